@@ -1,0 +1,103 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+)
+
+func TestPayloadsKeepTheirBytes(t *testing.T) {
+	for _, line := range []string{
+		`{"jsonrpc":"2.0","id":9007199254740993,"result":{"z":1.0,"a":"<\u00e9>","n":9007199254740993}}`,
+		`{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"b": [], "a": null}}`,
+		`{"jsonrpc":"2.0","method":"notifications/initialized"}`,
+		`{"jsonrpc":"2.0","id":1,"error":{"code":-32042,"message":"no","data":{"z":1,"a":2}}}`,
+	} {
+		m, err := Parse([]byte("  " + line))
+		if got := string(m.Append(nil)); err != nil || got != line+"\n" {
+			t.Errorf("%s came back as %s, %v", line, got, err)
+		}
+	}
+}
+
+func TestParseRefusesNoise(t *testing.T) {
+	for line, want := range map[string]error{
+		``:                             ErrSyntax,
+		`Listening...`:                 ErrSyntax,
+		`{"level":"info"}`:             ErrNotRPC,
+		`{"id":1,"error":"a log"}`:     ErrNotRPC,
+		`{"jsonrpc":"2.0","id":1}`:     ErrNotRPC,
+		`{"jsonrpc":"2.0","result":x}`: ErrSyntax,
+		strings.Repeat("[", 1<<20):     ErrSyntax,
+	} {
+		if _, err := Parse([]byte(line)); !errors.Is(err, want) {
+			t.Errorf("%.40q: got %v, want %v", line, err, want)
+		}
+	}
+}
+
+func TestSetLeavesNoRepeatedKeyBehind(t *testing.T) {
+	o := ParseObject([]byte(`{"name":"a","x":1,"n\u0061me":"b"}`))
+	if got := Text(o.Get("name")); got != "b" {
+		t.Errorf("Get = %q, want the last value", got)
+	}
+	o.Set("name", Quote("c"))
+	if got := string(o.JSON()); got != `{"name":"c","x":1,"name":"c"}` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestReaderSkipsLinesPastTheLimit(t *testing.T) {
+	filler := strings.Repeat("x", MaxMessage)
+	for _, c := range []struct{ before, after, id string }{
+		{`{"jsonrpc":"2.0","id":7,"result":"`, `"}`, "7"},
+		{`{"result":"`, filler[:1<<20] + `","jsonrpc":"2.0","id":8}`, "8"},
+		{`{"result":{"text":"`, `","id":9}}`, ""},
+	} {
+		r := NewReader(io.MultiReader(strings.NewReader(c.before), strings.NewReader(filler), strings.NewReader(c.after+"\nnext\r\n")))
+		_, err := r.Line()
+		if skipped, ok := errors.AsType[*TooLargeError](err); !ok || string(skipped.ID) != c.id {
+			t.Errorf("%s: got %#v, want id %q", c.before, err, c.id)
+		}
+		if line, err := r.Line(); string(line) != "next" {
+			t.Errorf("the next line is %q, %v", line, err)
+		}
+	}
+}
+
+func TestHeadersRoundTrip(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.SampledFrom([]string{"", encodedPrefix}).Draw(t, "prefix") + rapid.String().Draw(t, "text") + encodedSuffix
+		value := EncodeHeader(text)
+		if got, err := DecodeHeader(value); got != text || strings.ContainsAny(value, "\r\n") {
+			t.Fatalf("%q became %q and then %q, %v", text, value, got, err)
+		}
+	})
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte("{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{\r\n\"a\":[1,\"\\n\"]}}"))
+	f.Add([]byte(`{"jsonrpc":"2.0","method":"m","params":{"a":"\"}"},"error":{"code":1}}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		m, err := Parse(data)
+		if err != nil {
+			return
+		}
+		if line := m.Append(nil); !json.Valid(line) || bytes.IndexAny(line, "\r\n") != len(line)-1 {
+			t.Fatalf("not one line of JSON: %q", line)
+		}
+		var want map[string]json.RawMessage
+		if err := json.Unmarshal(data, &want); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff([]json.RawMessage{want["id"], want["params"], want["result"]}, []json.RawMessage{m.ID, m.Params, m.Result}); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}
