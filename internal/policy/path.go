@@ -1,0 +1,150 @@
+package policy
+
+import (
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// maxLinks ends a loop of symbolic links, later than any system does.
+const maxLinks = 255
+
+// Resolve returns the absolute path that opening name from dir would reach, with
+// every symbolic link followed. Neither the file nor a link's target need exist.
+func Resolve(dir, name string) string {
+	if !filepath.IsAbs(name) {
+		name = dir + "/" + name
+	}
+	links := 0
+	var walk func(at, name string) string
+	walk = func(at, name string) string {
+		if volume := filepath.VolumeName(name); volume != "" || name != "" && os.IsPathSeparator(name[0]) {
+			at, name = volume+string(filepath.Separator), name[len(volume):]
+		}
+		for part := range strings.SplitSeq(filepath.ToSlash(name), "/") {
+			next := filepath.Join(at, part)
+			if target, err := os.Readlink(next); err == nil && links < maxLinks {
+				links++
+				next = walk(at, target)
+			}
+			at = next
+		}
+		return at
+	}
+	return walk("", name)
+}
+
+// Inside reports whether name, read from dir, is root or lies under it once links are followed.
+func Inside(root, dir, name string) bool {
+	_, ok := under(Resolve(dir, root), Resolve(dir, name))
+	return ok
+}
+
+// under returns name relative to root, with forward slashes.
+func under(root, name string) (string, bool) {
+	rel, err := filepath.Rel(root, name)
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+// target returns the path that u works on, or "" if it is unknown.
+func target(u Use) string {
+	if u.Path == "" && kindOf(u.Tool) == readTool && !strings.EqualFold(u.Tool, "Read") {
+		return "." // a search starts from the working folder
+	}
+	return u.Path
+}
+
+// literalPath returns the spec that matches u's own path and what lies under it.
+func literalPath(u Use) string {
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+	return escape.Replace(filepath.ToSlash(Resolve(u.Dir, target(u))))
+}
+
+func checkPathSpec(spec string) error {
+	if !doublestar.ValidatePattern(filepath.ToSlash(spec)) {
+		return errors.New("its path is not a valid glob")
+	}
+	return nil
+}
+
+// A pathSpec is a glob and the folder that it starts from.
+type pathSpec struct {
+	base, glob string
+	anywhere   bool // it names a file at any depth, like a line of .gitignore
+}
+
+func parsePathSpec(spec, dir string) pathSpec {
+	spec = filepath.ToSlash(spec)
+	clean := path.Clean(spec)
+	switch {
+	case spec == "~" || strings.HasPrefix(spec, "~/"):
+		home, _ := os.UserHomeDir()
+		dir, clean = home, path.Clean("."+spec[1:])
+	case filepath.IsAbs(spec) || path.IsAbs(spec):
+		dir = filepath.VolumeName(clean) + "/"
+		clean = path.Clean("./" + strings.TrimPrefix(clean, dir))
+	case !strings.Contains(strings.TrimSuffix(spec, "/"), "/") && clean != "." && clean != "..":
+		return pathSpec{dir, "**/" + clean, true}
+	case strings.HasPrefix(spec, "**/"):
+		return pathSpec{dir, clean, true}
+	}
+	base, glob := doublestar.SplitPattern(clean + "/**")
+	return pathSpec{base: filepath.Join(dir, base), glob: glob}
+}
+
+// matches reports whether the glob matches rel or a folder that holds it.
+func (s pathSpec) matches(rel string) bool {
+	return doublestar.MatchUnvalidated(strings.TrimSuffix(s.glob, "/**")+"/**", rel)
+}
+
+// reached returns where u's path may lead. Programs differ on whether they drop
+// "link/.." from a path before they open it.
+func reached(u Use) []string {
+	return []string{Resolve(u.Dir, target(u)), Resolve(u.Dir, filepath.Clean(target(u)))}
+}
+
+func coversPath(spec string, u Use) bool {
+	s := parsePathSpec(spec, Resolve(u.Dir, "."))
+	// A link in the project may come from anyone, so it cannot widen a rule.
+	if _, inProject := under(Resolve(u.Dir, "."), s.base); !inProject {
+		s.base = Resolve(u.Dir, s.base)
+	}
+	return target(u) != "" && !slices.ContainsFunc(reached(u), func(name string) bool {
+		rel, ok := under(s.base, name)
+		return !ok || !s.matches(rel)
+	})
+}
+
+// touchesPath ignores letter case, as many file systems do, and tries the path
+// both as written and with its links followed.
+func touchesPath(spec string, u Use) bool {
+	written := target(u)
+	if written == "" {
+		return true
+	}
+	if !filepath.IsAbs(written) {
+		written = filepath.Join(u.Dir, written)
+	}
+	s := parsePathSpec(spec, u.Dir)
+	s.glob = strings.ToLower(s.glob)
+	bases := []string{s.base, Resolve(u.Dir, s.base)}
+	for _, name := range append(reached(u), written) {
+		name, outside := strings.ToLower(name), true
+		for _, base := range bases {
+			rel, ok := under(strings.ToLower(base), name)
+			if ok && s.matches(rel) {
+				return true
+			}
+			outside = outside && !ok
+		}
+		if outside && s.anywhere && s.matches(strings.TrimPrefix(filepath.ToSlash(name), "/")) {
+			return true
+		}
+	}
+	return false
+}

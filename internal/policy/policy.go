@@ -1,0 +1,124 @@
+// Package policy answers one question: may this tool be used in this way?
+//
+// Permission rules, a skill's pre-approvals and a skill's restrictions are all
+// lists of patterns, such as files__write_*, Bash(git add:*), Read(src/**) and
+// WebFetch(domain:go.dev). A list that lets something through must cover all of
+// a use for certain. A list that holds something back need only touch a part of
+// it, or be unable to rule that out.
+//
+// The package keeps no state. It looks at the disk only to follow symbolic links.
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// A Verdict is what the rules say of a use. It is empty where no rule names it.
+type Verdict string
+
+// The verdicts, from the most lenient to the strictest.
+const (
+	Allow Verdict = "allow"
+	Ask   Verdict = "ask"
+	Deny  Verdict = "deny"
+)
+
+func (v Verdict) strictness() int {
+	return slices.Index([]Verdict{"", Allow, Ask, Deny}, v)
+}
+
+// A Use is one call of a tool. A host's own tools go by the names Read, Grep,
+// Glob, Edit, Write, Bash, WebFetch and WebSearch.
+type Use struct {
+	Tool    string
+	Aliases []string // other names of the tool, such as mcp__server__tool
+	Command string   // the line that Bash runs
+	Path    string   // the file or folder that a file tool works on
+	URL     string   // the address that WebFetch gets
+	Dir     string   // the working folder, against which relative paths are read
+}
+
+// Rules are the user's permissions.
+type Rules struct {
+	Allow   []string `json:"allow,omitempty"`
+	Ask     []string `json:"ask,omitempty"`
+	Deny    []string `json:"deny,omitempty"`
+	Default Verdict  `json:"default,omitempty"`
+}
+
+// Validate reports every rule that cannot work as it is written.
+func (r Rules) Validate() error {
+	var errs []error
+	if r.Default.strictness() < 0 {
+		errs = append(errs, fmt.Errorf("default is %q; use allow, ask or deny", r.Default))
+	}
+	for _, rule := range slices.Concat(r.Allow, r.Ask, r.Deny) {
+		if _, err := ToolOf(rule); err != nil {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Merge returns the rules of two scopes together, with the stricter default.
+func (r Rules) Merge(other Rules) Rules {
+	merged := Rules{
+		Allow:   slices.Concat(r.Allow, other.Allow),
+		Ask:     slices.Concat(r.Ask, other.Ask),
+		Deny:    slices.Concat(r.Deny, other.Deny),
+		Default: r.Default,
+	}
+	if other.Default.strictness() > r.Default.strictness() {
+		merged.Default = other.Default
+	}
+	return merged
+}
+
+// Decide judges a use by the lists alone: deny beats ask beats allow.
+// The caller applies the default to an empty verdict.
+func (r Rules) Decide(u Use) Verdict {
+	switch {
+	case parseAll(r.Deny).touch(u):
+		return Deny
+	case parseAll(r.Ask).touch(u):
+		return Ask
+	case parseAll(r.Allow).cover(u):
+		return Allow
+	}
+	return ""
+}
+
+// Hides reports whether the deny list refuses every use of the tool.
+func (r Rules) Hides(u Use) bool {
+	return parseAll(r.Deny).touchAll(u)
+}
+
+// Grants reports whether the patterns together cover all of a use.
+func Grants(patterns []string, u Use) bool {
+	return parseAll(patterns).cover(u)
+}
+
+// RuleFor returns the rule to remember when the user answers "always": the same
+// command line, file or domain, or else the tool. It is empty when no rule
+// describes the use without also allowing much else.
+func RuleFor(u Use) string {
+	var rule string
+	switch kindOf(u.Tool) {
+	case shellTool:
+		rule = "Bash(" + exactly(u.Command) + ")"
+	case readTool:
+		rule = "Read(" + literalPath(u) + ")"
+	case writeTool:
+		rule = "Edit(" + literalPath(u) + ")"
+	case fetchTool:
+		rule = "WebFetch(" + domainPrefix + hostOf(u.URL) + ")"
+	default:
+		rule = u.Tool
+	}
+	if !Grants([]string{rule}, u) {
+		return ""
+	}
+	return rule
+}
