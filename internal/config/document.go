@@ -1,0 +1,198 @@
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A document is one configuration file being read. It is walked key by key,
+// not unmarshalled, so that an error has a line and a repeated list adds up.
+type document struct {
+	path string
+	text []byte
+}
+
+// A setter stores one value of a document.
+type setter func(hujson.Value) error
+
+// fields maps the keys of an object, as the manual spells them, to their setters.
+type fields map[string]setter
+
+// A lineError is an error at a place in a document.
+type lineError struct {
+	path string
+	line int
+	err  error
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("%s:%d: %v", e.path, e.line, e.err) }
+func (e *lineError) Unwrap() error { return e.err }
+
+func parseDocument(path string, data []byte) (*document, hujson.Value, error) {
+	text := decodeText(data)
+	if len(bytes.TrimSpace(text)) == 0 {
+		text = []byte("{}")
+	}
+	text = append(text, '\n') // ends a comment on the last line
+	root, err := hujson.Parse(text)
+	if err != nil {
+		return nil, root, syntaxError(path, err)
+	}
+	root.Standardize()
+	return &document{path, text}, root, nil
+}
+
+func decodeText(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // replaces what it cannot decode
+	return text
+}
+
+// syntaxError rewords the parser's error without the literal that it quotes,
+// which may be a secret.
+func syntaxError(path string, err error) error {
+	var line, column int
+	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column)
+	cause := errors.Unwrap(err).Error()
+	if strings.HasPrefix(cause, "invalid literal") {
+		cause = `invalid value (text needs double quotes, and \ is written \\)`
+	}
+	return &lineError{path, line, fmt.Errorf("not valid JSON at column %d: %s", column, cause)}
+}
+
+func (d *document) line(v hujson.Value) int {
+	return 1 + bytes.Count(d.text[:v.StartOffset], []byte("\n"))
+}
+
+// members calls visit with each key and value of an object.
+func (d *document) members(v hujson.Value, visit func(key string, v hujson.Value) error) error {
+	object, ok := v.Value.(*hujson.Object)
+	if !ok {
+		if v.Value.Kind() == 'n' {
+			return nil
+		}
+		return errors.New("must be an object")
+	}
+	for _, member := range object.Members {
+		key := member.Name.Value.(hujson.Literal).String()
+		err := visit(key, member.Value)
+		if _, placed := errors.AsType[*lineError](err); err != nil && !placed {
+			err = &lineError{d.path, d.line(member.Name), fmt.Errorf("%q %w", key, err)}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// object stores each member of v through its field. Keys match in any letter
+// case and with any separator; the others go to unknown.
+func (d *document) object(v hujson.Value, known fields, unknown func(string, hujson.Value) error) error {
+	return d.members(v, func(key string, v hujson.Value) error {
+		if set, ok := known[key]; ok {
+			return set(v)
+		}
+		for name, set := range known {
+			if sameKey(key, name) {
+				return set(v)
+			}
+		}
+		return unknown(key, v)
+	})
+}
+
+func sameKey(typed, name string) bool {
+	return strings.EqualFold(strings.NewReplacer("_", "", "-", "", " ", "").Replace(typed), name)
+}
+
+func ignore(hujson.Value) error { return nil }
+
+// text reads a string. Numbers and booleans are taken as typed.
+func text(dst *string) setter {
+	return func(v hujson.Value) error {
+		literal, ok := v.Value.(hujson.Literal)
+		if !ok {
+			return errors.New("must be a string")
+		}
+		if literal.Kind() != 'n' {
+			*dst = literal.String()
+		}
+		return nil
+	}
+}
+
+// list adds to a list of strings.
+func list(dst *[]string) setter {
+	return func(v hujson.Value) error {
+		array, ok := v.Value.(*hujson.Array)
+		if !ok {
+			if v.Value.Kind() == 'n' {
+				return nil
+			}
+			return errors.New(`must be a list, such as ["a", "b"]`)
+		}
+		for _, element := range array.Elements {
+			var item string
+			if text(&item)(element) != nil {
+				return errors.New("must be a list of strings")
+			}
+			*dst = append(*dst, item)
+		}
+		return nil
+	}
+}
+
+// table adds to a map of strings.
+func (d *document) table(dst *map[string]string) setter {
+	return func(v hujson.Value) error {
+		return d.members(v, func(key string, v hujson.Value) error {
+			var value string
+			if err := text(&value)(v); err != nil {
+				return err
+			}
+			if *dst == nil {
+				*dst = map[string]string{}
+			}
+			(*dst)[key] = value
+			return nil
+		})
+	}
+}
+
+func number(dst *int) setter   { return decode(dst, "a whole number") }
+func boolean(dst *bool) setter { return decode(dst, "true or false") }
+
+func decode(dst any, want string) setter {
+	return func(v hujson.Value) error {
+		if json.Unmarshal(v.Pack(), dst) != nil {
+			return fmt.Errorf("must be %s", want)
+		}
+		return nil
+	}
+}
+
+// duration reads "90s" or "5m". A bare number counts seconds.
+func duration(dst *time.Duration) setter {
+	return func(v hujson.Value) error {
+		var typed string
+		err := text(&typed)(v)
+		if v.Value.Kind() == '0' {
+			typed += "s"
+		}
+		if err == nil {
+			*dst, err = time.ParseDuration(typed)
+		}
+		if err != nil || *dst < 0 {
+			return errors.New(`must be a duration, such as "90s" or "5m"`)
+		}
+		return nil
+	}
+}

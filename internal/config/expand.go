@@ -1,0 +1,73 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/joho/godotenv"
+)
+
+var errUnset = errors.New("is not set")
+
+const unsetRemedy = "set the variable, or give it a default as in ${NAME:-default}"
+
+// An expander replaces ${NAME} and ${NAME:-default}, and $${ with a plain ${.
+// A bare $NAME stays, as it is often meant for a shell or part of a password.
+type expander struct {
+	values []string // taken from the environment
+	err    error    // the first from inPlace
+}
+
+func (e *expander) expand(typed string) (string, error) {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(typed, "${")
+		out.WriteString(before)
+		if !found {
+			return out.String(), nil
+		}
+		if strings.HasSuffix(before, "$") {
+			out.WriteString("{")
+			typed = after
+			continue
+		}
+		reference, rest, closed := strings.Cut(after, "}")
+		if !closed {
+			return "", errors.New("a ${ is never closed; write $${ for the plain text")
+		}
+		name, fallback, optional := strings.Cut(reference, ":-")
+		name = strings.TrimPrefix(name, "env:") // as editors spell it
+		value, set := os.LookupEnv(name)
+		if !set && !optional {
+			return "", fmt.Errorf("${%s} %w", name, errUnset)
+		}
+		e.values = append(e.values, value)
+		out.WriteString(cmp.Or(value, fallback))
+		typed = rest
+	}
+}
+
+func (e *expander) inPlace(texts ...*string) {
+	for _, text := range texts {
+		var err error
+		if *text, err = e.expand(*text); e.err == nil {
+			e.err = err
+		}
+	}
+}
+
+func readEnvFile(path string) (map[string]string, error) {
+	data, err := readLimited(path)
+	if err != nil {
+		return nil, err
+	}
+	env, err := godotenv.UnmarshalBytes(decodeText(data))
+	if err != nil {
+		// The parser's own error quotes the line, which may hold a secret.
+		return nil, fmt.Errorf("%s: not a file of NAME=value lines", path)
+	}
+	return env, nil
+}

@@ -1,0 +1,93 @@
+package config
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/skillgate/skillgate/internal/policy"
+	"github.com/skillgate/skillgate/internal/store"
+)
+
+// Trust is the user's standing decision about a project. Only a trusted
+// project's configuration counts, and only its skills can pre-approve tools.
+type Trust struct {
+	Dir     string // the folder of File, or else the repository root
+	File    string // the project's configuration, if it has one
+	Trusted bool
+	Changed bool // it was trusted with another configuration
+
+	content   []byte // as it was digested, so that a later edit is never what is read
+	lastRules policy.Rules
+}
+
+// A trustedProject is what is remembered of a project.
+type trustedProject struct {
+	Digest string       `json:"digest"`
+	Rules  policy.Rules `json:"rules"`
+}
+
+func trustRecord() store.Record[map[string]trustedProject] {
+	return store.Record[map[string]trustedProject]{Path: filepath.Join(StateDir(), "trust.json"), Version: 1}
+}
+
+// TrustOf returns the trust in the project that holds dir, an absolute path.
+func TrustOf(dir string) (Trust, error) {
+	var t Trust
+	for _, t.Dir = range ProjectDirs(dir) {
+		path := filepath.Join(t.Dir, ProjectFileName)
+		content, err := readLimited(path)
+		if err == nil {
+			t.File, t.content = path, content
+			break
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return t, err
+		}
+	}
+
+	projects, err := trustRecord().Read()
+	if known, ok := projects[realPath(t.Dir)]; ok {
+		t.Trusted = known.Digest == t.digest()
+		t.Changed, t.lastRules = !t.Trusted, known.Rules
+	}
+	return t, err
+}
+
+func (t Trust) digest() string { return fmt.Sprintf("sha256:%x", sha256.Sum256(t.content)) }
+
+// Preview returns what the project's configuration alone would set, in the
+// host's scope if one is named.
+func (t Trust) Preview(host string) (*Config, error) {
+	c := &Config{Dir: t.Dir, Host: host, Servers: map[string]Server{}}
+	return c, c.merge(t.File, t.content, place{files: t.Dir, servers: t.Dir})
+}
+
+// Text returns the project's configuration as it was read.
+func (t Trust) Text() string { return string(decodeText(t.content)) }
+
+// Grant trusts the project with the configuration that t was read with.
+func (t Trust) Grant(ctx context.Context) error {
+	c, err := t.Preview("")
+	if err != nil {
+		return err
+	}
+	c.Permissions.Allow = nil
+	return trustRecord().Update(ctx, func(projects *map[string]trustedProject) error {
+		if *projects == nil {
+			*projects = map[string]trustedProject{}
+		}
+		(*projects)[realPath(t.Dir)] = trustedProject{t.digest(), c.Permissions}
+		return nil
+	})
+}
+
+// Revoke forgets the project.
+func (t Trust) Revoke(ctx context.Context) error {
+	return trustRecord().Update(ctx, func(projects *map[string]trustedProject) error {
+		delete(*projects, realPath(t.Dir))
+		return nil
+	})
+}
