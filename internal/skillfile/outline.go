@@ -1,0 +1,246 @@
+package skillfile
+
+import "strings"
+
+// maxDepth is how far the values in a header may nest.
+const maxDepth = 32
+
+// An outliner reads a header by its indentation, and never fails: what fits no
+// form is text as typed. It notes where that reading is not certain.
+type outliner struct {
+	depth     int
+	unusual   bool // met something that may not be valid YAML
+	needsYAML bool // the current top-level field uses a form that is only approximated here
+}
+
+// entries calls add for each line of block that opens an entry at the block's
+// own indentation, with what open left of that line and the lines that follow it.
+func (o *outliner) entries(block string, open func(line string) (key, rest string, ok bool), add func(key, raw string, line int)) {
+	var key string
+	indent, start, first := -1, -1, 0
+	offset, number := 0, 0
+	for line := range strings.Lines(block) {
+		if n := indentOf(line); !isFiller(line) && (indent < 0 || n <= indent) {
+			if indent < 0 {
+				indent = n
+			}
+			next, rest, ok := open(line[n:])
+			o.unusual = o.unusual || n < indent || !ok && !isItem(line[n:])
+			if ok {
+				if start >= 0 {
+					add(key, block[start:offset], first)
+				}
+				key, start, first = next, offset+len(line)-len(rest), number
+			} else if start >= 0 && uncomment(firstLine(block[start:])) != "" {
+				o.unusual = true
+			}
+		}
+		offset += len(line)
+		number++
+	}
+	if start >= 0 {
+		add(key, block[start:], first)
+	}
+}
+
+// fields reads a block of "key: value" entries whose first line has the given number.
+func (o *outliner) fields(block string, firstLine int) []Field {
+	fields := make([]Field, 0, 6)
+	o.entries(block, o.cutKey, func(key, raw string, line int) {
+		if o.depth == 0 {
+			o.needsYAML = false
+		}
+		value := o.value(raw)
+		// Only the library looks for a repeated key in a long block, which keeps this linear.
+		o.unusual = o.unusual || len(fields) > 32 || hasKey(fields, key)
+		fields = append(fields, Field{Key: key, Line: firstLine + line, Raw: raw, Value: value, needsYAML: o.needsYAML})
+	})
+	return fields
+}
+
+func hasKey(fields []Field, key string) bool {
+	for i := range fields {
+		if fields[i].Key == key {
+			return true
+		}
+	}
+	return false
+}
+
+// cutKey splits "key: rest". At the top level it forgives a missing space and a full-width colon.
+func (o *outliner) cutKey(line string) (key, rest string, ok bool) {
+	n := 0
+	for n < len(line) && isWordByte(line[n]) {
+		n++
+	}
+	if word, after := line[:n], line[n:]; n > 0 && n < 100 {
+		if rest, ok := strings.CutPrefix(after, ":"); ok && (rest == "" || isSpace(rest[0])) {
+			return word, rest, true
+		}
+		for _, colon := range []string{":", "："} {
+			if rest, ok := strings.CutPrefix(after, colon); ok && o.depth == 0 && !strings.HasPrefix(rest, "//") {
+				o.unusual = true
+				return word, rest, true
+			}
+		}
+	}
+	n = keyColon(line)
+	if n <= 0 || isItem(line) || line[0] == '{' || line[0] == '[' {
+		return "", "", false
+	}
+	key, quoted := Unquote(trim(line[:n]))
+	if !quoted && (line[0] == '"' || line[0] == '\'') {
+		return "", "", false
+	}
+	o.unusual = true
+	return key, line[n+1:], true
+}
+
+// keyColon returns the index of the first colon that YAML would take for the end of a key, or -1.
+func keyColon(text string) int {
+	for i := 0; ; i++ {
+		n := strings.IndexByte(text[i:], ':')
+		if n < 0 {
+			return -1
+		}
+		if i += n; i+1 == len(text) || isSpace(text[i+1]) {
+			return i
+		}
+	}
+}
+
+func isWordByte(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '-'
+}
+
+func isItem(line string) bool {
+	return line == "-" || len(line) > 1 && line[0] == '-' && isSpace(line[1])
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+// firstContent returns the first line that is neither blank nor a comment, trimmed.
+func firstContent(block string) string {
+	for line := range strings.Lines(block) {
+		if !isFiller(line) {
+			return trim(line)
+		}
+	}
+	return ""
+}
+
+// value reads what follows a key's colon.
+func (o *outliner) value(raw string) Value {
+	first, rest, _ := strings.Cut(raw, "\n")
+	if !isFiller(first) {
+		return o.scalar(raw)
+	}
+	if o.depth++; o.depth > maxDepth {
+		o.depth--
+		o.unusual = true
+		return Value{Text: fold(raw)}
+	}
+	defer func() { o.depth-- }()
+
+	opening := firstContent(rest)
+	if isItem(opening) {
+		return Value{Kind: List, Items: o.items(rest)}
+	}
+	if _, _, ok := o.cutKey(opening); ok {
+		return Value{Kind: Map, Fields: o.fields(rest, 0)}
+	}
+	return o.scalar(raw)
+}
+
+func (o *outliner) items(block string) []Value {
+	var items []Value
+	dash := func(line string) (string, string, bool) {
+		o.unusual = o.unusual || !isItem(line)
+		return "", line[1:], isItem(line)
+	}
+	o.entries(block, dash, func(_, raw string, _ int) {
+		item := o.value(raw)
+		if item.Kind == Plain && (keyColon(item.Text) >= 0 || isItem(item.Text)) {
+			o.needsYAML = true // a map or a list opens on the line of the dash
+		}
+		items = append(items, item)
+	})
+	return items
+}
+
+// scalar reads text, or a list in square brackets.
+func (o *outliner) scalar(raw string) Value {
+	source := trim(raw)
+	if inner, ok := Unquote(source); ok && !strings.ContainsAny(inner, "\\\n") {
+		return Value{Kind: Quoted, Text: inner}
+	}
+	text := fold(raw)
+	if text == "" {
+		return Value{}
+	}
+	switch text[0] {
+	case '|', '>':
+		if header, block, _ := strings.Cut(raw, "\n"); strings.Trim(uncomment(header), "|>+-123456789") == "" {
+			return o.block(trim(header), block)
+		}
+	case '[':
+		if items, balanced := Split(strings.TrimSuffix(text[1:], "]"), ","); balanced && strings.HasSuffix(text, "]") {
+			return o.bracketed(items, source)
+		}
+	case '"', '\'':
+		o.unusual, o.needsYAML = true, true
+		if inner, ok := Unquote(text); ok {
+			return Value{Kind: Quoted, Text: inner}
+		}
+	case '{', '&', '*':
+		o.needsYAML = true
+	case '!':
+		o.needsYAML = o.needsYAML || strings.HasPrefix(text, "!!")
+	}
+	o.unusual = o.unusual || !isSurelyPlain(text) || strings.Contains(source, "\n") && strings.Contains(source, "#")
+	return Value{Text: text}
+}
+
+// isSurelyPlain reports whether YAML accepts the text without quotes.
+func isSurelyPlain(text string) bool {
+	return strings.IndexByte("-?:,[]{}#&*!|>'\"%@`", text[0]) < 0 && keyColon(text) < 0
+}
+
+// block reads a | or > block of evenly indented lines.
+func (o *outliner) block(header, block string) Value {
+	lines := strings.Split(strings.TrimRight(block, "\n"), "\n")
+	indent := indentOf(lines[0])
+	even := len(header) == 1 || header[1:] == "-"
+	for i, line := range lines {
+		even = even && indent > 0 && indent < len(line) && indentOf(line) == indent
+		lines[i] = line[indentOf(line):]
+	}
+	// Under a nested key, only the library knows how deep the lines have to be.
+	if !even || header == "" || o.depth > 0 {
+		o.unusual, o.needsYAML = true, true
+	}
+	separator := " "
+	if strings.HasPrefix(header, "|") {
+		separator = "\n"
+	}
+	return Value{Kind: Quoted, Text: strings.Join(lines, separator)}
+}
+
+// bracketed reads the items of [a, b]. A comma inside parentheses, where YAML would split, stays in its item.
+func (o *outliner) bracketed(items []string, source string) Value {
+	o.unusual = o.unusual || strings.ContainsAny(source, "#\n") || strings.Count(source, ",") > max(len(items)-1, 0)
+	list := Value{Kind: List, Items: make([]Value, len(items))}
+	for i, item := range items {
+		list.Items[i].Text = item
+		if inner, ok := Unquote(item); ok && !strings.Contains(inner, `\`) {
+			list.Items[i] = Value{Kind: Quoted, Text: inner}
+		} else if !isSurelyPlain(item) || strings.ContainsAny(item, "[]{}?:") {
+			o.unusual = true
+			o.needsYAML = o.needsYAML || strings.IndexByte(`"'[{&*`, item[0]) >= 0
+		}
+	}
+	return list
+}

@@ -1,0 +1,187 @@
+package skill
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/internal/skillfile"
+)
+
+// Parse reads a skill from the content of its file. It touches no disk: path
+// only labels problems and stands in for a missing name, and Dir stays empty.
+// The skill is nil if one of the problems is an [Error].
+func Parse(path string, data []byte) (*Skill, []Problem) {
+	doc, err := skillfile.Parse(data)
+	return interpret(path, doc, err)
+}
+
+// Frontmatter returns the whole header of a skill file as a JSON object.
+func Frontmatter(data []byte) (json.RawMessage, error) {
+	doc, err := skillfile.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	return doc.JSON()
+}
+
+// A parser fills in a skill and collects what is wrong with it.
+type parser struct {
+	*Skill
+	problems []Problem
+	rejected bool
+}
+
+func interpret(path string, doc *skillfile.Document, err *skillfile.Error) (*Skill, []Problem) {
+	if err != nil {
+		return nil, []Problem{{path, err.Line, Error, err.Message}}
+	}
+	p := parser{Skill: &Skill{
+		Path: path, Alias: aliasOf(path), Body: trimBody(doc.Body),
+		UserInvocable: true, ModelInvocable: true,
+	}}
+	p.readFields(doc.Fields)
+	if p.Name == "" {
+		p.Name = p.Alias
+	}
+	if p.Description == "" {
+		p.Description = firstParagraph(p.Body)
+	}
+	if p.Description == "" && p.Body == "" {
+		p.report(Error, 1, "the file has neither a description nor instructions; write them, or delete it")
+	}
+	if at := strings.Index(doc.Text[:len(doc.Text)-len(doc.Body)], "\uFFFD"); at >= 0 {
+		p.report(Warning, 1+strings.Count(doc.Text[:at], "\n"), "some characters could not be read; save the file as UTF-8")
+	}
+	if hasInlineCommand(p.Body) {
+		p.NeedsHost = append(p.NeedsHost, "inline commands")
+	}
+	if p.rejected {
+		return nil, p.problems
+	}
+	return p.Skill, p.problems
+}
+
+func (p *parser) report(severity Severity, line int, format string, args ...any) {
+	const most = 20
+	if len(p.problems) < most || severity == Error && !p.rejected {
+		p.problems = append(p.problems, Problem{p.Path, line, severity, fmt.Sprintf(format, args...)})
+	}
+	p.rejected = p.rejected || severity == Error
+}
+
+func (p *parser) readFields(fields []skillfile.Field) {
+	earlier := make(map[string]*skillfile.Field, 8)
+	for i := range fields {
+		f := &fields[i]
+		key := skillfile.Fold(f.Key)
+		p.checkSwallowed(f)
+		if !skillfile.IsField(key) {
+			continue
+		}
+		p.readField(key, f)
+		if first := earlier[key]; first != nil && !reflect.DeepEqual(first.Any(), f.Any()) {
+			p.report(severityOf(key), f.Line, "%s differs from the one on line %d; keep one of them", f.Key, first.Line)
+		}
+		earlier[key] = f
+	}
+}
+
+// severityOf says how bad it is to misread a field: a restriction is never guessed at.
+func severityOf(key string) Severity {
+	if key == "allowed_tools" || key == "disallowed_tools" || key == "disable_model_invocation" {
+		return Error
+	}
+	return Warning
+}
+
+// checkSwallowed looks for a field that, by a slip of indentation or a missing colon, became part of the one above.
+func (p *parser) checkSwallowed(f *skillfile.Field) {
+	_, rest, _ := strings.Cut(f.Raw, "\n")
+	if rest == "" || f.Kind == skillfile.Map || f.Kind == skillfile.Quoted {
+		return
+	}
+	line := f.Line
+	for text := range strings.Lines(rest) {
+		line++
+		text = strings.TrimSpace(text)
+		end := strings.IndexAny(text, ":= ")
+		if end < 0 {
+			continue
+		}
+		key := skillfile.Fold(text[:end])
+		if severity := severityOf(key); severity == Error || text[end] == ':' && skillfile.IsField(key) {
+			p.report(severity, line, `%s is read as part of %s; start its line with "%[1]s: ", unindented`, text[:end], f.Key)
+		}
+	}
+}
+
+func aliasOf(path string) string {
+	if skillfile.InFolder(path) {
+		return filepath.Base(filepath.Dir(path))
+	}
+	return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+}
+
+// trimBody drops the blank lines around a body, but not the indentation of its first line.
+func trimBody(body string) string {
+	body = strings.TrimRight(body, " \t\n")
+	lead := body[:len(body)-len(strings.TrimLeft(body, " \t\n"))]
+	return body[strings.LastIndexByte(lead, '\n')+1:]
+}
+
+// firstParagraph returns the first paragraph of prose or, failing that, the first heading.
+func firstParagraph(body string) string {
+	var heading string
+	for block := range skillfile.Blocks(body) {
+		if block.Code {
+			continue
+		}
+		var lines []string
+		for line := range strings.SplitSeq(block.Text+"\n", "\n") {
+			line = strings.TrimSpace(line)
+			title := strings.TrimLeft(line, "#")
+			isHeading := title != line && (title == "" || title[0] == ' ')
+			switch {
+			case len(lines) > 0 && line != "" && (strings.Trim(line, "=") == "" || strings.Trim(line, "-") == ""):
+				title, isHeading, lines = strings.Join(lines, " "), true, nil
+			case !isHeading && isProse(line):
+				lines = append(lines, line)
+			case len(lines) > 0:
+				return strings.Join(lines, " ")
+			}
+			if isHeading && heading == "" {
+				heading = strings.TrimSpace(title)
+			}
+		}
+	}
+	return heading
+}
+
+func isProse(line string) bool {
+	opens := func(prefix string) bool { return strings.HasPrefix(line, prefix) }
+	return strings.Trim(line, "-*_= ") != "" && !slices.ContainsFunc([]string{"```", "~~~", "<!--", "![", "[!["}, opens)
+}
+
+// hasInlineCommand reports whether the body has !`command` or a ```! block, which some hosts run as they load it.
+func hasInlineCommand(body string) bool {
+	for i := 0; ; i++ {
+		n := strings.IndexByte(body[i:], '!')
+		if n < 0 {
+			return false
+		}
+		i += n
+		before, after := body[:i], body[i+1:]
+		if strings.HasSuffix(before, "```") {
+			return true
+		}
+		if strings.HasPrefix(after, "`") && (i == 0 || isSpace(body[i-1])) {
+			return true
+		}
+	}
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\n' }
