@@ -1,0 +1,196 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skillgate/skillgate/internal/config"
+)
+
+// retries is how often a failed request is sent again.
+const retries = 3
+
+// A vendor is what differs between the providers before any request is made.
+type vendor struct {
+	name, url      string
+	keyEnv, urlEnv string
+	model          string
+	aliases        map[string]string
+	connect        func(endpoint) api
+}
+
+// An endpoint is all that an SDK is given. Neither reads the environment, where
+// it would find keys that belong to another server.
+type endpoint struct {
+	url, key  string
+	official  bool
+	maxTokens int64
+	client    *http.Client
+}
+
+// A Provider is the model server that the configuration or the environment names.
+type Provider struct {
+	Model string // the one to use unless a skill asks for another
+
+	api      api
+	endpoint endpoint
+	aliases  []map[string]string
+	keyEnv   string // where the key came from, if one is sent
+}
+
+// Open chooses the provider. It makes no request.
+func Open(c config.Agent) (*Provider, error) {
+	v, err := chooseVendor(c)
+	if err != nil {
+		return nil, err
+	}
+	address := cmp.Or(c.BaseURL, os.Getenv(v.urlEnv), v.url)
+	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, fmt.Errorf("agent.baseURL (or %s) must be an http or https address, such as http://localhost:11434/v1", v.urlEnv)
+	}
+	p := &Provider{keyEnv: c.APIKeyEnv, aliases: []map[string]string{c.Models, v.aliases}}
+	// The usual key goes to the usual server, or to the one named beside it in the environment.
+	if p.keyEnv == "" && (sameOrigin(address, v.url) || sameOrigin(address, os.Getenv(v.urlEnv))) {
+		p.keyEnv = v.keyEnv
+	}
+	p.endpoint = endpoint{
+		url: address, key: strings.TrimSpace(os.Getenv(p.keyEnv)), official: sameOrigin(address, v.url), maxTokens: int64(c.MaxTokens),
+		// A redirect would carry the key elsewhere.
+		client: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+	}
+	if p.endpoint.key == "" && (p.endpoint.official || c.APIKeyEnv != "") {
+		return nil, fmt.Errorf("%s is not set: put your key for %s in it", p.keyEnv, p.host())
+	}
+	model, known := p.Resolve(cmp.Or(c.Model, v.model))
+	if !known {
+		return nil, fmt.Errorf("agent.model is %q, which %s lacks: give a model id, or map the alias in agent.models", c.Model, v.name)
+	}
+	p.Model, p.api = model, v.connect(p.endpoint)
+	return p, nil
+}
+
+func chooseVendor(c config.Agent) (vendor, error) {
+	vendors := []vendor{anthropicVendor(), openAIVendor()}
+	name := strings.ToLower(c.Provider)
+	switch {
+	case name != "":
+	case c.BaseURL != "" && !sameOrigin(c.BaseURL, vendors[0].url):
+		name = "openai"
+	case c.BaseURL != "", os.Getenv(vendors[0].keyEnv) != "" && !(strings.HasPrefix(c.Model, "gpt-") && os.Getenv(vendors[1].keyEnv) != ""):
+		name = "anthropic"
+	case os.Getenv(vendors[1].keyEnv) != "":
+		name = "openai"
+	default:
+		return vendor{}, fmt.Errorf(`no model is configured. Do one of these:
+  - set ANTHROPIC_API_KEY (keys are at https://platform.claude.com)
+  - set OPENAI_API_KEY (keys are at https://platform.openai.com)
+  - run a model yourself with Ollama or llama.cpp, and name it in %s:
+    {"agent": {"provider": "openai", "baseURL": "http://localhost:11434/v1", "model": "qwen3"}}`, config.UserFile())
+	}
+	i := slices.IndexFunc(vendors, func(v vendor) bool { return v.name == name })
+	if i < 0 {
+		return vendor{}, fmt.Errorf("agent.provider is %q: use anthropic, or openai for any OpenAI-compatible server", c.Provider)
+	}
+	return vendors[i], nil
+}
+
+func sameOrigin(a, b string) bool {
+	x, errX := url.Parse(a)
+	y, errY := url.Parse(b)
+	return errX == nil && errY == nil && x.Scheme == y.Scheme && strings.EqualFold(x.Host, y.Host)
+}
+
+func (p *Provider) host() string {
+	u, _ := url.Parse(p.endpoint.url)
+	return u.Host
+}
+
+// Resolve returns the id of a model or alias, and false for an alias that the provider lacks.
+func (p *Provider) Resolve(name string) (id string, known bool) {
+	alias := strings.ToLower(name)
+	for _, aliases := range p.aliases {
+		if id := cmp.Or(aliases[name], aliases[alias]); id != "" {
+			return id, true
+		}
+	}
+	if alias == "" || alias == "inherit" {
+		return p.Model, true
+	}
+	return name, anthropicVendor().aliases[alias] == ""
+}
+
+// KeyVariables names the environment variables that may hold a provider's key.
+func (p *Provider) KeyVariables() []string {
+	return []string{p.keyEnv, anthropicVendor().keyEnv, "ANTHROPIC_AUTH_TOKEN", openAIVendor().keyEnv}
+}
+
+// Redact takes the key out of text. A short one is a local server's stand-in,
+// such as "ollama", and also an ordinary word.
+func (p *Provider) Redact(text string) string {
+	if len(p.endpoint.key) < 12 {
+		return text
+	}
+	return strings.ReplaceAll(text, p.endpoint.key, "[redacted]")
+}
+
+// Stream asks for the model's next reply, and passes on its text as it arrives.
+// The SDKs retry a request that fails; this retries a reply that breaks off
+// before anything of it was shown.
+func (p *Provider) Stream(ctx context.Context, r Request, onText func(string)) (Reply, error) {
+	for attempt := 0; ; attempt++ {
+		shown := false
+		reply, err := p.api.stream(ctx, r, func(text string) {
+			if text != "" {
+				shown = true
+				onText(text)
+			}
+		})
+		if !errors.Is(err, errBrokenStream) || shown || attempt == retries {
+			return reply, p.explain(ctx, err)
+		}
+		select {
+		case <-time.After(250 * time.Millisecond << attempt):
+		case <-ctx.Done():
+			return reply, ctx.Err()
+		}
+	}
+}
+
+// Search runs the provider's own web search, in a request of its own so that
+// permissions apply to it as to any tool.
+func (p *Provider) Search(ctx context.Context, query string) (Reply, error) {
+	reply, err := p.api.search(ctx, p.Model, "Search the web for this, and report what you find with its sources: "+query)
+	return reply, p.explain(ctx, err)
+}
+
+// explain names the server, and adds the remedy where there is one.
+func (p *Provider) explain(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	remedy := ""
+	if refusal, ok := errors.AsType[statusError](err); ok {
+		refusal.message = p.Redact(refusal.message)
+		switch err = refusal; {
+		case refusal.status == http.StatusUnauthorized && p.endpoint.key == "":
+			remedy = "; no key was sent, so name the variable that holds it in agent.apiKeyEnv"
+		case refusal.status == http.StatusUnauthorized:
+			remedy = "; check the key in " + p.keyEnv
+		case errors.Is(err, ErrUnknownModel):
+			remedy = "; set agent.model to one that it has"
+		case refusal.status == http.StatusNotFound:
+			remedy = "; check agent.baseURL"
+		}
+	} else if failure, ok := errors.AsType[*url.Error](err); ok {
+		err, remedy = failure.Err, "; check that it is up, and agent.baseURL"
+	}
+	return fmt.Errorf("%s: %w%s", p.host(), err, remedy)
+}

@@ -1,0 +1,159 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/policy"
+)
+
+func searchPath() param {
+	return param{"path", "string", "Where to look; the working folder by default", false}
+}
+
+func grepTool() Tool {
+	return Tool{
+		Name: "Grep", Description: "Search the text of files that git does not ignore. Gives path:line:text.", ReadOnly: true, run: grep,
+		params: []param{
+			{"pattern", "string", "RE2 expression; start with (?i) to ignore case", true},
+			searchPath(),
+			{"glob", "string", "Only files such as *.go", false},
+			{"files_only", "boolean", "Give only the paths", false},
+		},
+	}
+}
+
+func globTool() Tool {
+	return Tool{
+		Name: "Glob", Description: "List the files that match a pattern and that git does not ignore.", ReadOnly: true, run: glob,
+		params: []param{{"pattern", "string", "Such as src/**/*.ts", true}, searchPath()},
+	}
+}
+
+func glob(ctx context.Context, c call) (string, error) {
+	// The pattern's fixed start is a path, and may lead anywhere.
+	base, pattern := doublestar.SplitPattern(filepath.ToSlash(c.Pattern))
+	if !filepath.IsAbs(base) {
+		base = filepath.Join(c.Path, base)
+	}
+	var out output
+	err := c.walk(ctx, base, pattern, func(path string) {
+		if !c.withheld(path) {
+			fmt.Fprintln(&out, c.shown(path))
+		}
+	})
+	return cmp.Or(out.String(), "No files match."), err
+}
+
+func grep(ctx context.Context, c call) (string, error) {
+	expression, err := regexp.Compile(c.Pattern)
+	if err != nil {
+		return "", err
+	}
+	pattern := cmp.Or(c.Glob, "*")
+	if !strings.Contains(pattern, "/") {
+		pattern = "**/" + pattern
+	}
+	literal, _ := expression.LiteralPrefix()
+	var out output
+	err = c.walk(ctx, c.Path, pattern, func(path string) {
+		text, err := readText(path)
+		if err != nil || out.dropped || !strings.Contains(text, literal) || c.withheld(path) {
+			return
+		}
+		number, name := 0, c.shown(path)
+		for line := range strings.Lines(text) {
+			number++
+			if line = strings.TrimRight(line, "\r\n"); !expression.MatchString(line) {
+				continue
+			}
+			if c.FilesOnly {
+				fmt.Fprintln(&out, name)
+				return
+			}
+			fmt.Fprintf(&out, "%s:%d:%.500s\n", name, number, line)
+		}
+	})
+	return cmp.Or(out.String(), "No lines match."), err
+}
+
+func (c call) withheld(path string) bool {
+	return !c.box.holds(path) && c.gate.Withholds(policy.Use{Tool: c.tool, Path: path, Dir: c.box.Dir})
+}
+
+// shown returns a path as short as the model can pass back.
+func (c call) shown(path string) string {
+	if rel, err := filepath.Rel(c.box.Dir, path); err == nil && filepath.IsLocal(rel) {
+		return rel
+	}
+	return path
+}
+
+// walk visits the files under start that match the pattern, in order. It
+// follows no links, since they may lead out of what was authorized.
+func (c call) walk(ctx context.Context, start, pattern string, visit func(path string)) error {
+	if !doublestar.ValidatePattern(pattern) {
+		return fmt.Errorf("%q is not a valid glob", pattern)
+	}
+	root, err := c.reach(ctx, start)
+	if err != nil {
+		return err
+	}
+	if info, err := os.Stat(root); err != nil {
+		return err
+	} else if !info.IsDir() {
+		visit(root)
+		return nil
+	}
+	var inherited []gitignore.Pattern
+	for _, parent := range slices.Backward(config.ProjectDirs(root)[1:]) {
+		inherited = withIgnores(inherited, parent)
+	}
+	if gitignore.NewMatcher(inherited).Match(segments(root), true) {
+		inherited = nil // an ignored folder that is asked for by name is searched
+	}
+	var descend func(dir, rel string, ignores []gitignore.Pattern)
+	descend = func(dir, rel string, ignores []gitignore.Pattern) {
+		ignores = withIgnores(ignores, dir)
+		entries, _ := os.ReadDir(dir) // a folder that cannot be read has no matches
+		for _, entry := range entries {
+			path, rel := filepath.Join(dir, entry.Name()), rel+entry.Name()
+			switch {
+			case ctx.Err() != nil, entry.Name() == ".git", gitignore.NewMatcher(ignores).Match(segments(path), entry.IsDir()):
+			case entry.IsDir():
+				if strings.Contains(pattern, "**") || strings.Count(rel, "/") < strings.Count(pattern, "/") {
+					descend(path, rel+"/", ignores)
+				}
+			case entry.Type()&fs.ModeType == 0 && doublestar.MatchUnvalidated(pattern, rel):
+				visit(path)
+			}
+		}
+	}
+	descend(root, "", inherited)
+	return ctx.Err()
+}
+
+// withIgnores adds the rules of a folder's .gitignore.
+func withIgnores(ignores []gitignore.Pattern, dir string) []gitignore.Pattern {
+	text, _ := readText(filepath.Join(dir, ".gitignore"))
+	ignores = slices.Clip(ignores)
+	for line := range strings.Lines(text) {
+		if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != '#' {
+			ignores = append(ignores, gitignore.ParsePattern(line, segments(dir)))
+		}
+	}
+	return ignores
+}
+
+func segments(path string) []string { return strings.Split(filepath.ToSlash(path), "/") }

@@ -1,0 +1,141 @@
+// Package tools holds the agent's built-in tools. Their names and arguments are
+// the ones that skills are written for.
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skillgate/skillgate/internal/policy"
+)
+
+// A Gate stands between a tool and what it works on.
+type Gate interface {
+	// Authorize returns an error unless the use may go ahead. It may ask the user.
+	Authorize(ctx context.Context, u policy.Use) error
+	// Withholds reports whether a rule keeps back a file that a search came upon.
+	Withholds(u policy.Use) bool
+	// Touch notes a file that was read or written.
+	Touch(path string)
+}
+
+// A Box is what the tools of one conversation share.
+type Box struct {
+	Dir          string   // the working folder
+	Env          []string // Bash's environment
+	AllowPrivate bool     // whether WebFetch may reach private addresses
+	Search       func(ctx context.Context, query string) (string, error)
+
+	mu    sync.Mutex
+	saved string // the folder of results that were cut
+}
+
+// Close deletes the saved results.
+func (b *Box) Close() error { return os.RemoveAll(b.saved) }
+
+// A Tool is one built-in tool.
+type Tool struct {
+	Name, Description string
+	ReadOnly          bool // it can run beside others like it
+
+	params []param
+	run    func(ctx context.Context, c call) (string, error)
+}
+
+type param struct {
+	name, kind, description string
+	required                bool
+}
+
+// arguments are those of all the tools.
+type arguments struct {
+	FilePath       string `json:"file_path"`
+	Offset         int    `json:"offset"`
+	Column         int    `json:"column"`
+	Limit          int    `json:"limit"`
+	Pattern        string `json:"pattern"`
+	Path           string `json:"path"`
+	Glob           string `json:"glob"`
+	FilesOnly      bool   `json:"files_only"`
+	OldString      string `json:"old_string"`
+	NewString      string `json:"new_string"`
+	ReplaceAll     bool   `json:"replace_all"`
+	Content        string `json:"content"`
+	Command        string `json:"command"`
+	TimeoutSeconds int    `json:"timeout_seconds"`
+	URL            string `json:"url"`
+	Query          string `json:"query"`
+}
+
+// A call is one use of a tool.
+type call struct {
+	arguments
+	tool string
+	box  *Box
+	gate Gate
+}
+
+func (c call) authorize(ctx context.Context, u policy.Use) error {
+	u.Tool, u.Dir = c.tool, c.box.Dir
+	return c.gate.Authorize(ctx, u)
+}
+
+// All returns the tools, always in the same order.
+func All() []Tool {
+	return []Tool{readTool(), grepTool(), globTool(), editTool(), writeTool(), bashTool(), fetchTool(), searchTool()}
+}
+
+// Find returns the tool of that name.
+func Find(name string) (Tool, bool) {
+	for _, t := range All() {
+		if t.Name == name {
+			return t, true
+		}
+	}
+	return Tool{}, false
+}
+
+// Schema returns the JSON Schema of the tool's arguments.
+func (t Tool) Schema() json.RawMessage {
+	properties, required := map[string]any{}, []string{}
+	for _, p := range t.params {
+		properties[p.name] = map[string]string{"type": p.kind, "description": p.description}
+		if p.required {
+			required = append(required, p.name)
+		}
+	}
+	schema, _ := json.Marshal(map[string]any{"type": "object", "properties": properties, "required": required})
+	return schema
+}
+
+// Run calls the tool. Its errors are worded for the model.
+func (t Tool) Run(ctx context.Context, box *Box, gate Gate, raw json.RawMessage) (string, error) {
+	c := call{tool: t.Name, box: box, gate: gate}
+	var given map[string]any
+	if err := json.Unmarshal(raw, &given); err != nil {
+		return "", fmt.Errorf("the arguments are not a JSON object: %w", err)
+	}
+	for _, p := range t.params {
+		if p.required && given[p.name] == nil {
+			return "", fmt.Errorf("%s needs the argument %s, but got: %s", t.Name, p.name, strings.Join(slices.Sorted(maps.Keys(given)), ", "))
+		}
+	}
+	if err := json.Unmarshal(raw, &c.arguments); err != nil {
+		return "", fmt.Errorf("an argument has the wrong type: %w", err)
+	}
+	return t.run(ctx, c)
+}
+
+// Subject returns what a call works on, to show beside the tool's name.
+func (t Tool) Subject(raw json.RawMessage) string {
+	var given map[string]any
+	_ = json.Unmarshal(raw, &given) // Run reports bad arguments
+	subject, _ := given[t.params[0].name].(string)
+	return subject
+}
