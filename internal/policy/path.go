@@ -61,8 +61,11 @@ func target(u Use) string {
 
 // literalPath returns the spec that matches u's own path and what lies under it.
 func literalPath(u Use) string {
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
-	return escape.Replace(filepath.ToSlash(Resolve(u.Dir, target(u))))
+	return escapeGlob(filepath.ToSlash(Resolve(u.Dir, target(u))))
+}
+
+func escapeGlob(name string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(name)
 }
 
 func checkPathSpec(spec string) error {

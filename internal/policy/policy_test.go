@@ -213,3 +213,22 @@ func TestRuleFor(t *testing.T) {
 		}
 	}
 }
+
+func TestInSkill(t *testing.T) {
+	patterns := InSkill([]string{"Bash(./scripts/a.sh:*)", `Bash(python3 "${CLAUDE_SKILL_DIR}/b.py" *)`, "Read({baseDir}/data/**)"}, "/my [skills]/x")
+	for _, u := range []Use{
+		bash("'/my [skills]/x/scripts/a.sh' 'one file'"),
+		bash(`python3 "/my [skills]/x"/b.py -v`),
+		{Tool: "Read", Path: "/my [skills]/x/data/a", Dir: "/project"},
+	} {
+		if !Grants(patterns, u) {
+			t.Errorf("%q should allow %+v", patterns, u)
+		}
+	}
+	if Grants(patterns, bash("'/my [skills]/x/scripts/other.sh'")) {
+		t.Error("another script is allowed")
+	}
+	if InSkill(nil, "/x") != nil || InSkill([]string{}, "/x") == nil {
+		t.Error("no restriction and an empty one must stay apart")
+	}
+}
