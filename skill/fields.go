@@ -112,9 +112,12 @@ func (p *parser) list(f *skillfile.Field, separators string) []string {
 		p.report(Warning, f.Line, "%s is ignored because it is a mapping; write it as a list", f.Key)
 		return nil
 	}
-	items, _ := skillfile.Split(text(f, ""), separators)
+	items, balanced := skillfile.Split(text(f, ""), separators)
+	if !balanced {
+		items = strings.FieldsFunc(f.Text, func(r rune) bool { return strings.ContainsRune(separators, r) })
+	}
 	for i := range items {
-		items[i], _ = skillfile.Unquote(items[i])
+		items[i], _ = skillfile.Unquote(strings.TrimSpace(items[i]))
 	}
 	return items
 }

@@ -101,20 +101,19 @@ func severityOf(key string) Severity {
 // checkSwallowed looks for a field that, by a slip of indentation or a missing colon, became part of the one above.
 func (p *parser) checkSwallowed(f *skillfile.Field) {
 	_, rest, _ := strings.Cut(f.Raw, "\n")
-	if rest == "" || f.Kind == skillfile.Map || f.Kind == skillfile.Quoted {
-		return
-	}
-	line := f.Line
-	for text := range strings.Lines(rest) {
-		line++
-		text = strings.TrimSpace(text)
+	number := f.Line
+	for line := range strings.Lines(rest) {
+		number++
+		text := strings.TrimSpace(line)
+		indented := isSpace(line[0])
 		end := strings.IndexAny(text, ":= ")
-		if end < 0 {
+		if end < 0 || indented && (f.Kind == skillfile.Map || f.Kind == skillfile.Quoted) {
 			continue
 		}
 		key := skillfile.Fold(text[:end])
-		if severity := severityOf(key); severity == Error || text[end] == ':' && skillfile.IsField(key) {
-			p.report(severity, line, `%s is read as part of %s; start its line with "%[1]s: ", unindented`, text[:end], f.Key)
+		severity := severityOf(key)
+		if text[end] == ':' && skillfile.IsField(key) || severity == Error && (!indented || strings.Contains(text, "=")) {
+			p.report(severity, number, `%s is read as part of %s; start its line with "%[1]s: ", unindented`, text[:end], f.Key)
 		}
 	}
 }
@@ -168,20 +167,28 @@ func isProse(line string) bool {
 
 // hasInlineCommand reports whether the body has !`command` or a ```! block, which some hosts run as they load it.
 func hasInlineCommand(body string) bool {
-	for i := 0; ; i++ {
-		n := strings.IndexByte(body[i:], '!')
-		if n < 0 {
-			return false
-		}
-		i += n
-		before, after := body[:i], body[i+1:]
-		if strings.HasSuffix(before, "```") {
-			return true
-		}
-		if strings.HasPrefix(after, "`") && (i == 0 || isSpace(body[i-1])) {
-			return true
+	if strings.Contains(body, "```!") {
+		return true
+	}
+	if !strings.Contains(body, "!`") {
+		return false
+	}
+	for line := range strings.Lines(body) {
+		for line != "" {
+			before, _, span, after := skillfile.CutSpan(line)
+			if span != "" && opensCommand(before) {
+				return true
+			}
+			line = after
 		}
 	}
+	return false
+}
+
+// opensCommand reports whether the text before a code span makes it an inline command.
+func opensCommand(before string) bool {
+	before, ok := strings.CutSuffix(before, "!")
+	return ok && (before == "" || isSpace(before[len(before)-1]))
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\n' }

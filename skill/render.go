@@ -121,7 +121,7 @@ func (r *renderer) prose(line string) {
 		before, ticks, span, after := skillfile.CutSpan(line)
 		r.sentence(before)
 		r.out.WriteString(ticks)
-		if before == "!" || strings.HasSuffix(before, " !") || r.findScript(span) >= 0 {
+		if opensCommand(before) || r.findScript(span) >= 0 {
 			r.command(shell.POSIX, span)
 		} else {
 			r.text(span)

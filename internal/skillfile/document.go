@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -71,7 +72,7 @@ func Parse(data []byte) (*Document, *Error) {
 // Decode returns a file's text as UTF-8 with \n line ends.
 func Decode(data []byte) string {
 	// This decoder replaces what it cannot read, and so never fails.
-	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	data, _, _ = transform.Append(unicode.BOMOverride(unicode.UTF8.NewDecoder()), make([]byte, 0, len(data)+utf8.UTFMax), data)
 	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 }
 

@@ -15,7 +15,7 @@ type outliner struct {
 
 // entries calls add for each line of block that opens an entry at the block's
 // own indentation, with what open left of that line and the lines that follow it.
-func (o *outliner) entries(block string, open func(line string) (key, rest string, ok bool), add func(key, raw string, line int)) {
+func (o *outliner) entries(block string, open func(line string) (key, rest string, ok bool), add func(key, raw string, line, indent int)) {
 	var key string
 	indent, start, first := -1, -1, 0
 	offset, number := 0, 0
@@ -28,7 +28,7 @@ func (o *outliner) entries(block string, open func(line string) (key, rest strin
 			o.unusual = o.unusual || n < indent || !ok && !isItem(line[n:])
 			if ok {
 				if start >= 0 {
-					add(key, block[start:offset], first)
+					add(key, block[start:offset], first, indent)
 				}
 				key, start, first = next, offset+len(line)-len(rest), number
 			} else if start >= 0 && uncomment(firstLine(block[start:])) != "" {
@@ -39,14 +39,14 @@ func (o *outliner) entries(block string, open func(line string) (key, rest strin
 		number++
 	}
 	if start >= 0 {
-		add(key, block[start:], first)
+		add(key, block[start:], first, indent)
 	}
 }
 
 // fields reads a block of "key: value" entries whose first line has the given number.
 func (o *outliner) fields(block string, firstLine int) []Field {
 	fields := make([]Field, 0, 6)
-	o.entries(block, o.cutKey, func(key, raw string, line int) {
+	o.entries(block, o.cutKey, func(key, raw string, line, _ int) {
 		if o.depth == 0 {
 			o.needsYAML = false
 		}
@@ -78,7 +78,8 @@ func (o *outliner) cutKey(line string) (key, rest string, ok bool) {
 			return word, rest, true
 		}
 		for _, colon := range []string{":", "："} {
-			if rest, ok := strings.CutPrefix(after, colon); ok && o.depth == 0 && !strings.HasPrefix(rest, "//") {
+			if rest, ok := strings.CutPrefix(after, colon); ok && o.depth == 0 && !strings.HasPrefix(rest, "//") &&
+				(IsField(Fold(word)) || keyColon(after) < 0) {
 				o.unusual = true
 				return word, rest, true
 			}
@@ -161,11 +162,13 @@ func (o *outliner) items(block string) []Value {
 		o.unusual = o.unusual || !isItem(line)
 		return "", line[1:], isItem(line)
 	}
-	o.entries(block, dash, func(_, raw string, _ int) {
-		item := o.value(raw)
-		if item.Kind == Plain && (keyColon(item.Text) >= 0 || isItem(item.Text)) {
-			o.needsYAML = true // a map or a list opens on the line of the dash
+	o.entries(block, dash, func(_, raw string, _, indent int) {
+		// A map or a list that opens on the line of the dash is read as if it stood below it.
+		if opening := uncomment(firstLine(raw)); isItem(opening) || keyColon(opening) > 0 && isWordByte(opening[0]) {
+			raw = "\n" + strings.Repeat(" ", indent+1) + raw
 		}
+		item := o.value(raw)
+		o.needsYAML = o.needsYAML || item.Kind == Plain && keyColon(item.Text) >= 0
 		items = append(items, item)
 	})
 	return items
@@ -186,8 +189,11 @@ func (o *outliner) scalar(raw string) Value {
 		if header, block, _ := strings.Cut(raw, "\n"); strings.Trim(uncomment(header), "|>+-123456789") == "" {
 			return o.block(trim(header), block)
 		}
+		o.needsYAML = true
 	case '[':
-		if items, balanced := Split(strings.TrimSuffix(text[1:], "]"), ","); balanced && strings.HasSuffix(text, "]") {
+		list, _, commented := strings.Cut(text[1:], "] #")
+		list, closed := strings.CutSuffix(list, "]")
+		if items, balanced := Split(list, ","); balanced && (closed || commented) {
 			return o.bracketed(items, source)
 		}
 	case '"', '\'':
@@ -213,13 +219,13 @@ func isSurelyPlain(text string) bool {
 func (o *outliner) block(header, block string) Value {
 	lines := strings.Split(strings.TrimRight(block, "\n"), "\n")
 	indent := indentOf(lines[0])
-	even := len(header) == 1 || header[1:] == "-"
+	even := len(header) == 1 || header == ">-" || header == "|-"
 	for i, line := range lines {
 		even = even && indent > 0 && indent < len(line) && indentOf(line) == indent
 		lines[i] = line[indentOf(line):]
 	}
 	// Under a nested key, only the library knows how deep the lines have to be.
-	if !even || header == "" || o.depth > 0 {
+	if !even || o.depth > 0 {
 		o.unusual, o.needsYAML = true, true
 	}
 	separator := " "

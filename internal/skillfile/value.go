@@ -69,7 +69,7 @@ func (f *Field) Source() string {
 }
 
 // Split cuts text at each separator that stands outside brackets and outside a
-// quoted item, and drops empty items. It reports false if a bracket stays open.
+// quoted item, and drops empty items. It reports false if the brackets do not pair up.
 func Split(text, separators string) (items []string, balanced bool) {
 	start, depth := 0, 0
 	add := func(end int) {
@@ -77,17 +77,24 @@ func Split(text, separators string) (items []string, balanced bool) {
 			items = append(items, item)
 		}
 	}
-	opening, quoteEnd := true, -1
+	var opener, closer rune
+	opening, stray, quoteEnd := true, false, -1
 	for i, r := range text {
 		switch {
 		case i <= quoteEnd:
 		case opening && (r == '"' || r == '\''):
 			quoteEnd = i + 1 + strings.IndexRune(text[i+1:], r)
+		case depth > 0:
+			if r == opener {
+				depth++
+			} else if r == closer {
+				depth--
+			}
 		case r == '(' || r == '[' || r == '{':
-			depth++
+			opener, closer, depth = r, rune(")]}"[strings.IndexRune("([{", r)]), 1
 		case r == ')' || r == ']' || r == '}':
-			depth--
-		case depth <= 0 && strings.ContainsRune(separators, r):
+			stray = true
+		case strings.ContainsRune(separators, r):
 			add(i)
 			start, opening = i+len(string(r)), true
 			continue
@@ -95,7 +102,7 @@ func Split(text, separators string) (items []string, balanced bool) {
 		opening = opening && r == ' '
 	}
 	add(len(text))
-	return items, depth == 0
+	return items, depth == 0 && !stray
 }
 
 // Unquote removes a pair of quotes that encloses the whole text.
