@@ -129,6 +129,15 @@ func TestFilesStayInsideTheFolder(t *testing.T) {
 	}
 }
 
+func TestEveryKindOfSkillServesItsOwnFile(t *testing.T) {
+	skills, _ := skill.Discover(tree(t, map[string]string{"a/skill.md": named("a"), "b.md": named("b")}), nil)
+	for _, s := range append(skills, skill.Builtin()...) {
+		if got := string(must(s.ReadFile("SKILL.md"))); !strings.HasPrefix(got, "---\nname: "+s.Name) {
+			t.Errorf("%s served %q", s.Name, got)
+		}
+	}
+}
+
 func BenchmarkDiscover(b *testing.B) {
 	files := map[string]string{}
 	for i := range 1000 {

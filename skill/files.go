@@ -45,7 +45,17 @@ func (s *Skill) Files() ([]string, error) {
 
 // ReadFile returns a file of at most 16 MiB from the skill's folder. The name
 // may not lead out of that folder, not even through a link.
+//
+// "SKILL.md" is the skill's own file, whatever that is called, even if it has no folder.
 func (s *Skill) ReadFile(name string) ([]byte, error) {
+	if name == skillfile.Name && strings.EqualFold(filepath.Ext(s.Path), ".md") {
+		if filepath.IsAbs(s.Path) {
+			return skillfile.Stat(s.Path).Read()
+		}
+		if data, err := builtin.ReadFile(s.Path); err == nil {
+			return data, nil
+		}
+	}
 	path, err := s.locate(name)
 	if err != nil {
 		return nil, fmt.Errorf("skill %s, file %q: %w", s.Name, name, err)

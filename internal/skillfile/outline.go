@@ -17,43 +17,46 @@ type outliner struct {
 // own indentation, with what open left of that line and the lines that follow it.
 func (o *outliner) entries(block string, open func(line string) (key, rest string, ok bool), add func(key, raw string, line, indent int)) {
 	var key string
+	var stray, listed bool // the entry has a line that belongs nowhere; it has a list that is not indented
 	indent, start, first := -1, -1, 0
 	offset, number := 0, 0
+	flush := func() {
+		o.unusual, o.needsYAML = o.unusual || stray, o.needsYAML || stray
+		if start >= 0 {
+			add(key, block[start:offset], first, indent)
+		}
+	}
 	for line := range strings.Lines(block) {
 		if n := indentOf(line); !isFiller(line) && (indent < 0 || n <= indent) {
 			if indent < 0 {
 				indent = n
 			}
-			next, rest, ok := open(line[n:])
-			o.unusual = o.unusual || n < indent || !ok && !isItem(line[n:])
-			if ok {
-				if start >= 0 {
-					add(key, block[start:offset], first, indent)
-				}
-				key, start, first = next, offset+len(line)-len(rest), number
-			} else if start >= 0 && uncomment(firstLine(block[start:])) != "" {
-				o.unusual = true
+			if next, rest, ok := open(line[n:]); ok {
+				flush()
+				key, start, first, stray, listed = next, offset+len(line)-len(rest), number, false, false
+			} else if !stray {
+				listed = isItem(line[n:]) && (listed || start >= 0 && firstContent(block[start:offset]) == "")
+				stray = !listed
 			}
+			stray = stray || n < indent
 		}
 		offset += len(line)
 		number++
 	}
-	if start >= 0 {
-		add(key, block[start:], first, indent)
-	}
+	flush()
 }
 
 // fields reads a block of "key: value" entries whose first line has the given number.
 func (o *outliner) fields(block string, firstLine int) []Field {
 	fields := make([]Field, 0, 6)
 	o.entries(block, o.cutKey, func(key, raw string, line, _ int) {
-		if o.depth == 0 {
-			o.needsYAML = false
-		}
 		value := o.value(raw)
 		// Only the library looks for a repeated key in a long block, which keeps this linear.
 		o.unusual = o.unusual || len(fields) > 32 || hasKey(fields, key)
 		fields = append(fields, Field{Key: key, Line: firstLine + line, Raw: raw, Value: value, needsYAML: o.needsYAML})
+		if o.depth == 0 {
+			o.needsYAML = false
+		}
 	})
 	return fields
 }
