@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
 )
 
@@ -22,13 +23,7 @@ type Message struct {
 }
 
 // An Error is the error of a response.
-type Error struct {
-	Code    int64           `json:"code"`
-	Message string          `json:"message"`
-	Data    json.RawMessage `json:"data,omitempty"`
-}
-
-func (e *Error) Error() string { return e.Message }
+type Error = jsonrpc.Error
 
 // Errorf returns an Error with a formatted message.
 func Errorf(code int64, format string, args ...any) *Error {
@@ -121,7 +116,7 @@ func (m Message) Append(buf []byte) []byte {
 			buf = append(append(buf, `,"params":`...), m.Params...)
 		}
 	case m.Error != nil:
-		buf = append(append(buf, `,"error":`...), m.Error.json()...)
+		buf = append(append(buf, `,"error":`...), encodeError(m.Error)...)
 	case m.Result == nil:
 		buf = append(buf, `,"result":{}`...)
 	default:
@@ -131,7 +126,7 @@ func (m Message) Append(buf []byte) []byte {
 	return append(buf, '}', '\n')
 }
 
-func (e *Error) json() json.RawMessage {
+func encodeError(e *Error) json.RawMessage {
 	fields := Object{{"code", strconv.AppendInt(nil, e.Code, 10)}, {"message", Quote(e.Message)}}
 	if e.Data != nil {
 		fields.Set("data", e.Data)

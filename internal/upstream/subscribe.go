@@ -1,0 +1,157 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/skillgate/skillgate/internal/wire"
+)
+
+// acknowledgement is the context key under which a subscriptions/listen call
+// carries the function to tell of the server's acknowledgement.
+type acknowledgement struct{}
+
+func (s *session) subscribe(ctx context.Context, params wire.Object, c Caller) (json.RawMessage, error) {
+	uri := wire.Text(params.Get("uri"))
+	result, err := json.RawMessage("{}"), error(nil)
+	if s.stateless() {
+		err = s.listenTo(ctx, uri)
+	} else {
+		result, err = s.call(ctx, "resources/subscribe", params, &c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.server.mu.Lock()
+	defer s.server.mu.Unlock()
+	if s.server.subscriptions == nil {
+		s.server.subscriptions = map[string]bool{}
+	}
+	s.server.subscriptions[uri] = true
+	return result, nil
+}
+
+func (s *session) unsubscribe(ctx context.Context, params wire.Object, c Caller) (json.RawMessage, error) {
+	uri := wire.Text(params.Get("uri"))
+	s.server.mu.Lock()
+	delete(s.server.subscriptions, uri)
+	s.server.mu.Unlock()
+	if !s.stateless() {
+		return s.call(ctx, "resources/unsubscribe", params, &c)
+	}
+	s.setListening(uri, nil)
+	return json.RawMessage("{}"), nil
+}
+
+// resubscribe asks a new session for list changes, and for the resource
+// updates that earlier ones were asked for.
+func (s *session) resubscribe() {
+	if s.stateless() {
+		var filter wire.Object
+		for _, list := range []string{"tools", "prompts", "resources"} {
+			if s.offers(list + ".listChanged").Bool() {
+				filter.Set(list+"ListChanged", json.RawMessage("true"))
+			}
+		}
+		if filter != nil {
+			go s.listen(s.ctx, filter.JSON(), func(error) {})
+		}
+	}
+	s.server.mu.Lock()
+	uris := slices.Collect(maps.Keys(s.server.subscriptions))
+	s.server.mu.Unlock()
+	for _, uri := range uris {
+		go s.subscribe(s.ctx, wire.Object{{Key: "uri", Value: wire.Quote(uri)}}, Caller{}) //nolint:errcheck // nobody waits for it
+	}
+}
+
+// listenTo opens a stream of one resource's updates, and waits until the
+// server has accepted it.
+func (s *session) listenTo(ctx context.Context, uri string) error {
+	if !s.offers("resources.subscribe").Bool() {
+		return wire.Errorf(wire.CodeMethodNotFound, "server %q does not support resource subscriptions", s.server.name)
+	}
+	streamCtx, cancel := context.WithCancel(s.ctx)
+	outcome := make(chan error, 1)
+	go s.listen(streamCtx, fmt.Appendf(nil, `{"resourceSubscriptions":[%s]}`, wire.Quote(uri)), func(err error) {
+		select {
+		case outcome <- err:
+		default:
+		}
+	})
+	var err error
+	select {
+	case err = <-outcome:
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-time.After(s.server.def.Timeout):
+		err = errors.New("timed out: the subscription was not acknowledged")
+	}
+	if err != nil {
+		cancel()
+		return err
+	}
+	s.setListening(uri, cancel)
+	return nil
+}
+
+// setListening replaces the stream of a resource's updates; nil just ends it.
+func (s *session) setListening(uri string, cancel context.CancelFunc) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if previous := s.listening[uri]; previous != nil {
+		previous()
+	}
+	if s.listening[uri] = cancel; cancel == nil {
+		delete(s.listening, uri)
+	}
+}
+
+// listen keeps a subscriptions/listen request open until ctx ends or the server
+// refuses it. It calls report with nil at each acknowledgement, and with the
+// error of each attempt that fails.
+func (s *session) listen(ctx context.Context, filter json.RawMessage, report func(error)) {
+	ctx = context.WithValue(ctx, acknowledgement{}, report)
+	for retry := newReconnect(); ; {
+		_, err := s.call(ctx, "subscriptions/listen", wire.Object{{Key: "notifications", Value: filter}}, nil)
+		report(err)
+		if errors.As(err, new(*wire.Error)) || !retry.wait(ctx) {
+			return
+		}
+		s.relist() // a change may have been missed
+	}
+}
+
+func (s *session) acknowledged(id int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c := s.calls[id]; c != nil {
+		if report, ok := c.ctx.Value(acknowledgement{}).(func(error)); ok {
+			report(nil)
+		}
+	}
+}
+
+// A reconnect paces the attempts to keep a stream open.
+type reconnect struct {
+	delay time.Duration
+	last  time.Time
+}
+
+func newReconnect() *reconnect { return &reconnect{firstBackoff, time.Now()} }
+
+// wait pauses before the next attempt, for longer while they fail quickly, and
+// reports whether ctx still lasts.
+func (r *reconnect) wait(ctx context.Context) bool {
+	if time.Since(r.last) > maxBackoff {
+		r.delay = firstBackoff
+	}
+	alive := sleep(ctx, r.delay)
+	r.delay, r.last = min(2*r.delay, maxBackoff), time.Now()
+	return alive
+}
