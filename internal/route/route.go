@@ -1,0 +1,121 @@
+// Package route indexes tools and skills, ranks them against a text, and
+// decides whether one of them clearly matches.
+//
+// [Build] turns documents into bytes that [Open] reads in place, so that a
+// new process can answer at once. [Index.Search] ranks; [Index.Route] also
+// applies the tiers and gives an outcome. The same documents and text always
+// give the same answer.
+package route
+
+import "encoding/json"
+
+// Version changes whenever the stored form or the analysis of text does.
+const Version = 1
+
+// Kind tells tools from skills. In a query, the empty Kind means both.
+type Kind string
+
+const (
+	Tool  Kind = "tool"
+	Skill Kind = "skill"
+)
+
+// A Doc is a tool or a skill, as far as ranking cares.
+type Doc struct {
+	Kind    Kind
+	Name    string
+	Aliases []string // a tool's own name on its server; a skill's folder name
+
+	Server, ServerDescription    string
+	Description, Body, WhenToUse string
+	Schema                       json.RawMessage // a tool's input schema
+
+	Triggers, Paths []string
+	Priority        int
+
+	Builtin, UserInvocable, ModelInvocable bool
+}
+
+// An Embedder places texts of like meaning near each other. It must be
+// deterministic and safe for concurrent use.
+type Embedder interface {
+	// Embed returns a vector of unit length, or of zeros.
+	Embed(text string) []float32
+}
+
+// Tier says what kind of evidence made a match.
+type Tier string
+
+// The tiers, in the order in which they decide.
+const (
+	Explicit    Tier = "explicit"
+	Intent      Tier = "intent"
+	Keyword     Tier = "keyword"
+	Description Tier = "description"
+	Extension   Tier = "extension"
+)
+
+// Outcome is what a prompt calls for.
+type Outcome string
+
+const (
+	Activate  Outcome = "activate"  // one tool clearly matches
+	Recommend Outcome = "recommend" // one skill clearly matches
+	Hint      Outcome = "hint"      // up to three match, none clearly
+	None      Outcome = "none"
+)
+
+// A Match is a document and how well it fits.
+type Match struct {
+	Doc   int     // the position in the documents given to Build
+	Score float64 // from 0 to 1: the estimated chance that this is the one wanted
+	Tier  Tier
+	Why   []Reason // only when asked for
+}
+
+// A Reason is one piece of evidence. The amounts of a match add up to its log
+// odds against nothing being wanted.
+type Reason struct {
+	Signal string  `json:"signal"`
+	Detail string  `json:"detail,omitempty"`
+	Value  float64 `json:"value"`  // what was measured
+	Amount float64 `json:"amount"` // what it added
+}
+
+// A Query asks for a ranking.
+type Query struct {
+	Text    string
+	Kind    Kind
+	Limit   int // 0 means 5
+	Explain bool
+	Skip    func(doc int) bool // may be nil
+}
+
+// Results are the best matches, best first.
+type Results struct {
+	Matches []Match
+	Unique  bool // the first is the one asked for, beyond reasonable doubt
+}
+
+// A Prompt asks for a decision.
+type Prompt struct {
+	Text    string
+	Files   []string // given with the prompt; those that it names are found anyway
+	Explain bool
+	Skip    func(doc int) bool // not to be matched, though still invocable; may be nil
+}
+
+// A Decision is the answer to a prompt. Invoked skills are never among its matches.
+type Decision struct {
+	Outcome Outcome
+	Matches []Match // one to activate or recommend, up to three as a hint
+	Invoked []Invocation
+	Refused []Invocation // named by the user, but not user-invocable
+}
+
+// An Invocation is "/name arguments" opening a prompt, or "$name" within it.
+type Invocation struct {
+	Doc       int
+	Arguments string
+	Slash     bool
+}
