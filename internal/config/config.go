@@ -26,6 +26,7 @@ type Options struct {
 // A Config is every scope that applies, merged and with variables expanded.
 type Config struct {
 	Dir      string   // the working folder, absolute
+	Project  string   // the repository's root, or else Dir
 	Host     string   // whose scope was added
 	Files    []string // where configuration was looked for
 	Trust    Trust
@@ -98,6 +99,10 @@ func Load(o Options) (*Config, error) {
 	c := &Config{Dir: dir, Host: o.Host, Servers: map[string]Server{}, Agent: Agent{Models: map[string]string{}}}
 
 	projectDirs := ProjectDirs(dir)
+	// A home folder kept in git is not one project.
+	if c.Project = projectDirs[len(projectDirs)-1]; c.Project == Home() {
+		c.Project = dir
+	}
 	if c.Trust, err = TrustOf(dir); err != nil {
 		return nil, err
 	}
