@@ -1,0 +1,198 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/internal/catalog"
+	"github.com/skillgate/skillgate/internal/policy"
+	"github.com/skillgate/skillgate/internal/route"
+	"github.com/skillgate/skillgate/internal/upstream"
+	"github.com/skillgate/skillgate/internal/wire"
+)
+
+// A Call is a request to run a tool.
+type Call struct {
+	Name      string
+	Arguments json.RawMessage
+	Meta      json.RawMessage // passed on as _meta
+	Task      json.RawMessage // passed on as task
+}
+
+// A Caller is the party on whose behalf a call is made. Every field is optional.
+type Caller struct {
+	upstream.Caller
+	Confirm Confirm // nil where nobody can be asked
+	User    string  // whose "always" counts; "" is the one local user
+}
+
+// A passedError reaches the front end as an error, not the model as a result.
+type passedError struct{ error }
+
+// Call runs a tool that the model called: a capability tool, or a native one.
+// It returns an MCP result, in which a failure that the model can act on is an
+// isError. The error is ctx's, the caller's own from Confirm, or a server's
+// [*wire.Error].
+func (r *Run) Call(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
+	switch call.Name {
+	case Catalog:
+		return outcome(ctx)(r.search(ctx, call))
+	case Discover:
+		return outcome(ctx)(r.discover(ctx, call))
+	case SkillShow:
+		return outcome(ctx)(r.showSkill(ctx, call, caller))
+	case CallTool:
+		return outcome(ctx)(r.callByName(ctx, call, caller))
+	}
+	return outcome(ctx)(r.callNative(ctx, call, caller))
+}
+
+// outcome turns failures that are meant for the model into results.
+func outcome(ctx context.Context) func(json.RawMessage, error) (json.RawMessage, error) {
+	return func(result json.RawMessage, err error) (json.RawMessage, error) {
+		if passed, ok := errors.AsType[passedError](err); ok {
+			return nil, passed.error
+		}
+		switch {
+		case err == nil:
+			return result, nil
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		}
+		return ErrorResult(err.Error()), nil
+	}
+}
+
+// CallDirect runs a catalog tool for the user, whether it is active or not.
+// Every failure but the tool's own isError is an error.
+func (r *Run) CallDirect(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
+	e, err := r.g.findTool(ctx, call.Name)
+	if err != nil {
+		return nil, err
+	}
+	return r.run(ctx, e, call, caller)
+}
+
+func (r *Run) callNative(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
+	e, err := r.g.findTool(ctx, call.Name)
+	if err != nil {
+		return nil, err
+	}
+	if !r.keepActive(e.Name) && !r.g.off && !e.NamedBy(r.g.config.AlwaysOn) {
+		return nil, fmt.Errorf("%s is not active in this run. Activate it with %s first.", e.Name, Discover)
+	}
+	return r.run(ctx, e, call, caller)
+}
+
+func (r *Run) run(ctx context.Context, e catalog.Entry, call Call, caller Caller) (json.RawMessage, error) {
+	arguments, err := argumentObject(call.Arguments)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.Authorize(ctx, Question{e.Use(), e.Server, arguments}, e.Default(r.g.config), caller); err != nil {
+		if _, refused := errors.AsType[*Refusal](err); !refused {
+			err = passedError{err}
+		}
+		return nil, err
+	}
+	if e.Server == "" {
+		return r.g.handler(e.Name)(ctx, arguments)
+	}
+
+	params := wire.Object{{Key: "name", Value: wire.Quote(e.Tool)}, {Key: "arguments", Value: arguments}}
+	if !wire.IsNull(call.Meta) {
+		params.Set("_meta", call.Meta)
+	}
+	if !wire.IsNull(call.Task) {
+		params.Set("task", call.Task)
+	}
+	result, err := r.g.Server(e.Server).Request(ctx, "tools/call", params.JSON(), caller.Caller)
+	if _, fromServer := errors.AsType[*wire.Error](err); fromServer {
+		err = passedError{err}
+	}
+	return result, err
+}
+
+// ParseArguments checks arguments that a person or a model typed, and that no
+// JSON parser has seen yet. None at all mean an empty object.
+func ParseArguments(typed []byte) (json.RawMessage, error) {
+	var raw json.RawMessage
+	if len(bytes.TrimSpace(typed)) > 0 {
+		if err := json.Unmarshal(typed, &raw); err != nil {
+			return nil, fmt.Errorf("the arguments are not valid JSON: %w", err)
+		}
+	}
+	return argumentObject(raw)
+}
+
+// argumentObject returns a call's arguments as a JSON object. Models often send
+// one as a string, which is decoded once; nothing else is guessed at.
+func argumentObject(raw json.RawMessage) (json.RawMessage, error) {
+	if wire.IsNull(raw) {
+		return json.RawMessage("{}"), nil
+	}
+	if raw[0] == '"' {
+		if raw = json.RawMessage(wire.Text(raw)); !json.Valid(raw) {
+			return nil, errors.New("the arguments are a string that does not hold JSON; send a JSON object")
+		}
+	}
+	if !wire.View(raw).IsObject() {
+		return nil, errors.New("the arguments must be a JSON object")
+	}
+	return raw, nil
+}
+
+// findTool returns the tool of exactly this name. It waits only for a server
+// that could own the name, so a hung server delays no other's calls.
+func (g *Gateway) findTool(ctx context.Context, name string) (catalog.Entry, error) {
+	if e, ok := g.Catalog().Find(route.Tool, name); ok {
+		return e, nil
+	}
+	if g.config.Permissions.Hides(policy.Use{Tool: name}) {
+		return catalog.Entry{}, denied(name)
+	}
+
+	owners := slices.DeleteFunc(g.ServerNames(), func(server string) bool { return !catalog.MayOwn(server, name) })
+	g.Refresh()
+	c := g.List(ctx, slices.DeleteFunc(slices.Clone(owners), g.listedForHost))
+	if e, ok := c.Find(route.Tool, name); ok {
+		return e, nil
+	}
+	for _, server := range owners {
+		if failure := g.Health(server).Error; failure != "" && !c.Server(server).Listed {
+			return catalog.Entry{}, errors.New(failure)
+		}
+	}
+	if len(owners) == 0 {
+		c = g.CompleteWithin(ctx, searchPatience) // so as to have names to offer
+	}
+	return catalog.Entry{}, g.notFound(c, route.Tool, name)
+}
+
+// A NotFoundError reports a name that is not in the catalog.
+type NotFoundError struct {
+	Kind    route.Kind
+	Name    string
+	Nearest []string
+}
+
+func (e *NotFoundError) Error() string {
+	message := fmt.Sprintf("no %s is named %q", e.Kind, clip(e.Name, 100))
+	if len(e.Nearest) > 0 {
+		message += "; the nearest are " + strings.Join(e.Nearest, ", ")
+	}
+	return message
+}
+
+func (g *Gateway) notFound(c *catalog.Catalog, kind route.Kind, name string) error {
+	err := &NotFoundError{Kind: kind, Name: name}
+	for _, i := range c.Index.Nearest(name, kind, 3) {
+		err.Nearest = append(err.Nearest, c.Index.Name(i))
+	}
+	return err
+}
