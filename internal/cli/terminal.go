@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -43,7 +44,19 @@ func (a *app) printf(format string, args ...any) { fmt.Fprintf(a.stdout, format,
 
 // notef writes one message to stderr.
 func (a *app) notef(format string, args ...any) {
-	fmt.Fprintln(a.stderr, printable(fmt.Sprintf(format, args...)))
+	a.say(printable(fmt.Sprintf(format, args...)))
+}
+
+// say writes a message that is already styled to stderr.
+func (a *app) say(message string) { fmt.Fprintln(a.stderr, message) }
+
+// printText writes someone else's text to stdout: as it is for a program, and
+// made printable for a terminal.
+func (a *app) printText(text string) {
+	if isTerminal(a.stdout) {
+		text = printable(text)
+	}
+	a.printf("%s\n", strings.TrimSuffix(text, "\n"))
 }
 
 // printable drops the control characters with which a skill's or a server's
@@ -137,5 +150,5 @@ func (a *app) spin(label func() string) (stop func()) {
 			}
 		}
 	}()
-	return func() { close(done); <-cleared }
+	return sync.OnceFunc(func() { close(done); <-cleared })
 }

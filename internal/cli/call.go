@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillgate/skillgate/internal/gateway"
+	"github.com/skillgate/skillgate/internal/route"
+	"github.com/skillgate/skillgate/internal/wire"
+)
+
+func callCommand(a *app) *cobra.Command {
+	var yes bool
+	var call gateway.Call
+	cmd := &cobra.Command{
+		Use:   "call NAME [JSON]",
+		Short: "Call one tool",
+		Long:  "Call one tool by its catalog name. With - in place of the JSON, read the arguments from standard input.",
+		Example: `  skillgate call files__list_directory '{"path": "."}'
+  skillgate call --json memory__read_graph`,
+		Args:              cobra.RangeArgs(1, 2),
+		ValidArgsFunction: a.completeNames(route.Tool),
+		PreRunE: func(_ *cobra.Command, args []string) (err error) {
+			call, err = a.parseCall(args)
+			return err
+		},
+		RunE: a.withGateway(func(ctx context.Context, g *gateway.Gateway, _ []string) error {
+			stop := a.spinOn(g, "Calling "+call.Name)
+			result, err := g.NewRun().CallDirect(ctx, call, gateway.Caller{
+				Confirm: func(ctx context.Context, q gateway.Question) (gateway.Answer, error) {
+					stop()
+					return a.confirmCall(ctx, q, yes)
+				},
+			})
+			if stop(); err != nil {
+				return err
+			}
+
+			text, failed := gateway.ResultText(result)
+			switch {
+			case a.json:
+				err = a.printJSON(result)
+			case failed:
+				a.notef("skillgate: %s failed: %s", call.Name, text)
+			default:
+				a.printText(text)
+			}
+			if failed {
+				return errReported
+			}
+			return err
+		}),
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve the call if the permissions ask about it")
+	return cmd
+}
+
+func (a *app) parseCall(args []string) (call gateway.Call, err error) {
+	var typed []byte
+	if len(args) > 1 {
+		typed = []byte(args[1])
+	}
+	if string(typed) == "-" {
+		if typed, err = io.ReadAll(io.LimitReader(a.stdin, wire.MaxMessage+1)); err != nil {
+			return call, err
+		} else if len(typed) > wire.MaxMessage {
+			return call, wire.ErrTooLarge
+		}
+	}
+	call.Name = args[0]
+	if call.Arguments, err = gateway.ParseArguments(typed); err != nil {
+		return call, usageError{err}
+	}
+	return call, nil
+}
+
+func (a *app) confirmCall(ctx context.Context, q gateway.Question, yes bool) (gateway.Answer, error) {
+	switch {
+	case yes:
+		return gateway.Once, nil
+	case !isTerminal(a.stdin):
+		return gateway.No, fmt.Errorf("%s needs approval, and there is no terminal to ask on: pass --yes", q.Tool)
+	}
+	answer := make(chan string, 1)
+	go func() { answer <- a.ask(fmt.Sprintf("Run %s? [y/N/always]", q.Tool)) }()
+	select {
+	case <-ctx.Done():
+		return gateway.No, context.Cause(ctx)
+	case typed := <-answer:
+		return map[string]gateway.Answer{"y": gateway.Once, "yes": gateway.Once, "a": gateway.Always, "always": gateway.Always}[typed], nil
+	}
+}
