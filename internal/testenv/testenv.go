@@ -33,6 +33,7 @@ func New(t testing.TB) *Env {
 	e := &Env{Home: home, Dir: filepath.Join(home, "project"), t: t, Vars: []string{
 		"HOME=" + home,
 		"USERPROFILE=" + home,
+		"SKILLGATE_SYSTEM_ROOT=" + home,
 		"SYSTEMROOT=" + os.Getenv("SYSTEMROOT"),
 		"PATH=" + filepath.Dir(Binary(t)) + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"GORACE=atexit_sleep_ms=0 halt_on_error=1",
@@ -46,15 +47,19 @@ func New(t testing.TB) *Env {
 // Isolate gives the test's own process a throwaway home, and returns it.
 func Isolate(t testing.TB) string {
 	home := t.TempDir()
-	t.Setenv("HOME", home)
-	t.Setenv("USERPROFILE", home)
-	for _, name := range []string{
-		"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME",
-		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "SELESAI_CAPABILITY_GATEWAY",
-	} {
-		t.Setenv(name, "")
+	for name, value := range Throwaway(home) {
+		t.Setenv(name, value)
 	}
 	return home
+}
+
+// Throwaway returns the variables that put all of a user's files under home.
+func Throwaway(home string) map[string]string {
+	return map[string]string{
+		"HOME": home, "USERPROFILE": home, "SKILLGATE_SYSTEM_ROOT": home,
+		"XDG_CONFIG_HOME": "", "XDG_CACHE_HOME": "", "XDG_STATE_HOME": "", "XDG_DATA_HOME": "",
+		"CLAUDE_CONFIG_DIR": "", "CODEX_HOME": "", "SELESAI_CAPABILITY_GATEWAY": "",
+	}
 }
 
 // Setenv sets a variable for later commands.
