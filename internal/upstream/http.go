@@ -43,7 +43,7 @@ func (s *session) connectHTTP(ctx context.Context) error {
 	if l.sessionID() == "" && s.discover(ctx) == nil {
 		return nil
 	}
-	go l.standBy()
+	s.watchLists(l.standBy)
 	return nil
 }
 
@@ -84,8 +84,9 @@ func (l *streamable) send(ctx context.Context, m wire.Message, c *call) error {
 			}
 			cancel()
 		})()
-		err := l.exchange(ctx, header, m, c)
-		l.session.settle(c.id, nil, cmp.Or(err, errors.New("ended its response without a reply")))
+		if err := l.exchange(ctx, header, m, c); c.ctx.Err() == nil {
+			l.session.settle(c.id, nil, cmp.Or(err, errors.New("ended its response without a reply")))
+		}
 	}()
 	return nil
 }
@@ -141,7 +142,7 @@ func (l *streamable) follow(ctx context.Context, body io.Reader, c *call) error 
 		if from == "" || l.session.stateless() || errors.Is(err, wire.ErrTooLarge) || !l.session.pending(c) || !sleep(ctx, events.retry) {
 			break
 		}
-		if err = l.get(ctx, &events, c); err == nil || events.lastID != from {
+		if err = l.get(ctx, &events, c, func() {}); err == nil || events.lastID != from {
 			fruitless = -1
 		}
 	}
@@ -152,10 +153,10 @@ func (l *streamable) follow(ctx context.Context, body io.Reader, c *call) error 
 }
 
 // standBy holds the stream on which the server speaks outside any call.
-func (l *streamable) standBy() {
+func (l *streamable) standBy(opened func()) {
 	var events eventStream
 	for retry := newReconnect(); ; {
-		err := l.get(l.session.ctx, &events, nil)
+		err := l.get(l.session.ctx, &events, nil, opened)
 		status, refused := errors.AsType[*statusError](err)
 		if refused && status.code < http.StatusInternalServerError || errors.Is(err, errNoStream) || !retry.wait(l.session.ctx) {
 			return
@@ -165,7 +166,7 @@ func (l *streamable) standBy() {
 
 var errNoStream = errors.New("did not answer with an event stream")
 
-func (l *streamable) get(ctx context.Context, events *eventStream, c *call) error {
+func (l *streamable) get(ctx context.Context, events *eventStream, c *call, opened func()) error {
 	header := l.header(eventStreamType)
 	if events.lastID != "" {
 		header.Set("Last-Event-Id", events.lastID)
@@ -178,6 +179,7 @@ func (l *streamable) get(ctx context.Context, events *eventStream, c *call) erro
 	if !isEventStream(response) {
 		return errNoStream
 	}
+	opened()
 	return l.read(events, response.Body, c)
 }
 

@@ -22,8 +22,8 @@ const (
 )
 
 const (
-	// lesserListWait is how long the first request waits for lists other than the tools.
-	lesserListWait = 250 * time.Millisecond
+	// briefWait is how long a start waits for what it can do without.
+	briefWait = 250 * time.Millisecond
 	// relistPause spaces the listings of a server that keeps announcing changes.
 	relistPause = 100 * time.Millisecond
 	// rootsPause lets a server act on the roots that it asked for at its start.
@@ -88,7 +88,7 @@ func (s *session) keepListed() {
 		close(s.ready)
 	})
 	for r := s.firstRound; ; {
-		r.listing, r.err = s.fetchLists(func() { time.AfterFunc(lesserListWait, becomeReady) })
+		r.listing, r.err = s.fetchLists(func() { time.AfterFunc(briefWait, becomeReady) })
 		close(r.done)
 		go becomeReady()
 		if onListing := s.server.options.OnListing; r.err == nil && onListing != nil {

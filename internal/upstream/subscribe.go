@@ -1,12 +1,15 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skillgate/skillgate/internal/wire"
@@ -59,7 +62,7 @@ func (s *session) resubscribe() {
 			}
 		}
 		if filter != nil {
-			go s.listen(s.ctx, filter.JSON(), func(error) {})
+			s.watchLists(func(opened func()) { _ = s.listen(s.ctx, filter.JSON(), opened) })
 		}
 	}
 	s.server.mu.Lock()
@@ -77,13 +80,11 @@ func (s *session) listenTo(ctx context.Context, uri string) error {
 		return wire.Errorf(wire.CodeMethodNotFound, "server %q does not support resource subscriptions", s.server.name)
 	}
 	streamCtx, cancel := context.WithCancel(s.ctx)
-	outcome := make(chan error, 1)
-	go s.listen(streamCtx, fmt.Appendf(nil, `{"resourceSubscriptions":[%s]}`, wire.Quote(uri)), func(err error) {
-		select {
-		case outcome <- err:
-		default:
-		}
-	})
+	outcome := make(chan error, 2)
+	go func() {
+		filter := fmt.Appendf(nil, `{"resourceSubscriptions":[%s]}`, wire.Quote(uri))
+		outcome <- s.listen(streamCtx, filter, sync.OnceFunc(func() { outcome <- nil }))
+	}()
 	var err error
 	select {
 	case err = <-outcome:
@@ -113,28 +114,47 @@ func (s *session) setListening(uri string, cancel context.CancelFunc) {
 }
 
 // listen keeps a subscriptions/listen request open until ctx ends or the server
-// refuses it. It calls report with nil at each acknowledgement, and with the
-// error of each attempt that fails.
-func (s *session) listen(ctx context.Context, filter json.RawMessage, report func(error)) {
-	ctx = context.WithValue(ctx, acknowledgement{}, report)
+// refuses it, and calls opened at each acknowledgement.
+func (s *session) listen(ctx context.Context, filter json.RawMessage, opened func()) error {
+	ctx = context.WithValue(ctx, acknowledgement{}, opened)
 	for retry := newReconnect(); ; {
 		_, err := s.call(ctx, "subscriptions/listen", wire.Object{{Key: "notifications", Value: filter}}, nil)
-		report(err)
 		if errors.As(err, new(*wire.Error)) || !retry.wait(ctx) {
-			return
+			return cmp.Or(err, ctx.Err())
 		}
-		s.relist() // a change may have been missed
 	}
 }
 
 func (s *session) acknowledged(id int64) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if c := s.calls[id]; c != nil {
-		if report, ok := c.ctx.Value(acknowledgement{}).(func(error)); ok {
-			report(nil)
-		}
+	c := s.calls[id]
+	s.mu.Unlock()
+	if c == nil {
+		return
 	}
+	if opened, ok := c.ctx.Value(acknowledgement{}).(func()); ok {
+		opened()
+	}
+}
+
+// watchLists runs the stream that announces list changes, and gives it a moment
+// to open before the first listing. Whenever it opens later than that, a change
+// may have been missed, so the lists are fetched again.
+func (s *session) watchLists(stream func(opened func())) {
+	var late atomic.Bool
+	settled := make(chan struct{})
+	settle := sync.OnceFunc(func() { close(settled) })
+	go func() {
+		defer settle()
+		stream(func() {
+			if late.Swap(true) {
+				s.relist()
+			}
+			settle()
+		})
+	}()
+	within(briefWait, settled)
+	late.Store(true)
 }
 
 // A reconnect paces the attempts to keep a stream open.
