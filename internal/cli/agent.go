@@ -1,5 +1,114 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
 
-func agentCommands(*app) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/skillgate/skillgate"
+	"github.com/skillgate/skillgate/internal/agent"
+	"github.com/skillgate/skillgate/internal/config"
+)
+
+// maxPiped is the most that run reads from standard input.
+const maxPiped = 16 << 20
+
+func agentCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{runCommand(a), chatCommand(a)}
+}
+
+// agentFlags are the flags that run and chat share.
+type agentFlags struct {
+	yes   bool
+	model string
+}
+
+func (f *agentFlags) addTo(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "approve whatever would be asked; deny rules and restrictions still hold")
+	cmd.Flags().StringVar(&f.model, "model", "", "use this model `id` or alias")
+	return cmd
+}
+
+func runCommand(a *app) *cobra.Command {
+	var flags agentFlags
+	return flags.addTo(&cobra.Command{
+		Use:   "run PROMPT",
+		Short: "Have the agent work on one prompt, asking nothing",
+		Example: `  skillgate run "what does this project do?"
+  git diff | skillgate run "/rust-expert review this change"
+  skillgate run --yes --json "fix the failing test"`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			prompt, input, err := a.readPrompt(args)
+			if err != nil {
+				return err
+			}
+			ctx, stop := untilSignal(cmd.Context())
+			defer stop()
+			return a.withAgent(flags, &transcript{app: a}, refuseUnasked, func(ag *agent.Agent, _ *skillgate.Gateway) error {
+				return ag.Run(ctx, prompt, input)
+			})
+		},
+	})
+}
+
+// readPrompt returns the prompt and the input piped beside it. Without a prompt
+// among the arguments, the input is the prompt.
+func (a *app) readPrompt(args []string) (prompt, input string, err error) {
+	if !isTerminal(a.stdin) {
+		piped, err := io.ReadAll(io.LimitReader(a.stdin, maxPiped+1))
+		if err != nil {
+			return "", "", err
+		}
+		if len(piped) > maxPiped {
+			return "", "", fmt.Errorf("the input is larger than the limit of %d MiB; save it to a file and name that", maxPiped>>20)
+		}
+		input = string(piped)
+	}
+	if prompt = strings.TrimSpace(strings.Join(args, " ")); prompt == "" || prompt == "-" {
+		prompt, input = strings.TrimSpace(input), ""
+	}
+	if prompt == "" {
+		return "", "", usagef("give a prompt, as an argument or on standard input")
+	}
+	return prompt, input, nil
+}
+
+type confirmFunc = func(context.Context, skillgate.Question) (skillgate.Answer, error)
+
+// withAgent opens the gateway and an agent on it for the length of use.
+func (a *app) withAgent(flags agentFlags, out *transcript, confirm confirmFunc, use func(*agent.Agent, *skillgate.Gateway) error) error {
+	cfg, err := config.Load(a.configOptions())
+	if err != nil {
+		return err
+	}
+	cfg.Agent.Model = cmp.Or(flags.model, cfg.Agent.Model)
+	if flags.yes {
+		confirm = func(context.Context, skillgate.Question) (skillgate.Answer, error) { return skillgate.Once, nil }
+	}
+	gw, err := skillgate.Open(skillgate.Options{Dir: a.dir, ConfigFile: a.configFile, Host: a.host, SkillDirs: a.skillDirs, Off: a.noGateway})
+	if err != nil {
+		return err
+	}
+	defer gw.Close()
+	if cfg.Trust.File != "" && !cfg.Trust.Trusted && a.configFile == "" {
+		a.notef("%s is not in effect; review it with `skillgate trust`", cfg.Trust.File)
+	}
+	ag, err := agent.New(gw, agent.Options{Dir: cfg.Dir, Config: cfg.Agent, Emit: out.show, Confirm: confirm})
+	if err != nil {
+		return err
+	}
+	defer ag.Close()
+	if problems := gw.Problems(); len(problems) > 0 {
+		a.notef("%v (%d left out in all; see `skillgate status`)", problems[0], len(problems))
+	}
+	return use(ag, gw)
+}
+
+func refuseUnasked(_ context.Context, q skillgate.Question) (skillgate.Answer, error) {
+	return skillgate.No, fmt.Errorf("%s needs approval and nobody can be asked: the user can pass --yes, or allow it under permissions in the configuration", q.Tool)
+}

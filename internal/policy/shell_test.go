@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/skillgate/skillgate/internal/testenv"
 )
 
 var allowed = []string{
@@ -74,7 +76,7 @@ func TestNoPlaceHidesACommand(t *testing.T) {
 		"ls && %", "% || ls", "ls | %", "ls\n%", "( % )", "{ %; }", "echo $( % )", `echo "a$( % )"`, "echo <( % )",
 		"if %; then ls; fi", "while ls; do %; done", "for f in $( % ); do ls; done", "case a in a) % ;; esac", "echo <<< $( % )",
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		shape := "%"
 		for _, place := range rapid.SliceOfN(rapid.SampledFrom(places), 0, 6).Draw(t, "places") {
 			shape = strings.Replace(place, "%", shape, 1)
@@ -92,7 +94,7 @@ func TestNoPlaceHidesACommand(t *testing.T) {
 
 func TestAnotherSkillNeverWidensLimits(t *testing.T) {
 	lists := rapid.SliceOfN(rapid.SampledFrom(append([]string{"*", "Bash", "Edit"}, allowed...)), 0, 4)
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		u := bash(rapid.SampledFrom(allowedLines).Draw(t, "line"))
 		before := Limits{}.With("a", lists.Draw(t, "allowed"), lists.Draw(t, "disallowed"))
 		after := before.With("b", lists.Draw(t, "allowed"), lists.Draw(t, "disallowed"))

@@ -92,9 +92,13 @@ func anthropicMessage(m Message) anthropic.MessageParam {
 
 func (a *anthropicAPI) send(ctx context.Context, params anthropic.MessageNewParams, onText func(string)) (anthropic.Message, error) {
 	params.MaxTokens = a.maxTokens
-	stream := a.messages.NewStreaming(ctx, params)
+	var response *http.Response
+	stream := a.messages.NewStreaming(ctx, params, option.WithResponseInto(&response))
 	defer stream.Close()
 	var message anthropic.Message
+	if err := notAStream(response); err != nil {
+		return message, err
+	}
 	began := false
 	for stream.Next() {
 		began = true

@@ -30,6 +30,20 @@ func (e statusError) Error() string {
 	return fmt.Sprintf("%d %s: %.500s", e.status, http.StatusText(e.status), e.message)
 }
 
+// notAStream returns an error for an answer that the SDKs would read as an empty stream.
+func notAStream(response *http.Response) error {
+	if response == nil || response.StatusCode >= http.StatusBadRequest {
+		return nil
+	}
+	if to := response.Header.Get("Location"); to != "" {
+		return fmt.Errorf("%s to %s, which is not followed; check agent.baseURL", response.Status, to)
+	}
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+		return errors.New("the answer is a web page; check agent.baseURL")
+	}
+	return nil
+}
+
 // Is goes by the wording, as the servers share no code for either failure.
 func (e statusError) Is(target error) bool {
 	says := func(phrases ...string) bool {

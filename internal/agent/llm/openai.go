@@ -42,8 +42,12 @@ func connectOpenAI(e endpoint) api {
 
 func (o *openAIAPI) stream(ctx context.Context, r Request, onText func(string)) (Reply, error) {
 	completions := openai.NewChatCompletionService(o.options...)
-	stream := completions.NewStreaming(ctx, o.params(r))
+	var response *http.Response
+	stream := completions.NewStreaming(ctx, o.params(r), option.WithResponseInto(&response))
 	defer stream.Close()
+	if err := notAStream(response); err != nil {
+		return Reply{}, err
+	}
 	if err := stream.Err(); err != nil {
 		if refusal, ok := errors.AsType[*openai.Error](err); ok && refusal.Param == "reasoning_effort" && !o.unreasoned[r.Model] {
 			o.unreasoned[r.Model] = true

@@ -84,7 +84,9 @@ func chooseVendor(c config.Agent) (vendor, error) {
 	case name != "":
 	case c.BaseURL != "" && !sameOrigin(c.BaseURL, vendors[0].url):
 		name = "openai"
-	case c.BaseURL != "", os.Getenv(vendors[0].keyEnv) != "" && !(strings.HasPrefix(c.Model, "gpt-") && os.Getenv(vendors[1].keyEnv) != ""):
+	case strings.HasPrefix(c.Model, "gpt-"):
+		name = "openai"
+	case c.BaseURL != "", os.Getenv(vendors[0].keyEnv) != "":
 		name = "anthropic"
 	case os.Getenv(vendors[1].keyEnv) != "":
 		name = "openai"
@@ -120,9 +122,6 @@ func (p *Provider) Resolve(name string) (id string, known bool) {
 		if id := cmp.Or(aliases[name], aliases[alias]); id != "" {
 			return id, true
 		}
-	}
-	if alias == "" || alias == "inherit" {
-		return p.Model, true
 	}
 	return name, anthropicVendor().aliases[alias] == ""
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skillgate/skillgate/internal/policy"
+	"github.com/skillgate/skillgate"
 )
 
 const (
@@ -28,7 +28,7 @@ func bashTool() Tool {
 }
 
 func bash(ctx context.Context, c call) (string, error) {
-	if err := c.authorize(ctx, policy.Use{Command: c.Command}); err != nil {
+	if err := c.authorize(ctx, skillgate.Use{Command: c.Command}); err != nil {
 		return "", err
 	}
 	seconds := min(c.TimeoutSeconds, maxTimeoutSeconds)

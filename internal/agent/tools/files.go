@@ -13,6 +13,7 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
+	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/policy"
 )
@@ -61,12 +62,8 @@ func (c call) reach(ctx context.Context, path string) (string, error) {
 		path = filepath.Join(config.Home(), rest)
 	}
 	path = filepath.Clean(path)
-	// A saved result is the output of a call that was allowed.
-	ownResult := (c.tool == "Read" || c.tool == "Grep") && c.box.holds(path)
-	if !ownResult {
-		if err := c.authorize(ctx, policy.Use{Path: path}); err != nil {
-			return "", err
-		}
+	if err := c.authorize(ctx, skillgate.Use{Path: path}); err != nil {
+		return "", err
 	}
 	return policy.Resolve(c.box.Dir, path), nil
 }
@@ -98,13 +95,15 @@ func read(ctx context.Context, c call) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	c.gate.Touch(path)
+	if !policy.Inside(c.box.Saved, c.box.Dir, path) {
+		c.gate.Touch(path)
+	}
 	return page(text, max(c.Offset, 1), max(c.Column, 0), c.Limit), nil
 }
 
 // page numbers the lines that fit in one result, and says how to read on.
 func page(text string, first, column, limit int) string {
-	const room = maxResult - 200
+	const room = MaxResult - 200
 	var out strings.Builder
 	number := 0
 	for line := range strings.Lines(text) {

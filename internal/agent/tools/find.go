@@ -14,8 +14,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
+	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/policy"
 )
 
 func searchPath() param {
@@ -49,7 +49,7 @@ func glob(ctx context.Context, c call) (string, error) {
 	}
 	var out output
 	err := c.walk(ctx, base, pattern, func(path string) {
-		if !c.withheld(path) {
+		if !c.withheld(base, path) {
 			fmt.Fprintln(&out, c.shown(path))
 		}
 	})
@@ -69,7 +69,7 @@ func grep(ctx context.Context, c call) (string, error) {
 	var out output
 	err = c.walk(ctx, c.Path, pattern, func(path string) {
 		text, err := readText(path)
-		if err != nil || out.dropped || !strings.Contains(text, literal) || c.withheld(path) {
+		if err != nil || out.dropped || !strings.Contains(text, literal) || c.withheld(c.Path, path) {
 			return
 		}
 		number, name := 0, c.shown(path)
@@ -88,8 +88,9 @@ func grep(ctx context.Context, c call) (string, error) {
 	return cmp.Or(out.String(), "No lines match."), err
 }
 
-func (c call) withheld(path string) bool {
-	return !c.box.holds(path) && c.gate.Withholds(policy.Use{Tool: c.tool, Path: path, Dir: c.box.Dir})
+// withheld reports whether a rule keeps back a file that the search from start came upon.
+func (c call) withheld(start, path string) bool {
+	return c.gate.Withholds(skillgate.Use{Tool: c.tool, Path: start}, path)
 }
 
 // shown returns a path as short as the model can pass back.

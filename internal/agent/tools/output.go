@@ -5,20 +5,18 @@ import (
 	"fmt"
 	"os"
 	"strings"
-
-	"github.com/skillgate/skillgate/internal/policy"
 )
 
 const (
-	// maxResult is the most bytes of one result that the model is shown.
-	maxResult = 30_000
+	// MaxResult is the most bytes of one result that the model is shown.
+	MaxResult = 30_000
 	// maxOutput is the most that a tool gathers from a command, a search or a page.
 	maxOutput = 16 << 20
 )
 
-// Fit cuts the middle out of a long result, and saves the whole where Read can reach it.
-func (b *Box) Fit(text string) string {
-	if len(text) <= maxResult {
+// Fit cuts the middle out of a text over the limit, and saves the whole where Read can reach it.
+func (b *Box) Fit(text string, limit int) string {
+	if len(text) <= limit {
 		return text
 	}
 	rest := "could not be saved: "
@@ -27,32 +25,18 @@ func (b *Box) Fit(text string) string {
 	} else {
 		rest = "is in " + path + " for Read and Grep"
 	}
-	head, tail := text[:maxResult*2/3], text[len(text)-maxResult/4:]
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n\n[Cut here, in line %d. The whole result, %d bytes, %s]\n\n%s",
+	head, tail := text[:limit*2/3], text[len(text)-limit/4:]
+	return strings.ToValidUTF8(fmt.Sprintf("%s\n\n[Cut here, in line %d. The whole text, %d bytes, %s]\n\n%s",
 		head, strings.Count(head, "\n")+1, len(text), rest, tail), "")
 }
 
 func (b *Box) save(text string) (path string, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.saved == "" {
-		if b.saved, err = os.MkdirTemp("", "skillgate-"); err != nil {
-			return "", err
-		}
-	}
-	file, err := os.CreateTemp(b.saved, "result-*.txt")
+	file, err := os.CreateTemp(b.Saved, "result-*.txt")
 	if err != nil {
 		return "", err
 	}
 	_, err = file.WriteString(text)
 	return file.Name(), errors.Join(err, file.Close())
-}
-
-// holds reports whether path is a result that Fit saved.
-func (b *Box) holds(path string) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.saved != "" && policy.Inside(b.saved, b.Dir, path)
 }
 
 // An output gathers text up to maxOutput and drops the rest.

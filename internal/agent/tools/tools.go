@@ -7,37 +7,27 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/skillgate/skillgate/internal/policy"
+	"github.com/skillgate/skillgate"
 )
 
-// A Gate stands between a tool and what it works on.
+// A Gate stands between a tool and what it works on. A [skillgate.Run] is one.
 type Gate interface {
-	// Authorize returns an error unless the use may go ahead. It may ask the user.
-	Authorize(ctx context.Context, u policy.Use) error
-	// Withholds reports whether a rule keeps back a file that a search came upon.
-	Withholds(u policy.Use) bool
-	// Touch notes a file that was read or written.
+	Authorize(ctx context.Context, u skillgate.Use) error
+	Withholds(search skillgate.Use, file string) bool
 	Touch(path string)
 }
 
 // A Box is what the tools of one conversation share.
 type Box struct {
 	Dir          string   // the working folder
+	Saved        string   // the folder for results that were cut
 	Env          []string // Bash's environment
 	AllowPrivate bool     // whether WebFetch may reach private addresses
 	Search       func(ctx context.Context, query string) (string, error)
-
-	mu    sync.Mutex
-	saved string // the folder of results that were cut
 }
-
-// Close deletes the saved results.
-func (b *Box) Close() error { return os.RemoveAll(b.saved) }
 
 // A Tool is one built-in tool.
 type Tool struct {
@@ -81,8 +71,8 @@ type call struct {
 	gate Gate
 }
 
-func (c call) authorize(ctx context.Context, u policy.Use) error {
-	u.Tool, u.Dir = c.tool, c.box.Dir
+func (c call) authorize(ctx context.Context, u skillgate.Use) error {
+	u.Tool = c.tool
 	return c.gate.Authorize(ctx, u)
 }
 

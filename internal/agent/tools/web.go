@@ -21,7 +21,7 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html/charset"
 
-	"github.com/skillgate/skillgate/internal/policy"
+	"github.com/skillgate/skillgate"
 )
 
 const (
@@ -45,7 +45,7 @@ func searchTool() Tool {
 		Name: "WebSearch", Description: "Search the web.", ReadOnly: true,
 		params: []param{{"query", "string", "What to search for", true}},
 		run: func(ctx context.Context, c call) (string, error) {
-			if err := c.authorize(ctx, policy.Use{}); err != nil {
+			if err := c.authorize(ctx, skillgate.Use{}); err != nil {
 				return "", err
 			}
 			return c.box.Search(ctx, c.Query)
@@ -65,7 +65,7 @@ func fetch(ctx context.Context, c call, reachable func(netip.AddrPort) bool) (st
 			return "", fmt.Errorf("%s is not an http or https address", address)
 		}
 		if address.Host != host {
-			if err := c.authorize(ctx, policy.Use{URL: address.String()}); err != nil {
+			if err := c.authorize(ctx, skillgate.Use{URL: address.String()}); err != nil {
 				return "", err
 			}
 		}

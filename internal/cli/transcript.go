@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/skillgate/skillgate/internal/agent"
+)
+
+// A transcript shows a run: the model's words on stdout, and the rest on stderr.
+type transcript struct {
+	*app
+	model    string
+	midLine  bool
+	lastCall agent.Event
+}
+
+func (t *transcript) show(e agent.Event) {
+	if e.Type == agent.ToolCall {
+		t.lastCall = e
+	}
+	if t.json {
+		_ = t.printJSON(e)
+		return
+	}
+	colors := paletteFor(t.stderr)
+	switch e.Type {
+	case agent.Text:
+		if t.midLine = !strings.HasSuffix(e.Text, "\n"); isTerminal(t.stdout) {
+			e.Text = printable(e.Text)
+		}
+		t.printf("%s", e.Text)
+	case agent.Skill:
+		t.aside(colors.good, "skill "+e.Name)
+	case agent.Model:
+		if t.model != "" {
+			t.aside(colors.good, "model "+e.Name)
+		}
+		t.model = e.Name
+	case agent.ToolCall:
+		t.aside(colors.dim, "> "+e.Name+" "+brief(cmp.Or(e.Text, string(e.Arguments))))
+	case agent.ToolResult:
+		if lines := strings.Split(strings.TrimSpace(e.Text), "\n"); e.IsError {
+			t.aside(colors.bad, "  "+brief(lines[len(lines)-1]))
+		}
+	case agent.Notice:
+		t.aside(colors.warn, e.Text)
+	case agent.Done:
+		if t.endLine(); e.Usage.Input > 0 {
+			t.aside(colors.dim, fmt.Sprintf("%s: %d tokens in (%d cached), %d out", t.model, e.Usage.Input, e.Usage.Cached, e.Usage.Output))
+		}
+		t.model = ""
+	}
+}
+
+func (t *transcript) endLine() {
+	if t.midLine {
+		t.printf("\n")
+		t.midLine = false
+	}
+}
+
+func (t *transcript) aside(paint func(string) string, text string) {
+	t.endLine()
+	fmt.Fprintln(t.stderr, paint(printable(text)))
+}
+
+// brief returns the start of a text, on one line.
+func brief(text string) string {
+	text = strings.Join(strings.Fields(text), " ")
+	if start := fmt.Sprintf("%.200s", text); start != text {
+		return start + "…"
+	}
+	return text
+}
+
+// showChange shows what the latest call, an Edit or a Write, would put in its file.
+func (t *transcript) showChange() {
+	const maxLines = 40
+	var change struct {
+		Old     string `json:"old_string"`
+		New     string `json:"new_string"`
+		Content string `json:"content"`
+	}
+	_ = json.Unmarshal(t.lastCall.Arguments, &change) // the tool has checked them
+	if t.lastCall.Name == "Write" {
+		change.Old, change.New = "", change.Content
+	}
+	whole := func(text string) string {
+		if text == "" {
+			return ""
+		}
+		return strings.TrimSuffix(text, "\n") + "\n"
+	}
+	colors := paletteFor(t.stderr)
+	paints := map[byte]func(string) string{'+': colors.good, '-': colors.bad, ' ': colors.dim, '@': colors.dim}
+	lines := strings.Split(strings.TrimSuffix(udiff.Unified("", "", whole(change.Old), whole(change.New)), "\n"), "\n")
+	lines = lines[min(len(lines), 3):] // the diff's header names no file
+	for _, line := range lines[:min(len(lines), maxLines)] {
+		t.aside(paints[line[0]], "  "+line)
+	}
+	if len(lines) > maxLines {
+		t.aside(colors.dim, fmt.Sprintf("  … and %d more lines", len(lines)-maxLines))
+	}
+}
