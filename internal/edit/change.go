@@ -1,0 +1,170 @@
+package edit
+
+import (
+	"encoding/json"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tailscale/hujson"
+)
+
+// An Op is a kind of change.
+type Op string
+
+const (
+	// Set replaced Old with New. Either is nil where there was or is no value.
+	Set Op = "set"
+	// Add put the members or items of New into an object or array.
+	Add Op = "add"
+)
+
+// A Change is one edit, with all that is needed to revert it. It is stored as JSON.
+type Change struct {
+	Op     Op              `json:"op"`
+	Path   Path            `json:"path"`
+	Old    json.RawMessage `json:"old,omitempty"`
+	New    json.RawMessage `json:"new,omitempty"`
+	Depth  int             `json:"depth"` // how many keys of Path existed before
+	Splice splice          `json:"splice"`
+}
+
+// A splice is a change as text: at offset At, between Before and After, Old became New.
+type splice struct {
+	At     int    `json:"at"`
+	Before string `json:"before"`
+	Old    string `json:"old"`
+	New    string `json:"new"`
+	After  string `json:"after"`
+}
+
+// contextSize is how much text on each side of a splice helps to find it again.
+const contextSize = 32
+
+// log makes an edit and, if it altered the text, records it.
+func (d *Doc) log(c Change, edit func(Change)) {
+	if d.err != nil {
+		return
+	}
+	before := d.state
+	c.Depth = d.depth(c.Path)
+	edit(c)
+	if d.err != nil {
+		d.state = before
+	} else if d.text != before.text {
+		c.Splice = spliceBetween(before.text, d.text)
+		d.changes = append(d.changes, c)
+	}
+}
+
+// Revert takes c back, as far as it is still there. It reports false if
+// somebody has since put another value in its place, which it leaves.
+func (d *Doc) Revert(c Change) bool {
+	edited := d.state
+	switch current := d.Get(c.Path...); {
+	case c.Op == Add:
+		d.takeOut(c)
+	case Equal(current, c.Old):
+	case !Equal(current, c.New):
+		return false
+	case c.Old == nil:
+		d.remove(c.Path)
+	default:
+		d.set(c.Path, c.Old)
+	}
+	if d.text == edited.text {
+		return true
+	}
+	d.prune(c)
+
+	// The settings are right now. Prefer the original wording of them.
+	want := d.Get()
+	for _, text := range c.Splice.reversals(edited.text) {
+		if tree, err := d.syntax.parse(text); err == nil && sameSettings(plain(&tree), want) {
+			d.state = state{text, tree}
+			break
+		}
+	}
+	return true
+}
+
+func (d *Doc) takeOut(c Change) {
+	tree, _ := hujson.Parse(c.New) // a damaged record takes nothing out
+	added := map[string]bool{}
+	for _, e := range entriesOf(&tree) {
+		added[e.canonical()] = true
+	}
+	d.removeWhere(c.Path, func(e entry) bool { return added[e.canonical()] })
+}
+
+// prune removes the objects and arrays that c created and that are empty again.
+func (d *Doc) prune(c Change) {
+	for n := len(c.Path); n > c.Depth; n-- {
+		if value := string(d.Get(c.Path[:n]...)); value == "{}" || value == "[]" {
+			d.remove(c.Path[:n])
+		}
+	}
+}
+
+// sameSettings is Equal but for empty tables, which TOML often leaves implicit.
+func sameSettings(a, b json.RawMessage) bool {
+	x, _ := marshal(withoutEmptyObjects(decode(a)))
+	y, _ := marshal(withoutEmptyObjects(decode(b)))
+	return string(x) == string(y)
+}
+
+func withoutEmptyObjects(v any) any {
+	object, _ := v.(map[string]any)
+	for key, value := range object {
+		if inner, ok := withoutEmptyObjects(value).(map[string]any); ok && len(inner) == 0 {
+			delete(object, key)
+		}
+	}
+	return v
+}
+
+func spliceBetween(before, after string) splice {
+	start := 0
+	for start < min(len(before), len(after)) && before[start] == after[start] {
+		start++
+	}
+	start = runeStart(before, start)
+	tail := 0
+	for tail < min(len(before), len(after))-start && before[len(before)-1-tail] == after[len(after)-1-tail] {
+		tail++
+	}
+	for tail > 0 && !utf8.RuneStart(before[len(before)-tail]) {
+		tail--
+	}
+	end := len(before) - tail
+	return splice{
+		At:     start,
+		Before: before[runeStart(before, max(0, start-contextSize)):start],
+		Old:    before[start:end],
+		New:    after[start : len(after)-tail],
+		After:  before[end:runeStart(before, min(len(before), end+contextSize))],
+	}
+}
+
+// runeStart moves i back to a character's first byte: JSON cannot store half of one.
+func runeStart(text string, i int) int {
+	for i > 0 && i < len(text) && !utf8.RuneStart(text[i]) {
+		i--
+	}
+	return i
+}
+
+// reversals returns text with the splice undone at each place where it may
+// have been made, the likeliest first.
+func (s splice) reversals(text string) []string {
+	var texts []string
+	undo := func(at int) { texts = append(texts, text[:at]+s.Old+text[at+len(s.New):]) }
+	if from := s.At - len(s.Before); from >= 0 && from <= len(text) && strings.HasPrefix(text[from:], s.Before+s.New+s.After) {
+		undo(s.At)
+	}
+	for _, around := range [][2]string{{s.Before, s.After}, {s.Before, ""}, {"", s.After}} {
+		if i := strings.Index(text, around[0]+s.New+around[1]); i >= 0 {
+			undo(i + len(around[0]))
+		}
+	}
+	return texts
+}

@@ -1,0 +1,225 @@
+// Package edit changes JSON, JSONC and TOML files that belong to somebody else.
+//
+// An edit touches only the bytes that it must and keeps every comment. It is
+// logged as a [Change], which can be reverted later: to the same bytes if the
+// text around it is as it was, and to the same settings if it is not.
+package edit
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+const byteOrderMark = "\ufeff"
+
+// A Path leads from the top of a document to one value, key by key.
+type Path []string
+
+// To returns the path that continues p with keys.
+func (p Path) To(keys ...string) Path { return slices.Concat(p, keys) }
+
+// A syntax knows how one file format is written.
+type syntax interface {
+	// parse returns the settings in text as a JSON object.
+	parse(text string) (hujson.Value, error)
+	// insert adds entries to the object or array at path.
+	insert(s state, path Path, entries []entry) string
+	// replace swaps the value at path.
+	replace(s state, path Path, value json.RawMessage) string
+	// remove deletes the entry at position i of the object or array at path.
+	remove(s state, path Path, i int) string
+}
+
+// A state is a text together with what it says.
+type state struct {
+	text string
+	tree hujson.Value
+}
+
+// A Doc is the text of a settings file. Its methods never touch the disk.
+type Doc struct {
+	state
+	name    string
+	syntax  syntax
+	bom     string
+	changes []Change
+	err     error
+}
+
+// Parse reads data as TOML if name ends in .toml, and as JSONC otherwise. An
+// error gives the line and the cause but not the text, which may be a secret.
+func Parse(name string, data []byte) (*Doc, error) {
+	d := &Doc{name: name, syntax: jsonc{}}
+	if filepath.Ext(name) == ".toml" {
+		d.syntax = tomlSyntax{}
+	}
+	text, marked := strings.CutPrefix(string(data), byteOrderMark)
+	if marked {
+		d.bom = byteOrderMark
+	}
+	tree, err := d.syntax.parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	d.state = state{text, tree}
+	return d, nil
+}
+
+// Bytes returns the text with the edits so far.
+func (d *Doc) Bytes() []byte { return []byte(d.bom + d.text) }
+
+// Changes returns the edits so far, oldest first.
+func (d *Doc) Changes() []Change { return d.changes }
+
+// Err returns why an edit failed. Edits after a failure do nothing.
+func (d *Doc) Err() error { return d.err }
+
+// Get returns the value at path as plain JSON, or nil if there is none.
+func (d *Doc) Get(path ...string) json.RawMessage {
+	if v := find(&d.tree, path); v != nil {
+		return plain(v)
+	}
+	return nil
+}
+
+// Keys returns the keys of the object at path, in the order of a JSON file.
+func (d *Doc) Keys(path ...string) []string {
+	var keys []string
+	for _, e := range entriesOf(find(&d.tree, path)) {
+		if !slices.Contains(keys, e.key) {
+			keys = append(keys, e.key)
+		}
+	}
+	return keys
+}
+
+// Value returns the value at path, or the zero T if it is missing or no T.
+func Value[T any](d *Doc, path ...string) T {
+	var v, zero T
+	if json.Unmarshal(d.Get(path...), &v) != nil {
+		return zero
+	}
+	return v
+}
+
+// Set makes value the value at path, creating the objects that lead to it.
+func (d *Doc) Set(path Path, value any) {
+	d.log(Change{Op: Set, Path: path, Old: d.Get(path...), New: d.marshal(value)}, func(c Change) {
+		d.set(path, c.New)
+	})
+}
+
+// Remove deletes the value at path. Comments inside it stay in the file.
+func (d *Doc) Remove(path Path) {
+	d.log(Change{Op: Set, Path: path, Old: d.Get(path...)}, func(Change) { d.remove(path) })
+}
+
+// Add puts the members of an object, or the items of an array, into the one at
+// path, leaving out the keys and items that are already there.
+func (d *Doc) Add(path Path, values any) {
+	tree, err := hujson.Parse(d.marshal(values))
+	if err != nil {
+		return // marshal has noted why
+	}
+	present := identities(entriesOf(find(&d.tree, path)))
+	missing := slices.DeleteFunc(entriesOf(&tree), func(e entry) bool { return present[e.identity()] })
+	if len(missing) == 0 {
+		return
+	}
+	d.log(Change{Op: Add, Path: path, New: join(missing)}, func(c Change) {
+		switch target := find(&d.tree, path); {
+		case target == nil:
+			d.set(path, c.New)
+		case target.Value.Kind() != tree.Value.Kind():
+			d.fail(path)
+		default:
+			d.become(d.syntax.insert(d.state, path, missing))
+		}
+	})
+}
+
+func (d *Doc) set(path Path, value json.RawMessage) {
+	switch found := d.depth(path); {
+	case found == len(path):
+		if !Equal(d.Get(path...), value) {
+			d.become(d.syntax.replace(d.state, path, value))
+		}
+	case find(&d.tree, path[:found]).Value.Kind() != '{':
+		d.fail(path[:found])
+	default:
+		for _, key := range slices.Backward(path[found+1:]) {
+			value = join([]entry{member(key, value)})
+		}
+		d.become(d.syntax.insert(d.state, path[:found], []entry{member(path[found], value)}))
+	}
+}
+
+func (d *Doc) remove(path Path) {
+	parent, key := path[:len(path)-1], path[len(path)-1]
+	d.removeWhere(parent, func(e entry) bool { return e.named && e.key == key })
+}
+
+func (d *Doc) removeWhere(path Path, unwanted func(entry) bool) {
+	for i, e := range slices.Backward(entriesOf(find(&d.tree, path))) {
+		if d.err == nil && unwanted(e) {
+			d.become(d.syntax.remove(d.state, path, i))
+		}
+	}
+}
+
+// depth returns how many keys of path exist.
+func (d *Doc) depth(path Path) int {
+	n := len(path)
+	for find(&d.tree, path[:n]) == nil {
+		n--
+	}
+	return n
+}
+
+func (d *Doc) become(text string) {
+	tree, err := d.syntax.parse(text)
+	if err != nil {
+		d.err = fmt.Errorf("%s: an edit would break the file: %w", d.name, err)
+		return
+	}
+	d.state = state{text, tree}
+}
+
+func (d *Doc) fail(path Path) {
+	d.err = fmt.Errorf("%s: %q holds a value of an unexpected type", d.name, strings.Join(path, "."))
+}
+
+func (d *Doc) marshal(value any) json.RawMessage {
+	data, err := marshal(value)
+	if err != nil {
+		d.err = fmt.Errorf("%s: %w", d.name, err)
+	}
+	return data
+}
+
+// marshal writes JSON for people, who do not expect & as \u0026.
+func marshal(value any) (json.RawMessage, error) {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(value)
+	return bytes.TrimSpace(b.Bytes()), err
+}
+
+// Equal reports whether two JSON values, either of which may be nil, say the same.
+func Equal(a, b json.RawMessage) bool {
+	return bytes.Equal(a, b) || a != nil && b != nil && reflect.DeepEqual(decode(a), decode(b))
+}
+
+func decode(data json.RawMessage) any {
+	var v any
+	_ = json.Unmarshal(data, &v) // it comes from a parser or from marshal
+	return v
+}

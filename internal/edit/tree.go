@@ -1,0 +1,101 @@
+package edit
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/tailscale/hujson"
+)
+
+// An entry is a member of an object or an item of an array.
+type entry struct {
+	named bool
+	key   string
+	name  *hujson.Value // nil unless the member comes from a parsed text
+	value *hujson.Value
+}
+
+func member(key string, value json.RawMessage) entry {
+	tree, _ := hujson.Parse(value) // it comes from a parser or from marshal
+	return entry{named: true, key: key, value: &tree}
+}
+
+func entriesOf(v *hujson.Value) []entry {
+	if v == nil {
+		return nil
+	}
+	var entries []entry
+	switch v := v.Value.(type) {
+	case *hujson.Object:
+		for i := range v.Members {
+			m := &v.Members[i]
+			entries = append(entries, entry{true, m.Name.Value.(hujson.Literal).String(), &m.Name, &m.Value})
+		}
+	case *hujson.Array:
+		for i := range v.Elements {
+			entries = append(entries, entry{value: &v.Elements[i]})
+		}
+	}
+	return entries
+}
+
+// identity tells entries apart: members by key, items by value.
+func (e entry) identity() string {
+	if e.named {
+		return e.key
+	}
+	return e.canonical()
+}
+
+// canonical is the same for entries that say the same.
+func (e entry) canonical() string {
+	sorted, _ := marshal(decode(plain(e.value)))
+	return e.key + "\x00" + string(sorted)
+}
+
+func identities(entries []entry) map[string]bool {
+	set := make(map[string]bool, len(entries))
+	for _, e := range entries {
+		set[e.identity()] = true
+	}
+	return set
+}
+
+// find returns the value at path. Of two equal keys the last counts, as in JavaScript.
+func find(v *hujson.Value, path Path) *hujson.Value {
+	for _, key := range path {
+		entries := entriesOf(v)
+		v = nil
+		for _, e := range slices.Backward(entries) {
+			if e.named && e.key == key {
+				v = e.value
+				break
+			}
+		}
+	}
+	return v
+}
+
+// plain returns v without comments, trailing commas or spacing.
+func plain(v *hujson.Value) json.RawMessage {
+	clone := v.Clone()
+	clone.Minimize()
+	return clone.Pack()
+}
+
+// join makes an object or array of entries, of which there is at least one.
+func join(entries []entry) json.RawMessage {
+	brackets := "[]"
+	if entries[0].named {
+		brackets = "{}"
+	}
+	out := []byte(brackets[:1])
+	for _, e := range entries {
+		if e.named {
+			out = append(append(out, hujson.String(e.key)...), ':')
+		}
+		out = append(append(out, plain(e.value)...), ',')
+	}
+	out[len(out)-1] = brackets[1]
+	return out
+}
