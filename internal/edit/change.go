@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/tailscale/hujson"
 )
 
 // An Op is a kind of change.
@@ -16,6 +14,8 @@ const (
 	Set Op = "set"
 	// Add put the members or items of New into an object or array.
 	Add Op = "add"
+	// Drop took the items of Old out of an array.
+	Drop Op = "drop"
 )
 
 // A Change is one edit, with all that is needed to revert it. It is stored as JSON.
@@ -62,7 +62,9 @@ func (d *Doc) Revert(c Change) bool {
 	edited := d.state
 	switch current := d.Get(c.Path...); {
 	case c.Op == Add:
-		d.takeOut(c)
+		d.drop(c.Path, c.New)
+	case c.Op == Drop:
+		d.add(c.Path, c.Old)
 	case Equal(current, c.Old):
 	case !Equal(current, c.New):
 		return false
@@ -85,15 +87,6 @@ func (d *Doc) Revert(c Change) bool {
 		}
 	}
 	return true
-}
-
-func (d *Doc) takeOut(c Change) {
-	tree, _ := hujson.Parse(c.New) // a damaged record takes nothing out
-	added := map[string]bool{}
-	for _, e := range entriesOf(&tree) {
-		added[e.canonical()] = true
-	}
-	d.removeWhere(c.Path, func(e entry) bool { return added[e.canonical()] })
 }
 
 // prune removes the objects and arrays that c created and that are empty again.

@@ -124,25 +124,41 @@ func (d *Doc) Remove(path Path) {
 // Add puts the members of an object, or the items of an array, into the one at
 // path, leaving out the keys and items that are already there.
 func (d *Doc) Add(path Path, values any) {
-	tree, err := hujson.Parse(d.marshal(values))
-	if err != nil {
-		return // marshal has noted why
+	if missing := d.missing(path, d.marshal(values)); len(missing) > 0 {
+		d.log(Change{Op: Add, Path: path, New: join(missing)}, func(c Change) { d.add(path, c.New) })
 	}
-	present := identities(entriesOf(find(&d.tree, path)))
-	missing := slices.DeleteFunc(entriesOf(&tree), func(e entry) bool { return present[e.identity()] })
-	if len(missing) == 0 {
-		return
+}
+
+// Drop takes an item out of the array at path.
+func (d *Doc) Drop(path Path, item json.RawMessage) {
+	d.log(Change{Op: Drop, Path: path, Old: d.marshal([]any{item})}, func(c Change) { d.drop(path, c.Old) })
+}
+
+func (d *Doc) missing(path Path, values json.RawMessage) []entry {
+	present := map[string]bool{}
+	for _, e := range entriesOf(find(&d.tree, path)) {
+		present[e.identity()] = true
 	}
-	d.log(Change{Op: Add, Path: path, New: join(missing)}, func(c Change) {
-		switch target := find(&d.tree, path); {
-		case target == nil:
-			d.set(path, c.New)
-		case target.Value.Kind() != tree.Value.Kind():
-			d.fail(path)
-		default:
-			d.become(d.syntax.insert(d.state, path, missing))
-		}
-	})
+	return slices.DeleteFunc(entriesIn(values), func(e entry) bool { return present[e.identity()] })
+}
+
+func (d *Doc) add(path Path, values json.RawMessage) {
+	switch target, missing := find(&d.tree, path), d.missing(path, values); {
+	case target == nil:
+		d.set(path, values)
+	case target.Value.Kind() != hujson.Kind(values[0]):
+		d.fail(path)
+	case len(missing) > 0:
+		d.become(d.syntax.insert(d.state, path, missing))
+	}
+}
+
+func (d *Doc) drop(path Path, values json.RawMessage) {
+	unwanted := map[string]bool{}
+	for _, e := range entriesIn(values) {
+		unwanted[e.canonical()] = true
+	}
+	d.removeWhere(path, func(e entry) bool { return unwanted[e.canonical()] })
 }
 
 func (d *Doc) set(path Path, value json.RawMessage) {

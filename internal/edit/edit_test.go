@@ -94,6 +94,7 @@ func TestEditsKeepLayout(t *testing.T) {
 			"removal leaves comments", "f.json", "{\n  \"a\": 1,\n  // about b\n  \"b\": {\n    \"c\": 2 // about c\n  }\n}",
 			func(d *Doc) { d.Remove(Path{"b"}) }, "{\n  \"a\": 1\n  // about b\n  // about c\n}",
 		},
+		{"dropped item", "f.json", `{"l": ["a", "b"]}`, func(d *Doc) { d.Drop(Path{"l"}, []byte(`"a"`)) }, `{"l": ["b"]}`},
 		{"duplicate keys", "f.json", `{"a": 1, "b": 2, "a": 3}`, func(d *Doc) { d.Remove(Path{"a"}) }, `{"b": 2 }`},
 		{"new table", "f.toml", "a = 1", func(d *Doc) { d.Set(Path{"s", "gw"}, entry) }, "a = 1\n\n[s.gw]\ncommand = \"a&b\"\n"},
 		{"key in a table", "f.toml", "[s]\na = 1\n\n[t]\n", func(d *Doc) { d.Set(Path{"s", "b"}, false) }, "[s]\na = 1\nb = false\n\n[t]\n"},

@@ -20,6 +20,8 @@ func member(key string, value json.RawMessage) entry {
 	return entry{named: true, key: key, value: &tree}
 }
 
+func entriesIn(values json.RawMessage) []entry { return entriesOf(member("", values).value) }
+
 func entriesOf(v *hujson.Value) []entry {
 	if v == nil {
 		return nil
@@ -51,14 +53,6 @@ func (e entry) identity() string {
 func (e entry) canonical() string {
 	sorted, _ := marshal(decode(plain(e.value)))
 	return e.key + "\x00" + string(sorted)
-}
-
-func identities(entries []entry) map[string]bool {
-	set := make(map[string]bool, len(entries))
-	for _, e := range entries {
-		set[e.identity()] = true
-	}
-	return set
 }
 
 // find returns the value at path. Of two equal keys the last counts, as in JavaScript.
