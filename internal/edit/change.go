@@ -100,8 +100,8 @@ func (d *Doc) prune(c Change) {
 
 // sameSettings is Equal but for empty tables, which TOML often leaves implicit.
 func sameSettings(a, b json.RawMessage) bool {
-	x, _ := marshal(withoutEmptyObjects(decode(a)))
-	y, _ := marshal(withoutEmptyObjects(decode(b)))
+	x, _ := Marshal(withoutEmptyObjects(decode(a)))
+	y, _ := Marshal(withoutEmptyObjects(decode(b)))
 	return string(x) == string(y)
 }
 

@@ -213,15 +213,15 @@ func (d *Doc) fail(path Path) {
 }
 
 func (d *Doc) marshal(value any) json.RawMessage {
-	data, err := marshal(value)
+	data, err := Marshal(value)
 	if err != nil {
 		d.err = fmt.Errorf("%s: %w", d.name, err)
 	}
 	return data
 }
 
-// marshal writes JSON for people, who do not expect & as \u0026.
-func marshal(value any) (json.RawMessage, error) {
+// Marshal writes JSON for people, who do not expect & as \u0026.
+func Marshal(value any) (json.RawMessage, error) {
 	var b bytes.Buffer
 	enc := json.NewEncoder(&b)
 	enc.SetEscapeHTML(false)
@@ -236,6 +236,6 @@ func Equal(a, b json.RawMessage) bool {
 
 func decode(data json.RawMessage) any {
 	var v any
-	_ = json.Unmarshal(data, &v) // it comes from a parser or from marshal
+	_ = json.Unmarshal(data, &v) // it comes from a parser or from Marshal
 	return v
 }

@@ -117,7 +117,7 @@ func layout(s state, entries []entry, indent string) string {
 
 func indented(s state, value json.RawMessage, indent string) string {
 	var b bytes.Buffer
-	_ = json.Indent(&b, value, indent, indentUnit(s)) // it comes from a parser or from marshal
+	_ = json.Indent(&b, value, indent, indentUnit(s)) // it comes from a parser or from Marshal
 	return strings.ReplaceAll(b.String(), "\n", newline(s.text))
 }
 

@@ -24,7 +24,7 @@ func (tomlSyntax) parse(text string) (hujson.Value, error) {
 	} else if err != nil {
 		return hujson.Value{}, err
 	}
-	data, err := marshal(settings)
+	data, err := Marshal(settings)
 	if err != nil {
 		return hujson.Value{}, err
 	}

@@ -16,7 +16,7 @@ type entry struct {
 }
 
 func member(key string, value json.RawMessage) entry {
-	tree, _ := hujson.Parse(value) // it comes from a parser or from marshal
+	tree, _ := hujson.Parse(value) // it comes from a parser or from Marshal
 	return entry{named: true, key: key, value: &tree}
 }
 
@@ -51,7 +51,7 @@ func (e entry) identity() string {
 
 // canonical is the same for entries that say the same.
 func (e entry) canonical() string {
-	sorted, _ := marshal(decode(plain(e.value)))
+	sorted, _ := Marshal(decode(plain(e.value)))
 	return e.key + "\x00" + string(sorted)
 }
 
