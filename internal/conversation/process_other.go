@@ -1,0 +1,5 @@
+//go:build !linux && !darwin && !windows
+
+package conversation
+
+func lookUp(int) process { return process{} }
