@@ -1,0 +1,185 @@
+package setup
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/edit"
+	"github.com/skillgate/skillgate/internal/host"
+)
+
+// An adapter knows one host's files. A new one is made for each plan.
+type adapter interface {
+	// signs returns the paths and programs, any of which shows that the host is installed.
+	signs(host.Host) (paths, programs []string)
+	// survey reads the host's settings, and its servers with their rules. It edits nothing.
+	survey(*planner) []*server
+	// install writes the host's side of the setup, given the servers that move.
+	install(p *planner, moved []*server)
+}
+
+// A vetoer is an adapter that can tell only from a server's tools whether it can move.
+type vetoer interface{ veto(*server) }
+
+func adapterFor(h host.Host) adapter {
+	switch h.Name {
+	case host.Claude:
+		return &claude{}
+	case host.Codex:
+		return &codex{}
+	case host.OpenCode:
+		return &opencode{}
+	case host.Gemini:
+		return &gemini{}
+	case host.Cursor:
+		return &cursor{}
+	case host.VSCode:
+		return &vscode{}
+	}
+	return &crush{}
+}
+
+// A planner plans the setup of one host.
+type planner struct {
+	*machine
+	files
+	host   host.Host
+	report Report
+	own    *file // Skillgate's configuration
+
+	// What the survey finds out.
+	registered bool                       // the gateway was there before this run
+	defaults   defaults                   // what the host does with a tool that no rule names
+	hides      func(variable string) bool // whether the host keeps it from servers; nil if it hides none
+}
+
+func newPlanner(m *machine, h host.Host, earlier []write) *planner {
+	return &planner{machine: m, files: files{earlier: earlier}, host: h, report: newReport(h)}
+}
+
+// run returns the writes in an order that can stop anywhere: Skillgate's
+// configuration, then the file that registers the gateway, then the rest.
+func (p *planner) run(a adapter) ([]write, error) {
+	frame := p.frame()
+	p.own = p.open(config.UserFile())
+	servers := a.survey(p)
+	if p.err != nil {
+		return nil, p.err
+	}
+	p.report.Registered = p.registered
+	moved := p.choose(a, servers)
+	p.changedBy(func() { p.keepDefaults(); p.adopt(moved) })
+	a.install(p, moved)
+	p.changedBy(func() {
+		for _, s := range moved {
+			s.file.Remove(s.at)
+		}
+	})
+	p.reportServers(servers)
+	if p.err != nil {
+		return nil, p.err
+	}
+
+	var writes []write
+	if p.own.edits() > 0 {
+		writes = append(frame, writeOf(p.host.Name, p.own))
+	}
+	for _, f := range p.edited {
+		if f != p.own {
+			writes = append(writes, writeOf(p.host.Name, f))
+		}
+		p.report.Files = append(p.report.Files, tilde(f.path))
+	}
+	if len(writes) > 0 && len(p.report.Changes) == 0 {
+		p.report.Changes = append(p.report.Changes, "bring the gateway's permissions in line with the host's")
+	}
+	return writes, nil
+}
+
+// frame plans the part of Skillgate's configuration that all hosts share.
+func (p *planner) frame() []write {
+	all := files{earlier: p.earlier}
+	own := all.open(config.UserFile())
+	if !own.exists() {
+		own.Set(edit.Path{"version"}, config.FormatVersion)
+	}
+	if own.Get("hosts") == nil {
+		own.Set(edit.Path{"hosts"}, struct{}{})
+	}
+	if all.err != nil || own.edits() == 0 {
+		return nil
+	}
+	frame := []write{writeOf("", own)}
+	p.earlier = slices.Concat(p.earlier, frame)
+	return frame
+}
+
+// scope returns a path in this host's part of Skillgate's configuration: in a project's, if one is named.
+func (p *planner) scope(project string, keys ...string) edit.Path {
+	path := edit.Path{"hosts", p.host.Name}
+	if project != "" {
+		path = path.To("projects", escape(project))
+	}
+	return path.To(keys...)
+}
+
+// part makes the edits that one part of the setup needs, and reports the part
+// as a change or, if it needs none, as in effect.
+func (p *planner) part(change, inEffect string, edits func()) {
+	if p.changedBy(edits) {
+		p.report.Changes = append(p.report.Changes, change)
+	} else {
+		p.report.InEffect = append(p.report.InEffect, inEffect)
+	}
+}
+
+func (p *planner) todo(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(p.report.ToDo, text) {
+		p.report.ToDo = append(p.report.ToDo, text)
+	}
+}
+
+// projects returns the folders whose settings apply in the working folder, outermost first.
+func (p *planner) projects() []string {
+	dirs := slices.DeleteFunc(config.ProjectDirs(p.dir), holdsHome)
+	slices.Reverse(dirs)
+	return dirs
+}
+
+// projectFiles opens the files of these names in the working folder's project,
+// and peeks at them in the other projects that the host knows.
+func (p *planner) projectFiles(known []string, names ...string) []*file {
+	var found []*file
+	current := p.projects()
+	for _, name := range names {
+		for _, dir := range current {
+			found = append(found, p.openIn(dir, name))
+		}
+		for _, dir := range known {
+			if filepath.IsAbs(dir) && !holdsHome(dir) && !slices.Contains(current, realPath(dir)) {
+				found = append(found, p.peek(dir, name))
+			}
+		}
+	}
+	return slices.DeleteFunc(found, func(f *file) bool { return !f.exists() })
+}
+
+// holdsHome reports whether dir is the home folder or above it, and so no one project.
+func holdsHome(dir string) bool { return within(dir, config.Home()) }
+
+func within(parent, dir string) bool {
+	rel, err := filepath.Rel(realPath(parent), realPath(dir))
+	return err == nil && filepath.IsLocal(rel)
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func listed(names []string) string { return strings.Join(names, ", ") }
