@@ -8,6 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"github.com/skillgate/skillgate/internal/testenv"
 )
 
 const sampleJSON = `// top
@@ -193,7 +195,7 @@ func TestAnyEditsRevertExactly(t *testing.T) {
 		{"empty", "é"}, {"skills", "index"}, {"other", "key"}, {"new", "deep", "er"}, {"model"}, {"list"},
 	}
 	values := []any{map[string]any{"k": "è\"\n"}, map[string]any{"k": []int{1}, "t": map[string]bool{"x": true}}}
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		file, text := "f.json", sampleJSON
 		if rapid.Bool().Draw(t, "toml") {
 			file, text = "f.toml", sampleTOML

@@ -64,7 +64,10 @@ func after(glob, prefix string) []string {
 
 // matches reports whether glob matches name. If name is a glob too, it reports
 // whether glob matches all that name does.
-func matches(glob, name string) bool { return slices.Contains(after(glob+"\x00", name), "\x00") }
+func matches(glob, name string) bool {
+	const end = "\x00"
+	return slices.ContainsFunc(after(glob+end, name), func(rest string) bool { return strings.TrimLeft(rest, "*") == end })
+}
 
 // overlap reports whether some name matches both globs.
 func overlap(a, b string) bool {
