@@ -1,0 +1,78 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"log"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/skillgate/skillgate/internal/wire"
+)
+
+// A client speaks MCP to one process, adding as little as it can to the times.
+type client struct {
+	cmd     *exec.Cmd
+	in      io.WriteCloser
+	out     *wire.Reader
+	lastID  int
+	welcome json.RawMessage // the result of initialize
+}
+
+func connect(cmd *exec.Cmd) *client {
+	c := &client{cmd: cmd, in: must(cmd.StdinPipe()), out: wire.NewReader(must(cmd.StdoutPipe()))}
+	check(cmd.Start())
+	c.welcome, _ = c.request("initialize", map[string]any{
+		"protocolVersion": wire.Handshake, "capabilities": struct{}{}, "clientInfo": map[string]string{"name": "bench", "version": "0"},
+	})
+	must(c.in.Write(wire.Message{Method: "notifications/initialized"}.Append(nil)))
+	return c
+}
+
+func (c *client) close() {
+	check(c.in.Close())
+	_ = c.cmd.Wait() // how a peer exits is not measured
+}
+
+func (c *client) request(method string, params any) (result json.RawMessage, ms float64) {
+	c.lastID++
+	id := strconv.Itoa(c.lastID)
+	request := wire.Message{ID: []byte(id), Method: method, Params: must(json.Marshal(params))}.Append(nil)
+
+	started := time.Now()
+	must(c.in.Write(request))
+	for {
+		line := must(c.out.Line())
+		ms = since(started)
+		reply := must(wire.Parse(line))
+		if reply.Method != "" || string(reply.ID) != id {
+			continue
+		}
+		if reply.Error != nil || wire.View(reply.Result).Get("isError").Bool() {
+			log.Panicf("%s answered %s with %s", c.cmd, request, line)
+		}
+		return reply.Result, ms
+	}
+}
+
+func (c *client) call(tool string, arguments any) (result json.RawMessage, ms float64) {
+	return c.request("tools/call", map[string]any{"name": tool, "arguments": arguments})
+}
+
+// footprint returns the process's resident MiB and the number of its children.
+func (c *client) footprint() (mib, children float64) {
+	pid := strconv.Itoa(c.cmd.Process.Pid)
+	for line := range strings.Lines(run(exec.Command("ps", "-A", "-o", "pid=,ppid=,rss=")).output) {
+		switch fields := strings.Fields(line); pid {
+		case fields[0]:
+			mib = must(strconv.ParseFloat(fields[2], 64)) / 1024
+		case fields[1]:
+			children++
+		}
+	}
+	return mib, children
+}
