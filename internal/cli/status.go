@@ -12,6 +12,7 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/gateway"
 	"github.com/skillgate/skillgate/internal/route"
+	"github.com/skillgate/skillgate/internal/setup"
 )
 
 func statusCommand(a *app) *cobra.Command {
@@ -33,6 +34,11 @@ func statusCommand(a *app) *cobra.Command {
 			}
 
 			s := newStatus(g)
+			var err error
+			if s.Hosts, err = setup.Status(a.dir); err != nil {
+				s.Problems = append(s.Problems, config.Problem{Path: config.StateDir(), Severity: config.Error, Message: err.Error()})
+			}
+			s.Hosts = orEmpty(s.Hosts)
 			if a.json {
 				if err := a.printJSON(s); err != nil {
 					return err
@@ -55,6 +61,7 @@ type status struct {
 	Model    string                `json:"model"`   // the embedding model, if one is pulled
 	Skills   map[config.Source]int `json:"skills"`
 	Servers  []serverStatus        `json:"servers"`
+	Hosts    []setup.Report        `json:"hosts"`
 	Context  gateway.ContextSize   `json:"context"`
 	Problems []config.Problem      `json:"problems"`
 }
@@ -106,6 +113,7 @@ func (s status) print(a *app) {
 
 	a.printf("\n%s\n", p.bold("Servers"))
 	a.printTable("  ", s.serverRows(p))
+	a.printHosts(s.Hosts)
 	if len(s.Problems) > 0 {
 		a.printf("\n%s\n", p.bold("Problems"))
 	}

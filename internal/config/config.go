@@ -21,6 +21,8 @@ type Options struct {
 	File      string   // read this file alone
 	Host      string   // add this host's scope
 	SkillDirs []string // these folders alone hold skills
+	// ExtraSkillDirs come before all other folders, unless they lie in one.
+	ExtraSkillDirs []string
 }
 
 // A Config is every scope that applies, merged and with variables expanded.
@@ -119,12 +121,7 @@ func Load(o Options) (*Config, error) {
 		server.Withhold = c.withholdEnv
 		c.Servers[name] = server
 	}
-	if len(o.SkillDirs) > 0 {
-		c.SkillRoots, err = namedRoots(dir, o.SkillDirs)
-		return c, err
-	}
-	c.SkillRoots, c.BuiltinSkills = defaultRoots(projectDirs, o.Host, c.skillPaths), true
-	return c, nil
+	return c, c.chooseRoots(o, projectDirs)
 }
 
 func (c *Config) readFile(path string) error {

@@ -72,6 +72,22 @@ func userFolders() []string {
 	}
 }
 
+func (c *Config) chooseRoots(o Options, projectDirs []string) error {
+	roots, err := namedRoots(c.Dir, o.SkillDirs)
+	if err != nil {
+		return err
+	}
+	if len(roots) == 0 {
+		roots, c.BuiltinSkills = defaultRoots(projectDirs, o.Host, c.skillPaths), true
+	}
+	extra, err := namedRoots(c.Dir, o.ExtraSkillDirs)
+	extra = slices.DeleteFunc(extra, func(e Root) bool {
+		return slices.ContainsFunc(roots, func(root Root) bool { return within(root.Path, e.Path) })
+	})
+	c.SkillRoots = append(extra, roots...)
+	return err
+}
+
 // defaultRoots returns the project's roots and then the user's.
 func defaultRoots(projectDirs []string, host string, skillPaths []string) []Root {
 	user := userFolders()
@@ -92,7 +108,7 @@ func defaultRoots(projectDirs []string, host string, skillPaths []string) []Root
 	return roots
 }
 
-// namedRoots returns the roots that the user named in place of the defaults.
+// namedRoots returns the roots that the user named.
 func namedRoots(base string, dirs []string) ([]Root, error) {
 	roots := make([]Root, len(dirs))
 	for i, dir := range dirs {

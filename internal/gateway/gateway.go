@@ -27,13 +27,14 @@ const SwitchVariable = "SELESAI_CAPABILITY_GATEWAY"
 // Options say how to open a [Gateway]. The zero value is what a user gets in
 // the working folder.
 type Options struct {
-	Dir        string
-	ConfigFile string
-	Host       string
-	SkillDirs  []string
-	Off        bool // list every tool and skill, as if there were no gateway
-	Offline    bool // never start a server
-	Logger     *slog.Logger
+	Dir            string
+	ConfigFile     string
+	Host           string
+	SkillDirs      []string
+	ExtraSkillDirs []string // searched before the others
+	Off            bool     // list every tool and skill, as if there were no gateway
+	Offline        bool     // never start a server
+	Logger         *slog.Logger
 }
 
 // A Gateway is safe for concurrent use.
@@ -75,7 +76,7 @@ type snapshot struct {
 
 // Open reads the configuration. It starts no server.
 func Open(o Options) (*Gateway, error) {
-	c, err := config.Load(config.Options{Dir: o.Dir, File: o.ConfigFile, Host: o.Host, SkillDirs: o.SkillDirs})
+	c, err := config.Load(config.Options{Dir: o.Dir, File: o.ConfigFile, Host: o.Host, SkillDirs: o.SkillDirs, ExtraSkillDirs: o.ExtraSkillDirs})
 	if err != nil {
 		return nil, err
 	}
