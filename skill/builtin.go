@@ -5,7 +5,7 @@ import (
 	"io/fs"
 )
 
-//go:embed builtin/*/SKILL.md
+//go:embed builtin
 var builtin embed.FS
 
 // Builtin returns the skills that ship with Skillgate. They are not on disk,

@@ -48,11 +48,11 @@ func (s *Skill) Files() ([]string, error) {
 //
 // "SKILL.md" is the skill's own file, whatever that is called, even if it has no folder.
 func (s *Skill) ReadFile(name string) ([]byte, error) {
-	if name == skillfile.Name && strings.EqualFold(filepath.Ext(s.Path), ".md") {
-		if filepath.IsAbs(s.Path) {
-			return skillfile.Stat(s.Path).Read()
-		}
-		if data, err := builtin.ReadFile(s.Path); err == nil {
+	if name == skillfile.Name && filepath.IsAbs(s.Path) && strings.EqualFold(filepath.Ext(s.Path), ".md") {
+		return skillfile.Stat(s.Path).Read()
+	}
+	if folder, ok := strings.CutSuffix(s.Path, skillfile.Name); ok && s.Dir == "" {
+		if data, err := builtin.ReadFile(folder + name); err == nil {
 			return data, nil
 		}
 	}

@@ -2,6 +2,7 @@ package skillfile
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +26,10 @@ func agreeWithYAML(t interface{ Fatalf(string, ...any) }, header string) {
 		return
 	}
 	// "#word", "!glob", commas in parentheses and pairs in square brackets stay text.
-	if want, ok := readYAML(doc.header); ok && want.Kind == Map && !strings.ContainsAny(header, "#!(") && !(doc.unusual && strings.Contains(header, "[")) {
+	// A known key needs no space after its colon.
+	forgiven := slices.ContainsFunc(doc.Fields, func(f Field) bool { return f.Raw != "" && !isSpace(f.Raw[0]) })
+	onPurpose := forgiven || strings.ContainsAny(header, "#!(") || doc.unusual && strings.Contains(header, "[")
+	if want, ok := readYAML(doc.header); ok && want.Kind == Map && !onPurpose {
 		if diff := cmp.Diff(want.Any(), Value{Kind: Map, Fields: doc.Fields}.Any()); diff != "" {
 			t.Fatalf("misread:\n%s\n(-library +outline):\n%s", header, diff)
 		}

@@ -51,6 +51,7 @@ func (o *outliner) fields(block string, firstLine int) []Field {
 	fields := make([]Field, 0, 6)
 	o.entries(block, o.cutKey, func(key, raw string, line, _ int) {
 		value := o.value(raw)
+		o.needsYAML = o.needsYAML || key == "" || wordLength(key) < len(key)
 		// Only the library looks for a repeated key in a long block, which keeps this linear.
 		o.unusual = o.unusual || len(fields) > 32 || hasKey(fields, key)
 		fields = append(fields, Field{Key: key, Line: firstLine + line, Raw: raw, Value: value, needsYAML: o.needsYAML})
@@ -72,10 +73,7 @@ func hasKey(fields []Field, key string) bool {
 
 // cutKey splits "key: rest". At the top level it forgives a missing space and a full-width colon.
 func (o *outliner) cutKey(line string) (key, rest string, ok bool) {
-	n := 0
-	for n < len(line) && isWordByte(line[n]) {
-		n++
-	}
+	n := wordLength(line)
 	if word, after := line[:n], line[n:]; n > 0 && n < 100 {
 		if rest, ok := strings.CutPrefix(after, ":"); ok && (rest == "" || isSpace(rest[0])) {
 			return word, rest, true
@@ -111,6 +109,13 @@ func keyColon(text string) int {
 			return i
 		}
 	}
+}
+
+func wordLength(text string) (n int) {
+	for n < len(text) && isWordByte(text[n]) {
+		n++
+	}
+	return n
 }
 
 func isWordByte(c byte) bool {
@@ -204,7 +209,7 @@ func (o *outliner) scalar(raw string) Value {
 		if inner, ok := Unquote(text); ok {
 			return Value{Kind: Quoted, Text: inner}
 		}
-	case '{', '&', '*':
+	case '{', '&', '*', '?', ':':
 		o.needsYAML = true
 	case '!':
 		o.needsYAML = o.needsYAML || strings.HasPrefix(text, "!!")
