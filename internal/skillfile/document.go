@@ -45,7 +45,7 @@ func Parse(data []byte) (*Document, *Error) {
 	if len(data) > MaxSize {
 		return d, &Error{1, "the file is larger than 1 MiB; move long material into references/"}
 	}
-	d.Text = Decode(data)
+	d.Text = decode(data)
 	if strings.Contains(d.Text, "\x00") {
 		return d, &Error{1, "the file holds NUL bytes, so it is not text; save it as UTF-8"}
 	}
@@ -69,11 +69,14 @@ func Parse(data []byte) (*Document, *Error) {
 	return d, &Error{d.HeaderLine, "the frontmatter never closes; end it with a line of three dashes"}
 }
 
-// Decode returns a file's text as UTF-8 with \n line ends.
-func Decode(data []byte) string {
-	// This decoder replaces what it cannot read, and so never fails.
+// ToUTF8 returns a file's text as UTF-8 without a byte order mark. What cannot be read becomes U+FFFD.
+func ToUTF8(data []byte) []byte {
 	data, _, _ = transform.Append(unicode.BOMOverride(unicode.UTF8.NewDecoder()), make([]byte, 0, len(data)+utf8.UTFMax), data)
-	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
+	return data
+}
+
+func decode(data []byte) string {
+	return strings.ReplaceAll(strings.ReplaceAll(string(ToUTF8(data)), "\r\n", "\n"), "\r", "\n")
 }
 
 func isRule(line string) bool { return strings.TrimRight(line, " \t\n") == "---" }

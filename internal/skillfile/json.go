@@ -13,7 +13,7 @@ import (
 // them: comments and trailing commas are fine.
 func DecodeJSON(data []byte, v any) *Error {
 	// The line end closes a comment on the last line.
-	data, err := hujson.Standardize([]byte(strings.TrimRight(Decode(data), "\n") + "\n"))
+	data, err := hujson.Standardize([]byte(strings.TrimRight(decode(data), "\n") + "\n"))
 	if err != nil {
 		fault := &Error{Line: 1}
 		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d", &fault.Line)

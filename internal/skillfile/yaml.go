@@ -170,3 +170,25 @@ func keepDates(n *yaml.Node) {
 		keepDates(child)
 	}
 }
+
+// IsString reports whether YAML takes bare text for a string, and not for a number, a boolean, a date or nothing.
+func IsString(text string) bool {
+	return (&yaml.Node{Kind: yaml.ScalarNode, Value: text}).ShortTag() == "!!str"
+}
+
+// Scalar returns text as a YAML value on one line, in quotes only if it needs them.
+func Scalar(text string) string {
+	if text != "" && text == trim(text) && isSurelyPlain(text) && isPrintable(text) && !strings.ContainsAny(text, "#\n") && IsString(text) {
+		return text
+	}
+	return Inline(text)
+}
+
+// Inline returns a string, or a list or map of strings, as a YAML value on one line.
+func Inline(v any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text) // JSON is YAML
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v) // strings always encode
+	return strings.TrimSuffix(text.String(), "\n")
+}
