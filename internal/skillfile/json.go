@@ -1,34 +1,42 @@
 package skillfile
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/tailscale/hujson"
 )
 
-// DecodeJSON reads one of the JSON files that go with skills, as people save
-// them: comments and trailing commas are fine.
-func DecodeJSON(data []byte, v any) *Error {
-	// The line end closes a comment on the last line.
-	data, err := hujson.Standardize([]byte(strings.TrimRight(decode(data), "\n") + "\n"))
+// DecodeJSON reads one of the JSON files that go with skills, as people save them:
+// comments and trailing commas are fine. For a list, it returns the line of each item.
+func DecodeJSON(data []byte, v any) (lines []int, fault *Error) {
+	data = []byte(decode(data) + "\n") // the line end closes a comment on the last line
+	root, err := hujson.Parse(data)
 	if err != nil {
-		fault := &Error{Line: 1}
+		fault = &Error{1, fmt.Sprintf("this is not JSON: %v", errors.Unwrap(err))}
 		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d", &fault.Line)
-		fault.Message = fmt.Sprintf("this is not JSON: %v", errors.Unwrap(err))
-		return fault
+		return nil, fault
 	}
-	err = json.Unmarshal(data, v)
+	line, counted := 1, 0
+	lineAt := func(offset int) int {
+		line, counted = line+bytes.Count(data[counted:offset], []byte("\n")), offset
+		return line
+	}
+
+	root.Standardize() // which leaves every byte in its place
+	err = json.Unmarshal(root.Pack(), v)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		line := 1 + strings.Count(string(data[:mismatch.Offset]), "\n")
-		if mismatch.Field == "" {
-			return &Error{line, "a JSON " + mismatch.Value + " does not belong here"}
-		}
-		return &Error{line, fmt.Sprintf("%s cannot be a JSON %s", mismatch.Field, mismatch.Value)}
+		return nil, &Error{lineAt(int(mismatch.Offset)), fmt.Sprintf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "this"), mismatch.Value)}
 	} else if err != nil {
-		return &Error{1, err.Error()}
+		return nil, &Error{1, err.Error()}
 	}
-	return nil
+	if list, ok := root.Value.(*hujson.Array); ok {
+		for _, item := range list.Elements {
+			lines = append(lines, lineAt(item.StartOffset))
+		}
+	}
+	return lines, nil
 }

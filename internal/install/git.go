@@ -1,0 +1,99 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A checkout is a source's files on disk.
+type checkout struct {
+	dir    string // without links
+	commit string // empty for a folder
+}
+
+// verbatim keeps a repository's own attributes from running a filter or changing bytes.
+const verbatim = "* -text -eol -filter -ident -working-tree-encoding\n"
+
+// fetch checks out one revision under scratch, with the user's git and so the user's credentials.
+func fetch(ctx context.Context, scratch, url, revision string) (checkout, error) {
+	repo := repository{url: url, gitDir: filepath.Join(scratch, "git")}
+	tree := filepath.Join(scratch, "tree", repositoryName(url))
+	if err := errors.Join(os.MkdirAll(tree, 0o700), os.MkdirAll(filepath.Join(repo.gitDir, "info"), 0o700)); err != nil {
+		return checkout{}, err
+	}
+	if err := os.WriteFile(filepath.Join(repo.gitDir, "info", "attributes"), []byte(verbatim), 0o600); err != nil {
+		return checkout{}, err
+	}
+	if _, err := repo.git(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+		return checkout{}, err
+	}
+	commit, err := repo.download(ctx, cmp.Or(revision, "HEAD"))
+	if err != nil {
+		return checkout{}, err
+	}
+	if _, err := repo.git(ctx, "--work-tree", tree, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit); err != nil {
+		return checkout{}, err
+	}
+	tree, err = filepath.EvalSymlinks(tree)
+	return checkout{tree, commit}, err
+}
+
+// repositoryName is the folder of a clone, which names a skill at its root that has no name of its own.
+func repositoryName(url string) string {
+	url = strings.TrimSuffix(strings.TrimRight(url, `/\`), ".git")
+	return cmp.Or(folderName(url[strings.LastIndexAny(url, `/\:`)+1:]), "skill")
+}
+
+type repository struct{ url, gitDir string }
+
+// download fetches a revision and returns its commit.
+func (r repository) download(ctx context.Context, revision string) (string, error) {
+	fetch := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}
+	name := "FETCH_HEAD"
+	_, err := r.git(ctx, append(fetch, "--depth=1", "--", r.url, revision)...)
+	if err != nil && isHex(revision) {
+		// No server finds an abbreviated commit, and some offer only branches and tags.
+		name = revision
+		_, err = r.git(ctx, append(fetch, "--", r.url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")...)
+	}
+	if err != nil {
+		return "", err
+	}
+	commit, err := r.git(ctx, "rev-parse", "--verify", "--quiet", name+"^{commit}")
+	if err != nil {
+		return "", fmt.Errorf("it has no commit %s", revision)
+	}
+	return commit, nil
+}
+
+func isHex(text string) bool { return text != "" && strings.Trim(text, "0123456789abcdef") == "" }
+
+func (r repository) git(ctx context.Context, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", append([]string{
+		"--git-dir", r.gitDir, "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=", "-c", "protocol.ext.allow=never",
+		"-c", "gc.auto=0", "-c", "maintenance.auto=false",
+	}, args...)...)
+	// Inside a git hook, these would turn the commands on the user's own repository.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains([]string{"GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
+	})
+	cmd.WaitDelay = time.Second
+	out, err := cmd.Output()
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok && len(failed.Stderr) > 0 {
+		message := strings.ReplaceAll(string(failed.Stderr), r.url, Source{URL: r.url}.String())
+		return "", fmt.Errorf("git: %s", strings.TrimSpace(message))
+	}
+	return strings.TrimSpace(string(out)), err
+}

@@ -1,0 +1,186 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/skillgate/skillgate/internal/policy"
+	"github.com/skillgate/skillgate/skill"
+)
+
+// whenCues show that a description also says when to use the skill, as the standard advises.
+var whenCues = []string{
+	"when", "use this", "use for", "use it", "used for", "use to", "use if", "use after", "use before", "use only", "trigger",
+	"时", "适用", "用于", "saat ", "ketika", "gunakan",
+}
+
+var vagueCues = []string{"as needed", "when needed", "if needed", "when necessary", "as appropriate", "when appropriate", "when relevant", "when useful", "do your best", "be helpful", "best practices", "the right thing"}
+
+func (f *file) checkWhenToUse() {
+	s := f.skill
+	switch {
+	case !s.ModelInvocable:
+	case s.WhenToUse == "":
+		if len(s.Triggers)+len(s.Paths) == 0 && cueIn(s.Description, whenCues) == "" {
+			f.warnf("when-to-use", f.lineOf("description"), "nothing says when to use the skill; add when_to_use, in the words that a user would type")
+		}
+	case strings.EqualFold(s.WhenToUse, s.Description):
+		f.warnf("when-to-use", f.lineOf("when_to_use"), "when_to_use repeats the description; name the requests that call for the skill")
+	case hasFewerWords(s.WhenToUse, 3) || hasFewerWords(s.WhenToUse, 6) && cueIn(s.WhenToUse, vagueCues) != "":
+		f.warnf("when-to-use", f.lineOf("when_to_use"), "when_to_use is too vague to route on; name the requests that call for the skill")
+	}
+}
+
+func (f *file) checkInstructions() {
+	var prose strings.Builder
+	for line := range strings.Lines(f.skill.Body) {
+		if !strings.HasPrefix(line, "#") {
+			prose.WriteString(line)
+		}
+		if prose.Len() > 400 {
+			return
+		}
+	}
+	text, line := prose.String(), f.lineAt(len(f.doc.Body)-len(strings.TrimLeft(f.doc.Body, "\n")))
+	const remedy = "give the steps to take, with the commands, checks or examples for each"
+	switch {
+	case f.skill.Body == "":
+		f.warnf("instructions", f.doc.BodyLine-1, "there are no instructions; %s", remedy)
+	case strings.ContainsAny(text, "`$"):
+	case hasFewerWords(text, 5) || strings.HasPrefix(strings.TrimSpace(text), "TODO"):
+		f.warnf("instructions", line, "the instructions say next to nothing; %s", remedy)
+	case hasFewerWords(text, 30) && cueIn(text, vagueCues) != "":
+		f.warnf("instructions", line, "%q does not tell the model what to do; %s", cueIn(text, vagueCues), remedy)
+	}
+}
+
+func cueIn(text string, cues []string) string {
+	text = strings.ToLower(text)
+	if i := slices.IndexFunc(cues, func(cue string) bool { return strings.Contains(text, cue) }); i >= 0 {
+		return cues[i]
+	}
+	return ""
+}
+
+// hasFewerWords counts two characters as a word in scripts without spaces.
+func hasFewerWords(text string, n int) bool {
+	halves := 2 * len(strings.Fields(text))
+	for _, r := range text {
+		if isUnspaced(r) {
+			halves++
+		}
+	}
+	return halves < 2*n
+}
+
+func isUnspaced(r rune) bool {
+	return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+}
+
+func (f *file) checkArguments() {
+	s := f.skill
+	if s.ArgumentHint == "" && len(s.Arguments) == 0 {
+		return
+	}
+	// Rendering knows every form of placeholder, and appends the arguments only if it met none.
+	const probe = "\x00"
+	bare := skill.Skill{Body: s.Body, Arguments: s.Arguments}
+	if strings.Contains(bare.Render(skill.Values{Arguments: probe}), "\n\nARGUMENTS: "+probe) {
+		field := cmp.Or(f.doc.Field("argument_hint"), f.doc.Field("arguments"))
+		f.warnf("arguments", field.Line, "%s promises arguments that the instructions never use; write $ARGUMENTS where they belong", field.Key)
+	}
+}
+
+// hostTools are the built-in tools that skills name: Skillgate's own, and then Claude Code's others.
+var hostTools = []string{
+	"Read", "Grep", "Glob", "Edit", "Write", "Bash", "WebFetch", "WebSearch",
+	"Agent", "AskUserQuestion", "BashOutput", "EnterPlanMode", "ExitPlanMode", "KillShell", "LS", "LSP", "Monitor", "MultiEdit",
+	"NotebookEdit", "NotebookRead", "PowerShell", "Skill", "SlashCommand", "Task", "TaskCreate", "TaskGet", "TaskList",
+	"TaskOutput", "TaskStop", "TaskUpdate", "TodoRead", "TodoWrite", "ToolSearch",
+}
+
+func (f *file) checkTools() {
+	f.checkToolList("allowed_tools", f.skill.AllowedTools)
+	f.checkToolList("allowed-tools", f.skill.Preapproved)
+	f.checkToolList("disallowed_tools", f.skill.Disallowed)
+
+	if slices.Contains(f.skill.AllowedTools, "*") {
+		f.warnf("least-privilege", f.lineOf("allowed_tools"), "* restricts nothing; list the tools that the skill needs")
+	}
+	if i := slices.IndexFunc(f.skill.Preapproved, approvesAnyCommand); i >= 0 {
+		f.warnf("least-privilege", f.lineOf("allowed-tools"),
+			"%s lets any command run unasked; name the commands, as in Bash(git status:*)", f.skill.Preapproved[i])
+	}
+}
+
+func approvesAnyCommand(pattern string) bool {
+	tool, command, _ := strings.Cut(pattern, "(")
+	return tool == "*" || strings.EqualFold(tool, "Bash") &&
+		slices.Contains([]string{"", "sh", "bash", "zsh", "sudo", "env", "eval"}, strings.TrimRight(command, ":* )"))
+}
+
+func (f *file) checkToolList(key string, patterns []string) {
+	var unknown []string
+	for _, pattern := range patterns {
+		tool, err := policy.ToolOf(pattern)
+		switch {
+		case err != nil:
+			f.warnf("tool", f.lineOf(key), "%v; correct it, as it now allows nothing", err)
+		case slices.Contains(hostTools, tool) || strings.Contains(tool, "__") || strings.ContainsAny(tool, "*/"):
+		case nearest(tool, hostTools) != "":
+			f.warnf("tool", f.lineOf(key), "%s is not a tool's name; did you mean %s?", tool, nearest(tool, hostTools))
+		default:
+			unknown = append(unknown, tool)
+		}
+	}
+	if len(unknown) > 0 {
+		f.warnf("tool", f.lineOf(key), "there is no built-in tool %s; use Read, Grep, Glob, Edit, Write, Bash, WebFetch or WebSearch, or server__tool", few(unknown))
+	}
+}
+
+// nearest returns the word that typed is a slip for, or "".
+func nearest(typed string, words []string) (best string) {
+	typed = strings.ToLower(typed)
+	least := 2 + len(typed)/8
+	for _, word := range words {
+		if max(len(word)-len(typed), len(typed)-len(word)) < least {
+			if d := distance(typed, strings.ToLower(word)); d < least {
+				best, least = word, d
+			}
+		}
+	}
+	return best
+}
+
+// distance counts the insertions, deletions, changes and swaps between two words.
+func distance(a, b string) int {
+	before, above, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		before, above, row = above, row, before
+		row[0] = i + 1
+		for j := range len(b) {
+			row[j+1] = 1 + min(row[j], above[j], above[j+1])
+			if a[i] == b[j] {
+				row[j+1] = above[j]
+			} else if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				row[j+1] = min(row[j+1], before[j-1]+1)
+			}
+		}
+	}
+	return row[len(b)]
+}
+
+// few joins the first few names.
+func few(names []string) string {
+	const most = 4
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,84 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// strays get in by copying and pasting, and can go without changing any meaning.
+var strays = []rune{'\u00AD', '\u200B', '\u2060', '\uFEFF'}
+
+// checkHidden reports characters that a model reads and a reviewer does not see.
+func (f *file) checkHidden() {
+	number, reported := 0, 0
+	for line := range strings.Lines(f.doc.Text) {
+		number++
+		hidden := hiddenIn(line)
+		if len(hidden) == 0 {
+			continue
+		}
+		var names []string
+		for _, r := range slices.Compact(slices.Sorted(slices.Values(hidden))) {
+			names = append(names, fmt.Sprintf("%U", r))
+		}
+		p := f.warnf("hidden-unicode", number, "this line has invisible characters (%s), which a model reads all the same; delete them", few(names))
+		if !slices.ContainsFunc(hidden, func(r rune) bool { return !slices.Contains(strays, r) }) {
+			p.edit = deleteStrays
+		}
+		if reported++; reported == maxPerRule {
+			return
+		}
+	}
+}
+
+func hiddenIn(line string) (hidden []rune) {
+	var previous rune
+	for i := 0; i < len(line); {
+		if c := line[i]; ' ' <= c && c < 0x7f || c == '\n' || c == '\t' {
+			previous, i = 0, i+1
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(line[i:])
+		if r == '🏴' {
+			size += flagLength(line[i+size:])
+		}
+		if isInvisible(r) && !isSpelling(previous, r, line[i+size:]) {
+			hidden = append(hidden, r)
+		}
+		previous, i = r, i+size
+	}
+	return hidden
+}
+
+func isInvisible(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) &&
+		!unicode.Is(unicode.Prepended_Concatenation_Mark, r)
+}
+
+// isSpelling reports whether an invisible character is part of how an emoji or a word is written.
+// A previous character in ASCII is given as 0.
+func isSpelling(previous, r rune, rest string) bool {
+	next, _ := utf8.DecodeRuneInString(rest)
+	followsSign := previous != 0 && !isInvisible(previous)
+	switch {
+	case unicode.Is(unicode.Variation_Selector, r):
+		return followsSign || next == '\u20E3' // a keycap
+	case r == '\u200C' || r == '\u200D':
+		return followsSign || previous == '\uFE0F'
+	case r == '\u200E' || r == '\u200F':
+		return unicode.In(previous, unicode.Arabic, unicode.Hebrew) || unicode.In(next, unicode.Arabic, unicode.Hebrew)
+	}
+	return false
+}
+
+// flagLength measures the few tag characters that make a black flag the flag of a region.
+func flagLength(rest string) int {
+	code, _, closed := strings.Cut(rest[:min(len(rest), 32)], "\U000E007F")
+	if !closed || strings.ContainsFunc(code, func(r rune) bool { return r < 0xE0030 || r > 0xE007A }) {
+		return 0
+	}
+	return len(code) + len("\U000E007F")
+}
