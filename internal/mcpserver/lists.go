@@ -1,0 +1,147 @@
+package mcpserver
+
+import (
+	"context"
+	"encoding/json"
+	"hash/fnv"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+)
+
+// A list is one of the three that a client is told of changes to.
+type list string
+
+const (
+	toolList     list = "tools"
+	promptList   list = "prompts"
+	resourceList list = "resources" // templates included
+)
+
+// A host that relists gets relistTime to do so, then uptakeTime to take the list in.
+const (
+	relistTime = 2 * time.Second
+	uptakeTime = 100 * time.Millisecond
+)
+
+// A listState is how far a client's copy of a list is up to date.
+type listState struct {
+	known    uint64        // the digest of the list as it was last sent or announced
+	relisted chan struct{} // nil unless a change was announced; closed when the client lists again
+}
+
+func digest(lists ...[]json.RawMessage) uint64 {
+	hash := fnv.New64a()
+	for _, item := range slices.Concat(lists...) {
+		hash.Write(item)
+	}
+	return hash.Sum64()
+}
+
+// listResult returns a whole list at once, since some hosts ask for no second page.
+func listResult(key string, items []json.RawMessage) json.RawMessage {
+	result := []byte(`{"` + key + `":[`)
+	for i, item := range items {
+		if i > 0 {
+			result = append(result, ',')
+		}
+		result = append(result, item...)
+	}
+	return append(result, "]}"...)
+}
+
+// digestOf returns the digest of a list as the sender would get it now.
+func (r *request) digestOf(l list) uint64 {
+	switch l {
+	case toolList:
+		return digest(r.tools())
+	case promptList:
+		return digest(r.g.Prompts())
+	}
+	return digest(r.resources.List())
+}
+
+// noteListed records the list that the client is being sent.
+func (c *client) noteListed(l list, digest uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if old := c.lists[l]; old.relisted != nil {
+		close(old.relisted)
+	}
+	c.lists[l] = listState{known: digest}
+}
+
+// presumeListed has the client told of changes from now on, whether or not it lists.
+func (r *request) presumeListed(lists ...list) {
+	for _, l := range lists {
+		current := r.digestOf(l)
+		r.mu.Lock()
+		if _, listed := r.lists[l]; !listed {
+			r.lists[l] = listState{known: current}
+		}
+		r.mu.Unlock()
+	}
+}
+
+// announce tells each client of those of its lists that have changed.
+func (s *server) announce() {
+	var same sync.Map // the digests that are the same for everybody
+	for _, c := range s.attached() {
+		c.later(func(ctx context.Context) {
+			c.mu.Lock()
+			lists := slices.Sorted(maps.Keys(c.lists))
+			c.mu.Unlock()
+			hello := c.hello.Load()
+			for _, l := range lists {
+				current := sync.OnceValue(func() uint64 { return hello.digestOf(l) })
+				if l != toolList || s.g.Off() && s.shared {
+					first, _ := same.LoadOrStore(l, current)
+					current = first.(func() uint64)
+				}
+				c.announceList(ctx, l, current())
+			}
+		})
+	}
+}
+
+// announceList sends list_changed, unless the client knows of this very list.
+// If the client's copy is out of date, it returns a channel that is closed when
+// the client lists again.
+func (c *client) announceList(ctx context.Context, l list, digest uint64) <-chan struct{} {
+	c.mu.Lock()
+	state, listed := c.lists[l]
+	changed := listed && state.known != digest
+	if changed {
+		if state.known = digest; state.relisted == nil {
+			state.relisted = make(chan struct{})
+		}
+		c.lists[l] = state
+	}
+	c.mu.Unlock()
+
+	// A stateless client hears only if it listens, so there is nobody to report a failure to.
+	switch hello := c.hello.Load(); {
+	case !changed:
+	case !hello.stateless:
+		c.notifyLegacy(ctx, "notifications/"+string(l)+"/list_changed", nil)
+	case l == toolList:
+		_ = hello.session.NotifyToolListChanged(ctx, nil)
+	case l == promptList:
+		_ = hello.session.NotifyPromptListChanged(ctx, nil)
+	default:
+		_ = hello.session.NotifyResourceListChanged(ctx, nil)
+	}
+	return state.relisted
+}
+
+// awaitRelisting holds a result until the host has the tools that were
+// announced, so that they are in its very next request to the model.
+func awaitRelisting(ctx context.Context, relisted <-chan struct{}) {
+	select {
+	case <-relisted:
+		time.Sleep(uptakeTime)
+	case <-time.After(relistTime):
+	case <-ctx.Done():
+	}
+}

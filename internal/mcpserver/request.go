@@ -1,0 +1,248 @@
+package mcpserver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/skillgate/skillgate/internal/gateway"
+	"github.com/skillgate/skillgate/internal/wire"
+)
+
+// The notifications that are handled in more than one place.
+const (
+	progress        = "notifications/progress"
+	logMessage      = "notifications/message"
+	resourceUpdated = "notifications/resources/updated"
+)
+
+// extensionMethods are those that the SDK does not know.
+var extensionMethods = []string{"skills/list", "skills/get", "tasks/get", "tasks/result", "tasks/cancel"}
+
+// A request is one message from a client, and what is known of its sender.
+type request struct {
+	*client
+	session *mcp.ServerSession
+	method  string
+	params  wire.Object
+
+	stateless    bool            // it is of revision 2026-07-28 or later
+	capabilities json.RawMessage // the client's, as far as they can be relayed
+	program      string          // the client's own name
+	user         string          // the name of its token, if that has one
+	caller       gateway.Caller
+}
+
+type handler func(*request, context.Context) (json.RawMessage, error)
+
+func handlerFor(method string) handler {
+	switch method {
+	case "tools/call":
+		return (*request).callTool
+	case "tools/list":
+		return (*request).listTools
+	case "prompts/list":
+		return (*request).listPrompts
+	case "prompts/get":
+		return (*request).getPrompt
+	case "resources/list":
+		return (*request).listResources
+	case "resources/templates/list":
+		return (*request).listTemplates
+	case "resources/read":
+		return (*request).readResource
+	case "completion/complete":
+		return (*request).complete
+	case "skills/list":
+		return (*request).listSkills
+	case "skills/get":
+		return (*request).getSkill
+	case "tasks/get", "tasks/result", "tasks/cancel":
+		return (*request).relayTask
+	}
+	return nil
+}
+
+// receive is the middleware through which every message from the client passes.
+func (c *client) receive(sdk mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, message mcp.Request) (mcp.Result, error) {
+		r := c.newRequest(message.GetSession().(*mcp.ServerSession), method, keptParams(message))
+		r.user = message.GetExtra().Header.Get(userKey)
+		r.greet()
+		if handle := handlerFor(method); handle != nil {
+			result, err := r.answer(ctx, handle)
+			if err != nil {
+				return nil, err
+			}
+			return &rawResult{RawMessage: result}, nil
+		}
+		result, err := sdk(ctx, method, message)
+		if err != nil {
+			return nil, err
+		}
+		return r.follow(ctx, result), nil
+	}
+}
+
+func (c *client) newRequest(session *mcp.ServerSession, method string, params json.RawMessage) *request {
+	r := &request{client: c, session: session, method: method, params: wire.ParseObject(params)}
+	meta := wire.ParseObject(r.params.Get("_meta"))
+	switch hello := c.hello.Load(); {
+	case wire.Text(meta.Get(wire.MetaVersion)) >= wire.Stateless:
+		r.stateless = true
+		r.introduce(meta.Get(wire.MetaCapabilities), meta.Get(wire.MetaClientInfo))
+	case method == "initialize":
+		r.introduce(r.params.Get("capabilities"), r.params.Get("clientInfo"))
+	case hello != nil && !hello.stateless:
+		r.capabilities, r.program = hello.capabilities, hello.program
+	}
+	return r
+}
+
+func (r *request) introduce(capabilities, info json.RawMessage) {
+	relayed := wire.ParseObject(capabilities)
+	relayed.Delete("tasks") // the SDK cannot send a client the requests that follow up a task
+	r.capabilities, r.program = relayed.JSON(), wire.Text(wire.ParseObject(info).Get("name"))
+}
+
+// greet attaches a client at the first request that shows it to be staying.
+func (r *request) greet() {
+	if r.method == "initialize" || r.method == "subscriptions/listen" || r.stateless && r.id == "" {
+		r.attach(r)
+		r.start(r)
+	}
+	if r.method == "subscriptions/listen" {
+		r.presumeListed(toolList, promptList, resourceList)
+	}
+}
+
+// follow does the gateway's part of a message that the SDK has handled.
+func (r *request) follow(ctx context.Context, result mcp.Result) mcp.Result {
+	switch result := result.(type) {
+	case *mcp.InitializeResult:
+		result.Instructions = r.guide(ctx)
+		r.presumeListed(toolList)
+		return withTasks(result)
+	case *mcp.DiscoverResult:
+		result.Instructions, result.CacheScope = r.guide(ctx), "private"
+	}
+	switch r.method {
+	case "logging/setLevel":
+		r.mu.Lock()
+		r.logLevel = wire.Text(r.params.Get("level"))
+		r.mu.Unlock()
+	case "notifications/roots/list_changed":
+		if !r.shared {
+			r.g.RootsChanged(ctx)
+		}
+	}
+	return result
+}
+
+func (r *request) guide(ctx context.Context) string {
+	if r.g.Off() {
+		r.g.Settled(ctx) // the full index has every server's instructions
+	}
+	return r.g.Guide()
+}
+
+// answer runs a handler, and gives its outcome the form of the client's revision.
+func (r *request) answer(ctx context.Context, handle handler) (json.RawMessage, error) {
+	started := time.Now()
+	var result json.RawMessage
+	var err error
+	if r.stateless && r.mayNeedInput() {
+		result, err = r.inRounds(ctx, handle)
+	} else {
+		result, err = r.run(ctx, handle, r.ask, r.notify)
+	}
+	r.logOutcome(ctx, started, result, err)
+	switch {
+	case err != nil:
+		return nil, r.wireError(err)
+	case r.stateless:
+		return r.label(result), nil
+	}
+	return result, nil
+}
+
+// run calls a handler. A fault in one request must not end everybody's.
+func (r *request) run(ctx context.Context, handle handler, ask askFunc, notify notifyFunc) (result json.RawMessage, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			r.log.Error("panic", "method", r.method, "fault", fault, "stack", string(debug.Stack()))
+			result, err = nil, fmt.Errorf("internal error in %s; see Skillgate's log", r.method)
+		}
+	}()
+	r.caller = r.newCaller(ask, notify)
+	return handle(r, ctx)
+}
+
+// label adds the fields that the stateless revision requires of a result.
+func (r *request) label(result json.RawMessage) json.RawMessage {
+	fields := wire.ParseObject(result)
+	if fields.Get("resultType") != nil {
+		return result
+	}
+	fields.Set("resultType", wire.Quote("complete"))
+	if strings.HasSuffix(r.method, "/list") || r.method == "resources/read" || r.method == "skills/get" {
+		if fields.Get("ttlMs") == nil {
+			fields.Set("ttlMs", json.RawMessage("0"))
+		}
+		if fields.Get("cacheScope") == nil {
+			fields.Set("cacheScope", wire.Quote("private"))
+		}
+	}
+	return fields.JSON()
+}
+
+// codeNoResource was replaced by "invalid params" in the stateless revision.
+const codeNoResource = -32002
+
+func (r *request) wireError(err error) *wire.Error {
+	e := *wire.AsError(err)
+	if missing, ok := errors.AsType[*gateway.NoResourceError](err); ok {
+		e.Code, e.Data = codeNoResource, encode(object{"uri": missing.URI})
+	} else if _, ok := errors.AsType[*gateway.NotFoundError](err); ok {
+		e.Code = wire.CodeInvalidParams
+	}
+	if e.Code == codeNoResource && (r.stateless || r.method == "skills/get") {
+		e.Code = wire.CodeInvalidParams
+	}
+	return &e
+}
+
+// subject names the tool, prompt or resource that the request is about.
+func (r *request) subject() string {
+	name := wire.Text(r.params.Get("name"))
+	if name == gateway.CallTool {
+		return strings.TrimSpace(wire.View(r.params.Get("arguments")).Get("name").Str)
+	}
+	return name
+}
+
+// logOutcome leaves out arguments, results, URIs and error texts, which may hold secrets.
+func (r *request) logOutcome(ctx context.Context, started time.Time, result json.RawMessage, err error) {
+	if !r.log.Enabled(ctx, slog.LevelInfo) {
+		return
+	}
+	outcome := "ok"
+	switch {
+	case ctx.Err() != nil:
+		outcome = "cancelled"
+	case err != nil:
+		outcome = fmt.Sprintf("error %d", r.wireError(err).Code)
+	case wire.View(result).Get("isError").Bool():
+		outcome = "tool error"
+	}
+	r.log.LogAttrs(ctx, slog.LevelInfo, "request", r.logID(), slog.String("user", r.user),
+		slog.String("method", r.method), slog.String("name", fmt.Sprintf("%.200s", r.subject())),
+		slog.String("outcome", outcome), slog.Float64("ms", float64(time.Since(started).Microseconds())/1000))
+}

@@ -1,0 +1,158 @@
+package mcpserver
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skillgate/skillgate/internal/wire"
+)
+
+// A session's id holds what the client said at initialize. So any replica can
+// take over a session that it has never seen, and replicas share nothing.
+
+const (
+	sessionHeader  = "Mcp-Session-Id"
+	revisionHeader = "Mcp-Protocol-Version"
+
+	sessionIdleTime = 30 * time.Minute
+	maxSessions     = 10_000
+	maxGreeting     = 1024 // bytes in a session's id, before they are encoded
+)
+
+// sessions are those of one replica.
+type sessions struct {
+	adopting sync.Mutex
+
+	mu      sync.Mutex
+	live    map[string]*client
+	deleted []string // the latest ones, which must not be taken over again
+}
+
+func newSessionID(initialize json.RawMessage) string {
+	said := wire.ParseObject(initialize)
+	greeting := wire.Object{
+		{Key: "protocolVersion", Value: wire.Quote(wire.Text(said.Get("protocolVersion")))},
+		{Key: "capabilities", Value: wire.ParseObject(said.Get("capabilities")).JSON()},
+		{Key: "clientInfo", Value: encode(object{"name": wire.View(said.Get("clientInfo")).Get("name").Str})},
+	}.JSON()
+	if len(greeting) > maxGreeting {
+		return rand.Text()
+	}
+	return rand.Text() + "." + base64.RawURLEncoding.EncodeToString(greeting)
+}
+
+// greetingIn returns the params of initialize that an id holds, or nil.
+func greetingIn(id string) json.RawMessage {
+	_, encoded, _ := strings.Cut(id, ".")
+	greeting, err := base64.RawURLEncoding.DecodeString(encoded)
+	if err != nil || len(greeting) > maxGreeting || !json.Valid(greeting) {
+		return nil
+	}
+	return greeting
+}
+
+// open begins a session with the initialize request that r carries.
+func (w *web) open(out http.ResponseWriter, r *http.Request, id string) {
+	c := w.newClient(id, oneRun{w.g.NewRun()})
+	c.onEnd = func() {
+		c.runs.Close()
+		w.sessions.remove(id)
+	}
+	if !w.sessions.add(c) {
+		refuse(out, http.StatusServiceUnavailable, wire.CodeInternal, fmt.Errorf("the server has its limit of %d sessions", maxSessions))
+		return
+	}
+	r.Header.Del(sessionHeader)
+	w.stateful.ServeHTTP(out, forClient(r, c))
+	if c.hello.Load() == nil {
+		c.onEnd()
+	}
+}
+
+// resume serves a request within a session. The SDK answers 404 if there is none.
+func (w *web) resume(out http.ResponseWriter, r *http.Request, id string) {
+	if c := w.sessions.find(id); c == nil || !c.isInitialized() {
+		w.adopt(r, id)
+	}
+	if r.Method == http.MethodDelete {
+		w.sessions.bury(id)
+	}
+	w.stateful.ServeHTTP(out, r)
+}
+
+// adopt takes over a session that began on another replica, or that lapsed
+// here, by replaying its handshake.
+func (w *web) adopt(r *http.Request, id string) {
+	w.sessions.adopting.Lock()
+	defer w.sessions.adopting.Unlock()
+	greeting := greetingIn(id)
+	if greeting == nil || w.sessions.find(id) != nil || w.sessions.buried(id) {
+		return
+	}
+	w.open(discard{}, replay(r, wire.Message{ID: json.RawMessage("0"), Method: "initialize", Params: greeting}), id)
+	w.stateful.ServeHTTP(discard{}, replay(r, wire.Message{Method: "notifications/initialized"}))
+}
+
+// replay returns a request like r that carries another message.
+func replay(r *http.Request, message wire.Message) *http.Request {
+	r = r.Clone(context.WithoutCancel(r.Context()))
+	r.Method, r.Body = http.MethodPost, io.NopCloser(bytes.NewReader(message.Append(nil)))
+	r.Header.Set("Content-Type", "application/json")
+	r.Header.Set("Accept", "application/json, text/event-stream")
+	r.Header.Del("Last-Event-Id")
+	keepParams(r.Header, message.Params)
+	return r
+}
+
+// discard is a response that nobody reads.
+type discard struct{}
+
+func (discard) Header() http.Header         { return http.Header{} }
+func (discard) Write(p []byte) (int, error) { return len(p), nil }
+func (discard) WriteHeader(int)             {}
+
+func (s *sessions) add(c *client) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.live) >= maxSessions {
+		return false
+	}
+	s.live[c.id] = c
+	return true
+}
+
+func (s *sessions) remove(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.live, id)
+}
+
+func (s *sessions) find(id string) *client {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.live[id]
+}
+
+func (s *sessions) bury(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.live[id] != nil {
+		s.deleted = append(s.deleted[max(0, len(s.deleted)+1-maxSessions):], id)
+	}
+}
+
+func (s *sessions) buried(id string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Contains(s.deleted, id)
+}
