@@ -45,10 +45,12 @@ func TestApproval(t *testing.T) {
 		w.connect(u.peer, env)
 		testenv.Contains(t, u.refusal(byName("fake__exit", `{}`)), "denied")
 
-		for _, no := range []string{decline, `{"action":"cancel"}`, `{"action":"decline","content":{"always":true}}`} {
+		for _, no := range []string{decline, `{"action":"decline","content":{"always":true}}`} {
 			u.reply.Store(no)
 			testenv.Contains(t, u.refusal(call), "did not approve")
 		}
+		u.reply.Store(`{"action":"cancel"}`)
+		testenv.Contains(t, u.refusal(call), "unanswered", `"allow"`)
 		equal(t, "calls after refusals", len(journal.Lines("tools/call")), 0)
 		for _, yes := range []string{allowOnce, allowAlways, decline} {
 			u.reply.Store(yes)

@@ -110,11 +110,10 @@ func (r *request) confirm(ctx context.Context, q gateway.Question) (gateway.Answ
 	}
 
 	answer, err := r.caller.Ask(ctx, "elicitation/create", approvalForm(q, !anonymous || !r.stateless))
-	if err != nil {
-		return gateway.No, &gateway.Refusal{Reason: fmt.Sprintf(
-			"%s needs the user's approval, and asking for it failed: %v", q.Tool, err)}
-	}
 	switch reply := wire.View(answer); {
+	case err != nil, reply.Get("action").Str == "cancel": // as a host without a terminal answers
+		return gateway.No, &gateway.Refusal{Reason: fmt.Sprintf("%s needs the user's approval, and the question went unanswered. "+
+			`If this client cannot show it, the user can move the tool from "ask" to "allow" in %s.`, q.Tool, r.g.Config().Files[0])}
 	case reply.Get("action").Str != "accept":
 		return gateway.No, nil
 	case !reply.Get("content.always").Bool():

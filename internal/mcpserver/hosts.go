@@ -18,6 +18,8 @@ type habits struct {
 	relists bool
 	// defersTools is set if it hides a server's tools behind its own search.
 	defersTools bool
+	// addsArgument is one that it adds to every schema, and passes on to the server.
+	addsArgument string
 }
 
 // host recognises the sender by its own name, or else by --host.
@@ -26,11 +28,23 @@ func (r *request) host() habits {
 		switch {
 		case name == "claude" || name == "claude-code":
 			return habits{relists: true, defersTools: true}
-		case strings.HasPrefix(name, "gemini"), strings.HasPrefix(name, "opencode"):
+		case strings.HasPrefix(name, "gemini"):
+			return habits{relists: true, addsArgument: "wait_for_previous"}
+		case strings.HasPrefix(name, "opencode"):
 			return habits{relists: true}
 		}
 	}
 	return habits{}
+}
+
+// ownArguments returns a call's arguments without what the host has added.
+func (h habits) ownArguments(arguments json.RawMessage) json.RawMessage {
+	if h.addsArgument == "" || !wire.View(arguments).Get(h.addsArgument).Exists() {
+		return arguments
+	}
+	fields := wire.ParseObject(arguments)
+	fields.Delete(h.addsArgument)
+	return fields.JSON()
 }
 
 // revisionsFor returns the revisions that a host is served. Crush cannot elicit,

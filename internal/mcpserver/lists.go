@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"hash/fnv"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -84,25 +83,31 @@ func (r *request) presumeListed(lists ...list) {
 	}
 }
 
-// announce tells each client of those of its lists that have changed.
-func (s *server) announce() {
-	var same sync.Map // the digests that are the same for everybody
+// announce tells each client of those of these lists that have changed for it.
+func (s *server) announce(lists ...list) {
+	var common sync.Map // the digests that are the same for everybody, each taken once
 	for _, c := range s.attached() {
 		c.later(func(ctx context.Context) {
-			c.mu.Lock()
-			lists := slices.Sorted(maps.Keys(c.lists))
-			c.mu.Unlock()
-			hello := c.hello.Load()
 			for _, l := range lists {
-				current := sync.OnceValue(func() uint64 { return hello.digestOf(l) })
-				if l != toolList || s.g.Off() && s.shared {
-					first, _ := same.LoadOrStore(l, current)
+				if !c.follows(l) {
+					continue
+				}
+				current := sync.OnceValue(func() uint64 { return c.hello.Load().digestOf(l) })
+				if l != toolList || s.shared && s.g.Off() {
+					first, _ := common.LoadOrStore(l, current)
 					current = first.(func() uint64)
 				}
 				c.announceList(ctx, l, current())
 			}
 		})
 	}
+}
+
+func (c *client) follows(l list) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, listed := c.lists[l]
+	return listed
 }
 
 // announceList sends list_changed, unless the client knows of this very list.

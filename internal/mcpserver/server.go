@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/skillgate/skillgate/internal/conversation"
 	"github.com/skillgate/skillgate/internal/gateway"
 	"github.com/skillgate/skillgate/internal/upstream"
 	"github.com/skillgate/skillgate/internal/wire"
@@ -34,7 +35,7 @@ type server struct {
 
 func newServer(g *gateway.Gateway, log *slog.Logger) *server {
 	s := &server{g: g, log: log, resources: g.NewResources(), start: func(*request) {}}
-	g.OnChange(s.announce)
+	g.OnChange(func() { s.announce(toolList, promptList, resourceList) })
 	return s
 }
 
@@ -46,7 +47,7 @@ func ServeStdio(ctx context.Context, g *gateway.Gateway, in io.Reader, out io.Wr
 	var once sync.Once
 	s.start = func(first *request) { once.Do(func() { s.watch(ctx, first.capabilities) }) }
 
-	c := s.newClient("", oneRun{g.NewRun()})
+	c := s.newClient("", conversation.Follow(ctx, g, func() { s.announce(toolList) }))
 	defer c.runs.Close()
 	session, err := c.sdk.Connect(ctx, newPipe(in, out), nil)
 	if err != nil {

@@ -46,7 +46,7 @@ func (r *request) tools() []json.RawMessage {
 func (r *request) callTool(ctx context.Context) (json.RawMessage, error) {
 	call := gateway.Call{Name: wire.Text(r.params.Get("name")), Meta: r.params.Get("_meta"), Task: r.params.Get("task")}
 	var run *gateway.Run
-	run, call.Arguments = r.runs.Resolve(call.Meta, r.params.Get("arguments"))
+	run, call.Arguments = r.runs.Resolve(call.Meta, r.host().ownArguments(r.params.Get("arguments")))
 	result, err := run.Call(ctx, call, r.caller)
 	switch {
 	case err != nil:
