@@ -1,7 +1,10 @@
 package edit
 
 import (
+	"bytes"
 	"encoding/json"
+	"reflect"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -98,19 +101,29 @@ func (d *Doc) prune(c Change) {
 	}
 }
 
-// sameSettings is Equal but for empty tables, which TOML often leaves implicit.
+// sameSettings is Equal but for empty tables, which TOML often leaves implicit,
+// and the order of items, which only the text remembers.
 func sameSettings(a, b json.RawMessage) bool {
-	x, _ := Marshal(withoutEmptyObjects(decode(a)))
-	y, _ := Marshal(withoutEmptyObjects(decode(b)))
-	return string(x) == string(y)
+	return bytes.Equal(a, b) || reflect.DeepEqual(essence(decode(a)), essence(decode(b)))
 }
 
-func withoutEmptyObjects(v any) any {
-	object, _ := v.(map[string]any)
-	for key, value := range object {
-		if inner, ok := withoutEmptyObjects(value).(map[string]any); ok && len(inner) == 0 {
-			delete(object, key)
+func essence(v any) any {
+	switch v := v.(type) {
+	case map[string]any:
+		for key, value := range v {
+			v[key] = essence(value)
+			if inner, ok := value.(map[string]any); ok && len(inner) == 0 {
+				delete(v, key)
+			}
 		}
+	case []any:
+		items := make([]string, len(v))
+		for i, item := range v {
+			text, _ := Marshal(item) // it was JSON
+			items[i] = string(text)
+		}
+		slices.Sort(items)
+		return items
 	}
 	return v
 }

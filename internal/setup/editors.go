@@ -18,6 +18,13 @@ func (p *planner) editorEntry() settings {
 	return slices.Concat(settings{{"type", "stdio"}}, p.command("--dir", "${workspaceFolder}"), settings{{"env", env}})
 }
 
+// declareVersion gives a file of hooks the version that editors require of it.
+func (p *planner) declareVersion(f *file) {
+	if f.Get("version") == nil {
+		p.changedBy(func() { f.Set(edit.Path{"version"}, 1) })
+	}
+}
+
 func readEditorServer(s *server) {
 	if s.take("envFile", &s.entry.EnvFile) && s.project == "" && filepath.IsLocal(s.entry.EnvFile) && !strings.HasPrefix(s.entry.EnvFile, "$") {
 		s.stay("only the host knows where its envFile is")
@@ -87,7 +94,7 @@ func (c *cursor) install(p *planner, _ []*server) {
 	} else {
 		p.todo("add %s to Cursor's MCP allowlist, or both Cursor and the gateway will ask", everyTool)
 	}
-	p.changedBy(func() { c.hooks.Add(nil, settings{{"version", 1}}) })
+	p.declareVersion(c.hooks)
 	p.hooks(c.hooks, settings{{"command", p.hookCommand()}})
 }
 
@@ -141,6 +148,6 @@ func (v *vscode) install(p *planner, moved []*server) {
 	p.todo("when VS Code first asks about a tool of %s, allow all of them, since the gateway asks tool by tool", host.ServerName)
 
 	hooks := p.open(p.host.Path("hooks", "skillgate.json"))
-	p.changedBy(func() { hooks.Add(nil, settings{{"version", 1}}) })
+	p.declareVersion(hooks)
 	p.hooks(hooks, settings{{"type", "command"}, {"command", p.hookCommand()}})
 }

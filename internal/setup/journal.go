@@ -199,6 +199,8 @@ func (u *undoer) revert(s step, current []byte) []byte {
 		switch name := c.Path[len(c.Path)-1]; {
 		case s.Path == config.UserFile() && slices.Contains(u.displaced, name):
 			u.report.ToDo = append(u.report.ToDo, fmt.Sprintf("find the %q that setup moved in %s: the host has another by now", name, tilde(s.Path)))
+		case name == "version" && len(c.Path) == 1 && s.Created != "" && len(doc.Keys()) > 1:
+			// What the user has added to the file needs it.
 		case doc.Revert(c), s.Host == "", doc.Get(c.Path...) == nil:
 		case name == host.ServerName && c.Old == nil:
 			doc.Remove(c.Path) // whatever was added to the gateway's entry is of no use without it

@@ -2,7 +2,6 @@ package setup
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/edit"
-	"github.com/skillgate/skillgate/internal/oauth"
 	"github.com/skillgate/skillgate/internal/policy"
 )
 
@@ -34,7 +32,7 @@ func (p *planner) choose(a adapter, servers []*server) []*server {
 	}
 	p.probes.list(servers, p.dir, p.hidden(environment))
 	for _, s := range servers {
-		if s.probe != nil && errors.Is(s.probe.err, oauth.ErrLogin) {
+		if s.needsLogin() {
 			s.stay(signsIn)
 		}
 		p.translateRules(s)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/catalog"
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/oauth"
 	"github.com/skillgate/skillgate/internal/upstream"
 	"github.com/skillgate/skillgate/internal/version"
 	"github.com/skillgate/skillgate/internal/wire"
@@ -79,6 +80,11 @@ func (all *probes) save() {
 }
 
 func (s *server) listed() bool { return s.probe != nil && s.probe.err == nil }
+
+// needsLogin goes by the error's text, which is all that is left of it once secrets are taken out.
+func (s *server) needsLogin() bool {
+	return s.probe != nil && s.probe.err != nil && strings.Contains(s.probe.err.Error(), oauth.ErrLogin.Error())
+}
 
 // tools returns the tools that the host took from the server, if they are known.
 func (s *server) tools() []string {
