@@ -16,8 +16,8 @@ import (
 	"github.com/skillgate/skillgate/internal/wire"
 )
 
-// upgradeWait bounds the one probe that a working server is free to ignore.
-const upgradeWait = 2 * time.Second
+// optionalWait bounds an exchange that the session can do without.
+const optionalWait = 2 * time.Second
 
 // A greeting is a server's answer to initialize or server/discover.
 type greeting struct {

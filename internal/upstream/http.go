@@ -37,7 +37,7 @@ func (s *session) connectHTTP(ctx context.Context) error {
 	if err := s.negotiate(ctx); err != nil || s.stateless() {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, upgradeWait)
+	ctx, cancel := context.WithTimeout(ctx, optionalWait)
 	defer cancel()
 	// Without a session a server can ask us nothing, except in the stateless revision.
 	if l.sessionID() == "" && s.discover(ctx) == nil {

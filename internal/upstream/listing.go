@@ -89,11 +89,11 @@ func (s *session) keepListed() {
 	})
 	for r := s.firstRound; ; {
 		r.listing, r.err = s.fetchLists(func() { time.AfterFunc(briefWait, becomeReady) })
-		close(r.done)
 		go becomeReady()
 		if onListing := s.server.options.OnListing; r.err == nil && onListing != nil {
 			onListing(r.listing)
 		}
+		close(r.done)
 		if !sleep(s.ctx, relistPause) {
 			return
 		}
@@ -109,7 +109,7 @@ func (s *session) keepListed() {
 }
 
 func (s *session) letRootsSettle() {
-	for deadline := time.Now().Add(upgradeWait); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(optionalWait); time.Now().Before(deadline); {
 		s.mu.Lock()
 		settled := len(s.questions) == 0 && time.Since(s.answered) >= rootsPause
 		s.mu.Unlock()

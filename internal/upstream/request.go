@@ -149,7 +149,7 @@ func (s *session) lowerLogLevel(ctx context.Context, level string) {
 	}
 	s.mu.Unlock()
 	if lower {
-		ctx, cancel := context.WithTimeout(ctx, upgradeWait)
+		ctx, cancel := context.WithTimeout(ctx, optionalWait)
 		defer cancel()
 		_, _ = s.call(ctx, "logging/setLevel", wire.Object{{Key: "level", Value: wire.Quote(level)}}, nil) // the request matters more than its logs
 	}

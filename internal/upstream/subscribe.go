@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -20,13 +21,7 @@ import (
 type acknowledgement struct{}
 
 func (s *session) subscribe(ctx context.Context, params wire.Object, c Caller) (json.RawMessage, error) {
-	uri := wire.Text(params.Get("uri"))
-	result, err := json.RawMessage("{}"), error(nil)
-	if s.stateless() {
-		err = s.listenTo(ctx, uri)
-	} else {
-		result, err = s.call(ctx, "resources/subscribe", params, &c)
-	}
+	result, err := s.startUpdates(ctx, params, &c)
 	if err != nil {
 		return nil, err
 	}
@@ -35,8 +30,15 @@ func (s *session) subscribe(ctx context.Context, params wire.Object, c Caller) (
 	if s.server.subscriptions == nil {
 		s.server.subscriptions = map[string]bool{}
 	}
-	s.server.subscriptions[uri] = true
+	s.server.subscriptions[wire.Text(params.Get("uri"))] = true
 	return result, nil
+}
+
+func (s *session) startUpdates(ctx context.Context, params wire.Object, c *Caller) (json.RawMessage, error) {
+	if s.stateless() {
+		return json.RawMessage("{}"), s.listenTo(ctx, wire.Text(params.Get("uri")))
+	}
+	return s.call(ctx, "resources/subscribe", params, c)
 }
 
 func (s *session) unsubscribe(ctx context.Context, params wire.Object, c Caller) (json.RawMessage, error) {
@@ -68,9 +70,17 @@ func (s *session) resubscribe() {
 	s.server.mu.Lock()
 	uris := slices.Collect(maps.Keys(s.server.subscriptions))
 	s.server.mu.Unlock()
+	ctx, cancel := context.WithTimeout(s.ctx, optionalWait)
+	defer cancel()
+	var renewals sync.WaitGroup
 	for _, uri := range uris {
-		go s.subscribe(s.ctx, wire.Object{{Key: "uri", Value: wire.Quote(uri)}}, Caller{}) //nolint:errcheck // nobody waits for it
+		renewals.Go(func() {
+			if _, err := s.startUpdates(ctx, wire.Object{{Key: "uri", Value: wire.Quote(uri)}}, nil); err != nil {
+				s.server.log(slog.LevelWarn, "subscription not renewed", []byte(uri+": "+err.Error()))
+			}
+		})
 	}
+	renewals.Wait()
 }
 
 // listenTo opens a stream of one resource's updates, and waits until the

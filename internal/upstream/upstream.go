@@ -30,7 +30,8 @@ type Options struct {
 	// Host returns the standing client, which gets what a server asks or says
 	// outside a call, and every resource update.
 	Host func() Caller
-	// OnListing is called each time the server starts or its lists change.
+	// OnListing is called each time the server starts or its lists change,
+	// and before List returns.
 	OnListing func(Listing)
 	Logger    *slog.Logger
 	Version   string // the gateway's, as told to servers

@@ -172,7 +172,10 @@ func (s *site) postSSE(w http.ResponseWriter, r *http.Request) {
 	}
 	c := found.(*connection)
 	body, _ := io.ReadAll(r.Body)
-	if request := c.accept([]byte(strings.TrimSpace(string(body))), c.standing); request != nil {
+	c.mu.Lock()
+	send := c.standing
+	c.mu.Unlock()
+	if request := c.accept([]byte(strings.TrimSpace(string(body))), send); request != nil {
 		request.header = r.Header
 		go request.serve()
 	}
