@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/gateway"
 	"github.com/skillgate/skillgate/internal/route"
 	"github.com/skillgate/skillgate/internal/skillfile"
@@ -35,10 +34,9 @@ type Failure struct {
 // The skills are those at the absolute paths, and those of the catalog with the given names.
 func Test(o gateway.Options, paths, names []string) (report Report, err error) {
 	var skills []*skill.Skill
-	var roots []config.Root
 	for _, path := range paths {
 		root, found, problems := load(path)
-		roots, skills = append(roots, config.Root{Path: root, Source: config.Project}), append(skills, found...)
+		o.ExtraSkillDirs, skills = append(o.ExtraSkillDirs, root), append(skills, found...)
 		for _, p := range problems {
 			if p.Severity == skill.Error {
 				report.Failures = append(report.Failures, Failure{Path: p.Path, Line: max(p.Line, 1), Rule: "load", Message: p.Message})
@@ -50,7 +48,6 @@ func Test(o gateway.Options, paths, names []string) (report Report, err error) {
 		return report, err
 	}
 	defer g.Close()
-	g.Config().SkillRoots = append(roots, g.Config().SkillRoots...)
 	for _, name := range names {
 		entry, ok := g.Catalog().Find(route.Skill, name)
 		if !ok || entry.Server != "" {

@@ -13,7 +13,7 @@ import (
 
 // whenCues show that a description also says when to use the skill, as the standard advises.
 var whenCues = []string{
-	"when", "use this", "use for", "use it", "used for", "use to", "use if", "use after", "use before", "use only", "trigger",
+	"when", "use this", "use for", "use it", "used for", "use to", "use as", "use if", "use after", "use before", "use only", "trigger",
 	"时", "适用", "用于", "saat ", "ketika", "gunakan",
 }
 

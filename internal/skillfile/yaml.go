@@ -173,7 +173,13 @@ func keepDates(n *yaml.Node) {
 
 // IsString reports whether YAML takes bare text for a string, and not for a number, a boolean, a date or nothing.
 func IsString(text string) bool {
-	return (&yaml.Node{Kind: yaml.ScalarNode, Value: text}).ShortTag() == "!!str"
+	if strings.Contains(text, " ") && text[0] > '9' {
+		return true // spares most text the library
+	}
+	var value any
+	_ = yaml.Load([]byte(text), &value) // what is not YAML is no string either
+	_, ok := value.(string)
+	return ok
 }
 
 // Scalar returns text as a YAML value on one line, in quotes only if it needs them.

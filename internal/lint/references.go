@@ -1,13 +1,11 @@
 package lint
 
 import (
-	"io"
-	"io/fs"
 	"net/url"
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/shell"
@@ -96,32 +94,40 @@ func isResource(name string) bool {
 	return folder == "scripts" || folder == "references" || folder == "assets"
 }
 
-// checkReferences reports missing files. Those of one missing folder are one problem.
+// checkReferences reports missing files. Those of one missing folder are one problem, and so are those outside the skill.
 func (f *file) checkReferences() {
 	dir := filepath.Dir(f.path)
 	var groups [][]reference
-	absent := map[string]int{} // the group of each missing folder
+	groupOf := map[string]int{}
 	for _, ref := range f.references() {
-		folder, _, nested := strings.Cut(ref.name, "/")
-		group, known := absent[folder]
-		switch {
-		case !known && exists(dir, ref.name), !ref.certain && inProject(dir, ref.name):
-		case known:
-			groups[group] = append(groups[group], ref)
-		default:
-			if nested && !exists(dir, folder) {
-				absent[folder] = len(groups)
-			}
-			groups = append(groups, []reference{ref})
+		if exists(dir, ref.name) {
+			continue
+		}
+		folder, _, _ := strings.Cut(ref.name, "/")
+		hasFolder := folder != ".." && exists(dir, folder)
+		// A skill without a scripts/ of its own that names a path deep in one means some repository's.
+		if !ref.certain && (inProject(dir, ref.name) || !hasFolder && (strings.Count(ref.name, "/") > 1 || f.worksInRepository())) {
+			continue
+		}
+		if i, ok := groupOf[folder]; ok && !hasFolder {
+			groups[i] = append(groups[i], ref)
+		} else if len(groups) < maxPerRule {
+			groupOf[folder], groups = len(groups), append(groups, []reference{ref})
 		}
 	}
-	for _, group := range groups[:min(len(groups), maxPerRule)] {
+	for _, group := range groups {
 		var names []string
 		for _, ref := range group {
 			names = append(names, ref.name)
 		}
-		f.warnf("missing-file", f.lineAt(group[0].offset), "the skill's folder lacks %s; add what is missing, or correct the path", few(names))
+		f.warnf("missing-file", f.lineAt(group[0].offset), "cannot find %s from the skill's folder; add what is missing, or correct the path", few(names))
 	}
+}
+
+// worksInRepository reports whether the instructions take the model into some repository, whose scripts/ they may then mean.
+func (f *file) worksInRepository() bool {
+	return slices.ContainsFunc([]string{"git clone", "\ncd ", " repo ", " repo.", " repository", " checkout"},
+		func(cue string) bool { return strings.Contains(f.doc.Body, cue) })
 }
 
 // maxPerRule keeps one damaged file from burying the rest of a report.
@@ -140,43 +146,4 @@ func inProject(dir, name string) bool {
 		}
 	}
 	return false
-}
-
-// checkScripts looks for files in scripts/ that are written to be run, and cannot be.
-func (f *file) checkScripts() {
-	if f.skill.Dir == "" || runtime.GOOS == "windows" {
-		return
-	}
-	_ = filepath.WalkDir(filepath.Join(f.skill.Dir, "scripts"), func(script string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return nil // most skills have no scripts
-		}
-		if skillfile.IsIgnored(entry.Name()) && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.Mode()&0o100 == 0 {
-			f.checkScript(script, filepath.ToSlash(script[len(f.skill.Dir)+1:]))
-		}
-		return nil
-	})
-}
-
-func (f *file) checkScript(script, name string) {
-	line := f.lineAt(max(strings.Index(f.doc.Body, name), 0))
-	if hasShebang(script) {
-		f.warnf("script", line, "%s is not executable; run chmod +x on it", name).mode = script
-	} else if strings.Contains(f.doc.Body, "\n./"+name) || strings.Contains(f.doc.Body, "`./"+name) || strings.HasSuffix(name, ".sh") && strings.Contains(f.doc.Body, "./"+name) {
-		f.warnf("script", line, "%s is not executable; start it with a #! line, and run chmod +x on it", name)
-	}
-}
-
-func hasShebang(path string) bool {
-	script, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer script.Close()
-	var start [2]byte
-	_, err = io.ReadFull(script, start[:])
-	return err == nil && string(start[:]) == "#!"
 }
