@@ -52,7 +52,7 @@ const (
 
 // The errors of [Parse].
 var (
-	ErrSyntax = errors.New("not valid JSON")
+	ErrSyntax = errors.New("not valid JSON, or nested too deeply")
 	ErrNotRPC = errors.New("not a JSON-RPC message")
 )
 

@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"github.com/skillgate/skillgate/internal/testenv"
 )
 
 func TestPayloadsKeepTheirBytes(t *testing.T) {
@@ -72,7 +74,7 @@ func TestReaderSkipsLinesPastTheLimit(t *testing.T) {
 }
 
 func TestHeadersRoundTrip(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		text := rapid.SampledFrom([]string{"", encodedPrefix}).Draw(t, "prefix") + rapid.String().Draw(t, "text") + encodedSuffix
 		value := EncodeHeader(text)
 		if got, err := DecodeHeader(value); got != text || strings.ContainsAny(value, "\r\n") {

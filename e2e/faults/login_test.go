@@ -1,0 +1,205 @@
+package faults_test
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/skillgate/skillgate/internal/testenv"
+)
+
+const remedy = "skillgate login docs"
+
+// login runs "skillgate login docs", with browse in the place of the user.
+func login(t *testing.T, env *testenv.Env, browse func(p *process, page string)) (stderr string, ok bool) {
+	t.Helper()
+	env.Setenv("BROWSER", "no-such-browser")
+	p := start(t, env, "login", "docs")
+	var page string
+	testenv.Eventually(t, "login shows its page", func() bool {
+		page = regexp.MustCompile(`http://\S+/authorize\S+`).FindString(p.stderr.String())
+		return page != ""
+	})
+	browse(p, page)
+	err := p.cmd.Wait()
+	return p.stderr.String(), err == nil
+}
+
+func visit(t *testing.T) func(*process, string) {
+	return func(_ *process, page string) {
+		response, err := web.Get(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer response.Body.Close()
+		equal(t, "the status of the last page", response.StatusCode, http.StatusOK)
+	}
+}
+
+func signIn(t *testing.T, env *testenv.Env) {
+	t.Helper()
+	if stderr, ok := login(t, env, visit(t)); !ok {
+		t.Fatal(stderr)
+	}
+}
+
+func guarded(t *testing.T) (*provider, *testenv.Env) {
+	p := newProvider(t, "/mcp")
+	return p, machine(t, object{"docs": object{"url": p.resource}})
+}
+
+func TestLoginReachesARunningGateway(t *testing.T) {
+	for transport, path := range map[string]string{"http": "/mcp", "sse": "/sse"} {
+		t.Run(transport, func(t *testing.T) {
+			p := newProvider(t, path)
+			env := machine(t, object{"docs": object{"type": transport, "url": p.resource}})
+			h := serve(t, env)
+			for range 3 {
+				h.fails("docs__echo", "{}", remedy)
+			}
+			signIn(t, env)
+			equal(t, "result", h.succeeds("docs__echo", `{"a":1}`), `{"a":1}`)
+			equal(t, "scope", p.state().scope, "read")
+
+			files, _ := filepath.Glob(env.Path("~/.local/state/skillgate/logins/*.json"))
+			if info, err := os.Stat(files[0]); err != nil || info.Mode().Perm() != 0o600 && runtime.GOOS != "windows" {
+				t.Errorf("the tokens are in %v, %v", info.Mode(), err)
+			}
+			testenv.Lacks(t, h.stderr.String()+env.OK("status"), "access-", "refresh-")
+
+			env.OK("logout", "docs")
+			testenv.Contains(t, env.Run("call", "docs__echo").Stderr, remedy)
+		})
+	}
+}
+
+func TestOneRefreshServesEveryCallAndProcess(t *testing.T) {
+	p, env := guarded(t)
+	signIn(t, env)
+	hosts := []*host{serve(t, env), serve(t, env), serve(t, env)}
+	for _, h := range hosts {
+		h.succeeds("docs__echo", "{}")
+	}
+	// The second round works only if the first stored its new refresh token.
+	for round := 1; round <= 2; round++ {
+		p.with(func() { clear(p.access) })
+		var waits []func() gjson.Result
+		for i := range 5 * len(hosts) {
+			_, wait := hosts[i%len(hosts)].begin("tools/call", byName("docs__echo", fmt.Sprintf(`{"n":%d}`, i)))
+			waits = append(waits, wait)
+		}
+		for i, wait := range waits {
+			equal(t, "result", textOf(wait().Get("result")), fmt.Sprintf(`{"n":%d}`, i))
+		}
+		equal(t, "refreshes", p.state().refreshes, round)
+	}
+}
+
+func TestATokenIsRefreshedBeforeItExpires(t *testing.T) {
+	p, env := guarded(t)
+	p.with(func() { p.lifetime = 1 })
+	signIn(t, env)
+	h := serve(t, env)
+	testenv.Eventually(t, "the token is refreshed", func() bool {
+		h.succeeds("docs__echo", "{}")
+		return p.state().refreshes > 0
+	})
+	equal(t, "requests turned away", p.state().refusals, 0)
+}
+
+func TestARefusedRefreshAsksForLoginOnce(t *testing.T) {
+	p, env := guarded(t)
+	signIn(t, env)
+	h := serve(t, env)
+	h.succeeds("docs__echo", "{}")
+	p.with(func() { clear(p.access); clear(p.refresh) })
+	for range 5 {
+		h.fails("docs__echo", "{}", remedy)
+	}
+	testenv.Contains(t, env.Run("call", "docs__echo").Stderr, remedy)
+	equal(t, "refreshes", p.state().refreshes, 1)
+	signIn(t, env)
+	h.succeeds("docs__echo", "{}")
+}
+
+func TestAnOutageOfTheProviderCostsNoLogin(t *testing.T) {
+	p, env := guarded(t)
+	signIn(t, env)
+	p.with(func() { clear(p.access); p.down = true })
+	testenv.Contains(t, env.Run("call", "docs__echo").Stderr, "cannot refresh", "503")
+	p.with(func() { p.down = false })
+	env.OK("call", "docs__echo")
+}
+
+func TestLoginWithARegisteredClient(t *testing.T) {
+	p, env := guarded(t)
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	port := free.Addr().(*net.TCPAddr).Port
+	p.with(func() { p.clients["mine"] = client{fmt.Sprintf("http://localhost:%d/callback", port), "its-secret"} })
+	settings := object{"clientId": "mine", "clientSecret": "its-secret", "callbackPort": port, "scopes": []string{"read", "write"}}
+	env.Configure(object{"hosts": object{"codex": object{"mcpServers": object{"docs": object{"url": p.resource, "oauth": settings}}}}})
+	_ = free.Close()
+	signIn(t, env)
+	p.with(func() { clear(p.access) })
+	env.OK("call", "docs__echo", "--host", "codex")
+	equal(t, "scope", p.state().scope, "read write")
+}
+
+func TestLoginFromABrowserElsewhere(t *testing.T) {
+	_, env := guarded(t)
+	stderr, ok := login(t, env, func(p *process, page string) {
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, page, nil)
+		response, err := web.Transport.RoundTrip(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer response.Body.Close()
+		fmt.Fprintf(p.stdin, "\n %s\r\n", response.Header.Get("Location"))
+	})
+	if !ok {
+		t.Fatal(stderr)
+	}
+	env.OK("call", "docs__echo")
+}
+
+func TestFailedLoginsSayWhyAndStoreNothing(t *testing.T) {
+	p, env := guarded(t)
+	for want, spoil := range map[string]func(){
+		"access_denied": func() { p.declines, p.issuer = true, p.URL },
+		"issuer":        func() { p.declines, p.issuer = false, p.URL+"/other" },
+	} {
+		p.with(spoil)
+		stderr, ok := login(t, env, visit(t))
+		equal(t, "success", ok, false)
+		testenv.Contains(t, stderr, want)
+		testenv.Contains(t, env.Run("call", "docs__echo").Stderr, remedy)
+	}
+
+	open, _ := testenv.FakeURL(t)
+	env.Configure(object{"mcpServers": object{"local": testenv.Fake(t), "open": object{"url": open + "/mcp"}}})
+	for name, want := range map[string]string{"local": "runs on this machine", "open": "offers no login", "typo": `"local" "open"`} {
+		result := env.Run("login", name)
+		equal(t, "status", result.Status, 1)
+		testenv.Contains(t, result.Stderr, want)
+	}
+}
+
+func TestATokenStaysWithItsAddress(t *testing.T) {
+	_, env := guarded(t)
+	signIn(t, env)
+	other, _ := testenv.FakeURL(t)
+	env.Configure(object{"mcpServers": object{"docs": object{"url": other + "/mcp"}}})
+	headers := env.OK("call", "docs__inspect")
+	testenv.Contains(t, headers, "User-Agent")
+	testenv.Lacks(t, headers, "Authorization")
+}
