@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -129,7 +130,8 @@ func (l *streamable) exchange(ctx context.Context, header http.Header, m wire.Me
 // lost reports whether the server has forgotten the session. The protocol says
 // 404, but servers built from the TypeScript SDK's examples say 400.
 func (l *streamable) lost(status *statusError) bool {
-	mentioned := bytes.Contains(bytes.ToLower(status.body), []byte("session"))
+	body := strings.ToLower(string(status.body))
+	mentioned := strings.Contains(body, "session id") || strings.Contains(body, "server not initialized")
 	return l.sessionID() != "" && (status.code == http.StatusNotFound || status.code == http.StatusBadRequest && mentioned)
 }
 
