@@ -92,9 +92,10 @@ func (d *Doc) Get(path ...string) json.RawMessage {
 // Keys returns the keys of the object at path, in the order of a JSON file.
 func (d *Doc) Keys(path ...string) []string {
 	var keys []string
+	seen := map[string]bool{}
 	for _, e := range entriesOf(find(&d.tree, path)) {
-		if !slices.Contains(keys, e.key) {
-			keys = append(keys, e.key)
+		if e.named && !seen[e.key] {
+			keys, seen[e.key] = append(keys, e.key), true
 		}
 	}
 	return keys

@@ -58,16 +58,27 @@ func (e entry) canonical() string {
 // find returns the value at path. Of two equal keys the last counts, as in JavaScript.
 func find(v *hujson.Value, path Path) *hujson.Value {
 	for _, key := range path {
-		entries := entriesOf(v)
-		v = nil
-		for _, e := range slices.Backward(entries) {
-			if e.named && e.key == key {
-				v = e.value
-				break
-			}
+		object, ok := v.Value.(*hujson.Object)
+		if !ok {
+			return nil
 		}
+		i := len(object.Members) - 1
+		for i >= 0 && !spells(object.Members[i].Name.Value.(hujson.Literal), key) {
+			i--
+		}
+		if i < 0 {
+			return nil
+		}
+		v = &object.Members[i].Value
 	}
 	return v
+}
+
+func spells(name hujson.Literal, key string) bool {
+	if slices.Contains(name, '\\') {
+		return name.String() == key
+	}
+	return string(name[1:len(name)-1]) == key
 }
 
 // plain returns v without comments, trailing commas or spacing.

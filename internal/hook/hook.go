@@ -73,7 +73,11 @@ func handle(ctx context.Context, e event, o gateway.Options) (reply, error) {
 }
 
 func beginRun(ctx context.Context, e event, o gateway.Options) (r reply, err error) {
-	record := conversation.Record{Running: true, Turn: e.turn, Said: e.conversation().Load().Said}
+	last := e.conversation().Load()
+	record := conversation.Record{Running: true, Turn: e.turn, Said: last.Said}
+	if last.Running && !last.Run.Limits().Empty() {
+		_ = save(e, record) // so that a restriction is lifted even if routing stalls; the next save reports a failure
+	}
 	// The last run ends here, even if this prompt cannot be routed.
 	defer func() { err = errors.Join(err, save(e, record)) }()
 

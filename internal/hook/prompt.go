@@ -12,6 +12,7 @@ import (
 	"github.com/skillgate/skillgate/internal/conversation"
 	"github.com/skillgate/skillgate/internal/gateway"
 	"github.com/skillgate/skillgate/internal/host"
+	"github.com/skillgate/skillgate/internal/wire"
 )
 
 const (
@@ -72,7 +73,9 @@ func typed(e event) (prompt string, expanded bool) {
 			return "/" + rest, true
 		}
 	}
-	if rest, ok := strings.CutPrefix(strings.TrimSpace(e.prompt), "<active_skill>\n<name>"); ok && e.command == "" {
+	// Gemini CLI passes on only the prompt's text, and as a JSON string.
+	text := strings.TrimSpace(e.prompt)
+	if rest, ok := strings.CutPrefix(cmp.Or(wire.Text([]byte(text)), text), "<active_skill>\n<name>"); ok && e.command == "" {
 		name, _, _ := strings.Cut(rest, "</name>")
 		return "/" + name, true
 	}

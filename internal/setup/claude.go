@@ -19,7 +19,8 @@ import (
 
 // claude is the adapter for Claude Code.
 type claude struct {
-	state    *file // .claude.json: the user's servers, and what is known of each project
+	state    *file    // .claude.json: the user's servers, and what is known of each project
+	known    []string // the projects in it
 	settings *file
 	managed  *file   // the administrator's settings
 	layers   []*file // the settings of the administrator, the user and every known project
@@ -41,39 +42,41 @@ func (*claude) signs(h host.Host) (paths, programs []string) {
 func (c *claude) survey(p *planner) []*server {
 	c.state, c.settings = p.open(claudeStateFile()), p.open(p.host.Path("settings.json"))
 	c.managed = p.peek("", filepath.Join(claudeManagedFolder(), "managed-settings.json"))
-	known := c.state.Keys("projects")
-	c.layers = append([]*file{c.managed, c.settings}, p.projectFiles(known, ".claude/settings.json", ".claude/settings.local.json")...)
+	c.known = c.state.Keys("projects")
+	c.layers = append([]*file{c.managed, c.settings}, p.projectFiles(c.known, ".claude/settings.json", ".claude/settings.local.json")...)
 	p.findGateway(c.state, edit.Path{"mcpServers"})
 	c.readDefaults(p)
 
-	servers := c.readServers(p, known)
-	names := func(s *server) []string { return []string{"mcp__" + sanitize(s.name)} }
+	servers := c.readServers(p)
+	names := func(s *server) []string { return []string{"mcp__" + sanitize(s.name), "mcp__.", "mcp__(", "mcp__["} }
 	for _, f := range c.layers {
 		keepMentioned(servers, "a hook in "+tilde(f.path), f.Get("hooks"), names)
 		c.checkGateway(p, f, servers)
 	}
-	keepUsedByAgents(servers, under(p.host.Path("agents"), append(p.projects(), known...), ".claude/agents"), names)
+	keepUsedByAgents(servers, under(p.host.Path("agents"), append(p.projects(), c.known...), ".claude/agents"), names)
 	for _, s := range servers {
-		c.readRules(s, known)
+		c.readRules(s)
 	}
 	return servers
 }
 
-func (c *claude) readServers(p *planner, known []string) []*server {
+func (c *claude) readServers(p *planner) []*server {
 	read := func(s *server) {
 		s.take("alwaysLoad", &s.alwaysOn)
 		s.takeDuration("timeout", time.Millisecond, &s.entry.Timeout)
 	}
 	dialect := bracedDialect()
 	servers := p.servers(c.state, edit.Path{"mcpServers"}, dialect, read)
-	for _, project := range known {
+	for _, project := range c.known {
 		for _, s := range p.servers(c.state, edit.Path{"projects", project, "mcpServers"}, dialect, read) {
-			s.project, s.vetted = project, within(project, p.dir)
+			if s.project = project; c.enclosesOthers(project) {
+				s.stay("it is for %s alone, and the gateway would offer it in the projects below too", tilde(project))
+			}
 			servers = append(servers, s)
 		}
 	}
 	vscode, _ := host.Named(host.VSCode)
-	for _, f := range p.projectFiles(known, ".mcp.json") {
+	for _, f := range p.projectFiles(c.known, ".mcp.json") {
 		for _, s := range p.servers(f, edit.Path{"mcpServers"}, dialect, read) {
 			if s.vetted = c.approves(s); !s.vetted {
 				s.stay("it is not approved in Claude Code")
@@ -97,7 +100,16 @@ func (c *claude) trusts(f *file) bool {
 		return true
 	}
 	local := filepath.Base(f.path) == "settings.local.json"
-	return !holdsHome(f.project) && (c.state.is("true", "projects", f.project, "hasTrustDialogAccepted") || local && !isCommitted(f.path))
+	accepted := c.state.is("true", "projects", filepath.ToSlash(f.project), "hasTrustDialogAccepted")
+	return (accepted || local && !isCommitted(f.path)) && !c.enclosesOthers(f.project)
+}
+
+// enclosesOthers reports whether a folder is above other projects. What Claude
+// Code has for that folder alone would hold in them too under the gateway.
+func (c *claude) enclosesOthers(dir string) bool {
+	return holdsHome(dir) || !exists(filepath.Join(dir, ".git")) && slices.ContainsFunc(c.known, func(other string) bool {
+		return strings.HasPrefix(other, filepath.ToSlash(dir)+"/")
+	})
 }
 
 // approves reports whether the user has approved a server of .mcp.json.
@@ -108,7 +120,7 @@ func (c *claude) approves(s *server) bool {
 		named := f.is("true", at.To("enableAllProjectMcpServers")...) || slices.Contains(f.list(at.To("enabledMcpjsonServers")...), s.name)
 		approved = approved || named && trusted
 	}
-	look(c.state, edit.Path{"projects", s.project}, true)
+	look(c.state, edit.Path{"projects", filepath.ToSlash(s.project)}, true)
 	for _, f := range c.layers {
 		if f.project == "" || f.project == s.project {
 			look(f, nil, c.trusts(f))
@@ -156,7 +168,7 @@ func (c *claude) checkGateway(p *planner, f *file, servers []*server) {
 
 // readRules gathers the rules for a server from each scope in which it runs.
 // As in the gateway, the strictest rule of any scope decides.
-func (c *claude) readRules(s *server, known []string) {
+func (c *claude) readRules(s *server) {
 	whole := "mcp__" + sanitize(s.name)
 	add := func(project string, verdict policy.Verdict, globs []string) {
 		if s.project != "" && project != "" && !within(s.project, project) {
@@ -178,7 +190,7 @@ func (c *claude) readRules(s *server, known []string) {
 		}
 		s.rules[project] = rs
 	}
-	for _, project := range known {
+	for _, project := range c.known {
 		if slices.Contains(c.state.list("projects", project, "disabledMcpServers"), s.name) {
 			if project == s.project || holdsHome(project) {
 				s.stay("it is switched off in %s", tilde(project))
@@ -223,12 +235,12 @@ func (c *claude) hideSkills(p *planner) {
 		p.disableSkills("", stay...)
 		for _, f := range c.layers {
 			// Later runs cannot tell the user's overrides from ours.
-			p.disableSkills(f.project, c.withheldSkills(f, f != c.settings || !p.registered)...)
+			p.disableSkills(f.project, c.withheldSkills(f, f != c.settings || !p.known)...)
 		}
 		c.settings.Add(edit.Path{"skillOverrides"}, overrides)
 	})
 	if len(stay) > 0 {
-		p.report.InEffect = append(p.report.InEffect, "these skills use Claude Code's own features and stay in its index: "+listed(stay))
+		p.inEffect("these skills use Claude Code's own features and stay in its index: " + strings.Join(stay, ", "))
 	}
 }
 

@@ -52,7 +52,7 @@ func (c *codex) survey(p *planner) []*server {
 	keepLayered(servers)
 
 	names := func(s *server) []string {
-		return []string{"mcp__" + s.name, "mcp__" + strings.ReplaceAll(sanitize(s.name), "-", "_"), `"server":"` + s.name + `"`}
+		return []string{"mcp__" + s.name, "mcp__" + strings.ReplaceAll(sanitize(s.name), "-", "_"), `"server":"` + s.name + `"`, "mcp__.", "mcp__("}
 	}
 	for _, f := range slices.Concat(layers, []*file{c.hooks}, p.projectFiles(known, ".codex/hooks.json")) {
 		keepMentioned(servers, "a hook in "+tilde(f.path), f.Get("hooks"), names)
@@ -158,7 +158,7 @@ func (c *codex) install(p *planner, moved []*server) {
 func (c *codex) hideSkills(p *planner) {
 	skills := p.skillsIn([]string{p.host.Path("skills")}, ".agents/skills", ".codex/skills")
 	for _, s := range skills {
-		s.Description = "" // its index has none
+		s.Description, s.Path = "", s.Alias // all that its index shows
 	}
 	p.hideIndex(skills, func() {
 		if !c.config.is("false", "skills", "bundled", "enabled") {

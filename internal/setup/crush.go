@@ -84,6 +84,7 @@ func (c *crush) install(p *planner, moved []*server) {
 		}
 	})
 	c.hideSkills(p)
+	p.inEffect("Crush has no hook for prompts or the end of a run: activations lapse when idle, and restrictions are only stated")
 }
 
 func (c *crush) hideSkills(p *planner) {
@@ -98,7 +99,7 @@ func (c *crush) hideSkills(p *planner) {
 	}
 	p.hideIndex(skills, func() {
 		for _, f := range c.layers {
-			if f != c.config || !p.registered { // later runs cannot tell the user's names from ours
+			if f != c.config || !p.known { // later runs cannot tell the user's names from ours
 				p.disableSkills(f.project, f.list(disabled...)...)
 			}
 		}

@@ -18,11 +18,12 @@ func (p *planner) editorEntry() settings {
 	return slices.Concat(settings{{"type", "stdio"}}, p.command("--dir", "${workspaceFolder}"), settings{{"env", env}})
 }
 
-// declareVersion gives a file of hooks the version that editors require of it.
-func (p *planner) declareVersion(f *file) {
+func (p *planner) editorHooks(f *file, item any) {
 	if f.Get("version") == nil {
 		p.changedBy(func() { f.Set(edit.Path{"version"}, 1) })
 	}
+	p.hooks(f, item)
+	p.inEffect(p.host.Title + " keeps its own skill index, and its hooks cannot add advice to a prompt")
 }
 
 func readEditorServer(s *server) {
@@ -94,8 +95,7 @@ func (c *cursor) install(p *planner, _ []*server) {
 	} else {
 		p.todo("add %s to Cursor's MCP allowlist, or both Cursor and the gateway will ask", everyTool)
 	}
-	p.declareVersion(c.hooks)
-	p.hooks(c.hooks, settings{{"command", p.hookCommand()}})
+	p.editorHooks(c.hooks, settings{{"command", p.hookCommand()}})
 }
 
 // vscode is the adapter for VS Code, whose two agent runtimes read different files.
@@ -147,7 +147,5 @@ func (v *vscode) install(p *planner, moved []*server) {
 	}
 	p.todo("when VS Code first asks about a tool of %s, allow all of them, since the gateway asks tool by tool", host.ServerName)
 
-	hooks := p.open(p.host.Path("hooks", "skillgate.json"))
-	p.declareVersion(hooks)
-	p.hooks(hooks, settings{{"type", "command"}, {"command", p.hookCommand()}})
+	p.editorHooks(p.open(p.host.Path("hooks", "skillgate.json")), settings{{"type", "command"}, {"command", p.hookCommand()}})
 }

@@ -57,6 +57,7 @@ func (p *planner) findGateway(f *file, servers edit.Path) {
 	if wire.ParseObject(entry).Get("url") != nil {
 		p.fail(fmt.Errorf("%s: a remote server has the name %q, which the gateway needs", tilde(f.path), host.ServerName))
 	}
+	p.known = p.known || entry != nil
 	p.registered = p.registered || strings.Contains(string(entry), `"--host","`+p.host.Name+`"`)
 }
 

@@ -51,7 +51,7 @@ func (g *gemini) survey(p *planner) []*server {
 	}
 	keepLayered(servers)
 
-	names := func(s *server) []string { return []string{"mcp_" + s.name + "_"} }
+	names := func(s *server) []string { return []string{"mcp_" + s.name + "_", "mcp_.", "mcp_("} }
 	for _, f := range layers {
 		keepMentioned(servers, "a hook in "+tilde(f.path), f.Get("hooks"), names)
 	}
@@ -146,7 +146,7 @@ func (g *gemini) hideSkills(p *planner) {
 		for _, f := range append([]*file{g.settings}, g.projects...) {
 			p.disableSkills(f.project, f.list("skills", "disabled")...)
 		}
-		if g.settings.is("false", "skills", "enabled") && !p.registered {
+		if g.settings.is("false", "skills", "enabled") && !p.known {
 			p.disableSkills("", "*")
 		}
 		if exists(p.host.Path("skills")) && os.Getenv("GEMINI_CLI_HOME") != "" {

@@ -33,10 +33,11 @@ type replacement struct {
 type write struct {
 	step
 	content []byte // nil removes the file
+	private bool   // it gains a secret, so others may no longer read it
 }
 
 func writeOf(hostName string, f *file) write {
-	w := write{step{Host: hostName, Path: f.path, Changes: f.Changes()}, f.content()}
+	w := write{step: step{Host: hostName, Path: f.path, Changes: f.Changes()}, content: f.content()}
 	if f.whole != nil {
 		w.Whole = &replacement{f.before, f.whole}
 	}
@@ -47,8 +48,13 @@ func writeOf(hostName string, f *file) write {
 }
 
 func (w write) do() error {
+	if w.private && exists(w.Path) {
+		if err := os.Chmod(w.Path, 0o600); err != nil {
+			return err
+		}
+	}
 	if w.content != nil {
-		return store.WriteFile(w.Path, w.content, 0o600) // it may hold secrets
+		return store.WriteFile(w.Path, w.content, 0o600)
 	}
 	if err := os.Remove(w.Path); err != nil && exists(w.Path) {
 		return err

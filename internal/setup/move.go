@@ -110,9 +110,10 @@ func isSkillgate(command string) bool {
 // checkFile keeps a server in a project's file that others rely on.
 func (p *planner) checkFile(s *server) {
 	switch f := s.file; {
-	case s.project != "" && holdsHome(s.project):
-		s.stay("it is for %s alone, and Skillgate would take that to mean every folder below", s.project)
-	case f.project == "" || !s.moves():
+	case !s.moves():
+	case s.holdsSecret() && p.own.exists() && isCommitted(p.own.path) && !isCommitted(f.path):
+		s.stay("it holds a secret, and %s is in git", tilde(p.own.path))
+	case f.project == "":
 	case !slices.Contains(p.projects(), f.project):
 		s.stay("it belongs to another project; run setup there")
 	case isCommitted(f.path):
@@ -120,7 +121,15 @@ func (p *planner) checkFile(s *server) {
 	}
 }
 
+// holdsSecret reports whether the entry spells out a value that may be a secret, as opposed to naming a variable.
+func (s *server) holdsSecret() bool {
+	e := s.entry
+	secrets := config.Server{Args: e.Args, Env: e.Env, URL: e.URL, Headers: e.Headers}.Secrets()
+	return slices.ContainsFunc(secrets, func(value string) bool { return len(variablesIn(value)) == 0 })
+}
+
 func isCommitted(path string) bool {
+	path = realPath(path)
 	// The repository's own settings must not start a program.
 	git := exec.Command("git", "-c", "core.fsmonitor=false", "ls-files", "--error-unmatch", "--", filepath.Base(path))
 	git.Dir = filepath.Dir(path)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/edit"
@@ -51,6 +50,7 @@ type planner struct {
 	own    *file // Skillgate's configuration
 
 	// What the survey finds out.
+	known      bool                       // the host has had the gateway, so a hidden skill index may be our doing and no wish of the user's
 	registered bool                       // the gateway was there before this run
 	defaults   defaults                   // what the host does with a tool that no rule names
 	hides      func(variable string) bool // whether the host keeps it from servers; nil if it hides none
@@ -65,6 +65,7 @@ func newPlanner(m *machine, h host.Host, earlier []write) *planner {
 func (p *planner) run(a adapter) ([]write, error) {
 	frame := p.frame()
 	p.own = p.open(config.UserFile())
+	p.known = slices.ContainsFunc(p.steps, func(s step) bool { return s.Host == p.host.Name })
 	servers := a.survey(p)
 	if p.err != nil {
 		return nil, p.err
@@ -85,7 +86,9 @@ func (p *planner) run(a adapter) ([]write, error) {
 
 	var writes []write
 	if p.own.edits() > 0 {
-		writes = append(frame, writeOf(p.host.Name, p.own))
+		own := writeOf(p.host.Name, p.own)
+		own.private = slices.ContainsFunc(moved, (*server).holdsSecret)
+		writes = append(frame, own)
 	}
 	for _, f := range p.edited {
 		if f != p.own {
@@ -132,9 +135,11 @@ func (p *planner) part(change, inEffect string, edits func()) {
 	if p.changedBy(edits) {
 		p.report.Changes = append(p.report.Changes, change)
 	} else {
-		p.report.InEffect = append(p.report.InEffect, inEffect)
+		p.inEffect(inEffect)
 	}
 }
+
+func (p *planner) inEffect(text string) { p.report.InEffect = append(p.report.InEffect, text) }
 
 func (p *planner) todo(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(p.report.ToDo, text) {
@@ -181,5 +186,3 @@ func plural(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %s", n, noun)
 }
-
-func listed(names []string) string { return strings.Join(names, ", ") }

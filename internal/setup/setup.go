@@ -138,6 +138,7 @@ func Status(dir string) ([]Report, error) {
 type machine struct {
 	dir     string  // the working folder
 	program string  // how hosts start this binary
+	steps   []step  // of earlier runs
 	probes  *probes // nil if no server may be started, and so none moved
 }
 
@@ -154,7 +155,8 @@ func newMachine(dir string) (*machine, error) {
 	if linked, err := exec.LookPath("skillgate"); err == nil && filepath.IsAbs(linked) && realPath(linked) == realPath(program) {
 		program = linked
 	}
-	return &machine{dir: realPath(dir), program: program}, nil
+	steps, err := openJournal().Read()
+	return &machine{dir: realPath(dir), program: program, steps: steps}, err
 }
 
 // plan takes the hosts in turn, each seeing the files as the earlier ones

@@ -2,13 +2,14 @@ package setup
 
 import (
 	"path/filepath"
+	"slices"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/skill"
 )
 
 // indexEntryBytes is about what a host's index spends on a skill besides its name, description and path.
-const indexEntryBytes = 40
+const indexEntryBytes = 25
 
 // skillsIn returns the skills that a host finds in the user's folders, and in
 // the folders of these names in the home and in the project.
@@ -45,6 +46,9 @@ func (p *planner) hideIndex(skills []*skill.Skill, edits func()) {
 // disableSkills keeps the gateway from offering these skills in this host.
 func (p *planner) disableSkills(project string, names ...string) {
 	p.own.Add(p.scope(project, "disabledSkills"), names)
+	if slices.Contains(names, "*") {
+		p.todo(`to use skills through the gateway, take "*" out of disabledSkills in %s: %s's settings forbid them`, tilde(p.own.path), p.host.Title)
+	}
 }
 
 // reachSkills has the gateway read folders that only this host did.
