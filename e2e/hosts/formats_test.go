@@ -1,0 +1,294 @@
+package hosts
+
+import (
+	"runtime"
+	"testing"
+
+	"github.com/skillgate/skillgate/internal/testenv"
+)
+
+const secret = "s3cr3t-value"
+
+func TestClaudeCode(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.Setenv("NOTES_TOKEN", "from-environment")
+	m.write("~/.claude.json", `{
+  "numStartups": 12,
+  "mcpServers": {
+    "notes": {"type": "stdio", "command": "SERVER", "args": ["TOOLS"], "env": {"KEY": "`+secret+`", "TOKEN": "${NOTES_TOKEN}"}},
+    "helped": {"type": "http", "url": "http://127.0.0.1:1/mcp", "headersHelper": "get-token"},
+    "guarded": {"command": "SERVER"}
+  },
+  "projects": {
+    "PROJECT": {"hasTrustDialogAccepted": true, "mcpServers": {"local": {"command": "SERVER", "args": ["TOOLS"]}}},
+    "PROJECT-other": {"disabledMcpServers": ["notes"]}
+  }
+}`)
+	m.Write("~/.claude/settings.json", `{
+  "permissions": {"allow": ["mcp__notes__read_note", "mcp__local", "*"], "ask": ["mcp__local__write_*"], "deny": ["mcp__*__delete_note", "Skill(forbidden *)"]},
+  "hooks": {"PreToolUse": [{"matcher": "mcp__guarded__.*", "hooks": [{"type": "command", "command": "audit"}]}]}
+}`)
+	m.Write(".claude/settings.local.json", `{"enabledMcpjsonServers": ["team"], "permissions": {"deny": ["mcp__notes__share_note"]}}`)
+	m.write(".mcp.json", `{"mcpServers": {"team": {"command": "SERVER", "args": ["TOOLS"]}, "stranger": {"command": "SERVER"}}}`)
+	m.skill("~/.claude/skills", "plain", "description: A plain skill", "Do it.")
+	m.skill("~/.claude/skills", "forked", "description: Runs apart\ncontext: fork", "Do it.")
+	m.skill("~/.claude/skills", "forbidden", "description: Not for the model", "Do it.")
+
+	out := m.setUp("claude")
+	testenv.Contains(t, out, "move notes", `helped stays in the host: the gateway has nothing like its setting "headersHelper"`,
+		"guarded stays in the host: a hook", "it is not approved", "stay in its index: forked")
+	testenv.Lacks(t, out, secret, "from-environment")
+	m.wantSetting(`{"KEY": "`+secret+`", "TOKEN": "${NOTES_TOKEN}"}`, ownConfig, "hosts", "claude", "mcpServers", "notes", "env")
+	m.wantSetting("", "~/.claude.json", "mcpServers", "notes")
+	m.wantSetting("true", "~/.claude.json", "mcpServers", "skillgate", "alwaysLoad")
+	m.wantSetting(`"user-invocable-only"`, "~/.claude/settings.json", "skillOverrides", "plain")
+	m.wantSetting("", "~/.claude/settings.json", "skillOverrides", "forked")
+	testenv.Contains(t, m.Read("~/.claude/settings.json"), `"mcp__skillgate__*"`, "UserPromptSubmit", "StopFailure", "audit")
+
+	m.wantVerdicts("read:allow write:ask share:deny delete:deny", "claude", "notes")
+	m.wantVerdicts("read:allow write:ask share:allow delete:deny", "claude", "local")
+	m.wantVerdicts("read:ask write:ask share:ask delete:deny", "claude", "team")
+	m.wantVerdicts("read:deny write:deny share:deny delete:deny", "codex", "notes")
+	skills := m.OK("list", "--host", "claude")
+	testenv.Contains(t, skills, "plain")
+	testenv.Lacks(t, skills, "forked", "forbidden")
+
+	project := m.Dir
+	m.Write(project+"-other/README", "")
+	m.Dir = project + "-other"
+	m.wantVerdicts("read:deny write:deny share:deny delete:deny", "claude", "notes")
+	m.Dir = m.Home
+	m.wantVerdicts("read:allow write:ask share:ask delete:deny", "claude", "notes")
+	m.wantVerdicts("read:deny write:deny share:deny delete:deny", "claude", "local")
+}
+
+func TestClaudeCodeModes(t *testing.T) {
+	t.Parallel()
+	for mode, want := range map[string]string{
+		"bypassPermissions": "read:allow write:allow share:allow delete:deny",
+		"dontAsk":           "read:allow write:deny share:deny delete:deny",
+	} {
+		m := newMachine(t)
+		m.write("~/.claude.json", `{"mcpServers": {"notes": {"command": "SERVER", "args": ["TOOLS"]}}}`)
+		m.Write("~/.claude/settings.json", `{"permissions": {"defaultMode": "`+mode+`", "allow": ["mcp__notes__read_note"]}}`)
+		m.Write("~/etc/claude-code/managed-settings.json", `{"permissions": {"deny": ["mcp__notes__delete_note"]}}`)
+		m.OK("setup", "--yes", "claude")
+		m.wantVerdicts(want, "claude", "notes")
+	}
+}
+
+func TestCodex(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	url, _ := testenv.FakeURL(t, "-header", "Authorization: Bearer "+secret, "-tools", m.Write("~/tools.json", serverTools))
+	m.Setenv("DOCS_TOKEN", secret)
+	m.write("~/.codex/config.toml", `# my settings
+model = "m"
+
+# the notebook
+[mcp_servers.notes]
+command = "SERVER"
+args = ["TOOLS", "-instructions=${not a variable}"]
+env_vars = ["NOTES_TOKEN"]
+disabled_tools = ["delete_note"]
+tool_timeout_sec = 900
+
+[mcp_servers.notes.tools.share_note]
+approval_mode = "approve"
+
+[mcp_servers.strict]
+command = "SERVER"
+args = ["TOOLS"]
+default_tools_approval_mode = "prompt"
+tools.write_note.approval_mode = "approve"
+
+[mcp_servers.docs]
+url = "`+url+`/mcp"
+bearer_token_env_var = "DOCS_TOKEN"
+default_tools_approval_mode = "approve"
+
+[mcp_servers.off]
+command = "SERVER"
+enabled = false
+
+[mcp_servers.layered]
+command = "SERVER"
+
+[[skills.config]]
+path = "/anywhere/unwanted/SKILL.md"
+enabled = false
+
+[projects."PROJECT"]
+trust_level = "trusted"
+`)
+	m.write(".codex/config.toml", "mcp_servers.layered.enabled = false\nmcp_servers.here = { command = \"SERVER\", args = [\"TOOLS\"] }\n")
+	m.skill(".codex/skills", "wanted", "description: Wanted", "Do it.")
+	m.skill("~/.codex/skills/.system", "bundled", "description: Comes with Codex", "Do it.")
+	m.skill("~/.agents/skills", "unwanted", "description: Unwanted", "Do it.")
+
+	out := m.setUp("codex")
+	testenv.Contains(t, out, "off stays in the host: it is switched off", "layered stays", "/hooks")
+	testenv.Lacks(t, out+m.Read(ownConfig), secret)
+	testenv.Contains(t, m.Read("~/.codex/config.toml"), "# my settings", "# the notebook")
+	m.wantSetting(`["SELESAI_CAPABILITY_GATEWAY", "DOCS_TOKEN", "NOTES_TOKEN"]`, "~/.codex/config.toml", "mcp_servers", "skillgate", "env_vars")
+	m.wantSetting("900", "~/.codex/config.toml", "mcp_servers", "skillgate", "tool_timeout_sec")
+	m.wantSetting(`["DOCS_TOKEN", "NOTES_TOKEN"]`, ownConfig, "hosts", "codex", "withholdEnv")
+
+	m.wantVerdicts("read:allow write:ask share:allow delete:deny", "codex", "notes")
+	m.wantVerdicts("read:ask write:allow share:ask delete:ask", "codex", "strict")
+	m.wantVerdicts("read:allow write:allow share:allow delete:allow", "codex", "docs")
+	m.wantVerdicts("read:allow write:ask share:ask delete:ask", "codex", "here")
+	skills := m.OK("list", "--host", "codex")
+	testenv.Contains(t, skills, "wanted", "bundled")
+	testenv.Lacks(t, skills, "unwanted")
+}
+
+func TestOpenCode(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	const file = "~/.config/opencode/opencode.jsonc"
+	m.write(file, `{
+	// servers
+	"mcp": {
+		"notes": {"type": "local", "command": ["SERVER", "TOOLS"], "environment": {"A": "{env:A}", "B": "${B}"}},
+		"only": {"type": "local", "command": ["SERVER", "TOOLS"]},
+		"filed": {"type": "local", "command": ["SERVER"], "environment": {"KEY": "{file:~/`+secret+`}"}},
+		"planned": {"type": "local", "command": ["SERVER"]},
+	},
+	"tools": {"only*": false},
+	"permission": {"notes_write_*": "ask", "*_delete_note": "deny", "only_read_note": "allow", "skill": {"private-*": "deny"}},
+	"agent": {"plan": {"tools": {"planned_*": false}}},
+}`)
+	m.skill("~/.config/opencode/skills", "private-diary", "description: Private", "Do it.")
+
+	out := m.setUp("opencode")
+	testenv.Contains(t, out, "filed stays in the host: only the host can fill in its {file", `planned stays in the host: the agent "plan"`)
+	testenv.Lacks(t, out, secret)
+	m.wantSetting(`{"A": "${A:-}", "B": "$${B}"}`, ownConfig, "hosts", "opencode", "mcpServers", "notes", "env")
+	m.wantSetting(`["notes__write_*"]`, ownConfig, "hosts", "opencode", "permissions", "native")
+	m.wantSetting(`"ask"`, file, "permission", "skillgate_notes__write_*")
+	m.wantSetting("", file, "permission", "skillgate_capability_call")
+	m.wantSetting(`"deny"`, file, "permission", "skill")
+	m.wantVerdicts("read:allow write:allow share:allow delete:deny", "opencode", "notes")
+	m.wantVerdicts("read:allow write:deny share:deny delete:deny", "opencode", "only")
+	testenv.Lacks(t, m.OK("list", "--host", "opencode"), "private-diary")
+}
+
+func TestGeminiCLI(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write("~/.gemini/settings.json", `{
+  "mcpServers": {
+    "notes": {"command": "SERVER", "args": ["TOOLS"], "trust": true, "excludeTools": ["delete_note"], "env": {"T": "$NOTES_TOKEN"}},
+    "plain": {"command": "SERVER", "args": ["TOOLS"]},
+    "picky": {"command": "SERVER", "args": ["TOOLS"]},
+    "broken": {"command": "no-such-program", "trust": true}
+  }
+}`)
+	m.Write("~/.gemini/policies/mine.toml", `
+[[rule]]
+mcpName = "notes"
+toolName = "write_note"
+decision = "ask_user"
+priority = 500
+
+[[rule]]
+toolName = ["mcp_plain_share_note"]
+decision = "deny"
+priority = 10
+
+[[rule]]
+mcpName = "picky"
+argsPattern = "secret"
+decision = "deny"
+priority = 10
+`)
+	m.write(".gemini/settings.json", `{"mcpServers": {"stranger": {"command": "SERVER"}}}`)
+
+	out := m.setUp("gemini")
+	testenv.Contains(t, out, "picky stays", "argsPattern", "broken stays", "does not trust this project")
+	m.wantSetting(`"${NOTES_TOKEN}"`, "~/.gemini/settings.json", "mcpServers", "skillgate", "env", "NOTES_TOKEN")
+	m.wantSetting("", "~/.gemini/settings.json", "mcpServers", "skillgate", "trust")
+	m.wantSetting(`["notes__write_note", "plain__*"]`, ownConfig, "hosts", "gemini", "permissions", "native")
+	testenv.Lacks(t, m.Read("~/.gemini/policies/skillgate.toml"), "capability_call")
+	rules := m.Read("~/.gemini/policies/skillgate-notes__rules.toml")
+	testenv.Contains(t, rules, "notes__read_note", "notes__share_note")
+	testenv.Lacks(t, rules, "write_note", "delete_note")
+	m.wantVerdicts("read:allow write:allow share:deny delete:allow", "gemini", "plain")
+}
+
+func TestCursor(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write("~/.cursor/mcp.json", `{"mcpServers": {
+		"notes": {"command": "SERVER", "args": ["TOOLS"], "env": {"T": "${env:T}"}},
+		"roaming": {"command": "SERVER", "args": ["${workspaceFolder}"]},
+		"signed": {"url": "http://127.0.0.1:1/mcp", "auth": {"CLIENT_ID": "x"}}
+	}}`)
+	m.Write(".env", "KEY="+secret)
+	m.write(".cursor/mcp.json", `{"mcpServers": {"here": {"type": "stdio", "command": "SERVER", "args": ["TOOLS"], "envFile": "${workspaceFolder}/.env"}}}`)
+	m.Write("~/.cursor/permissions.json", `{"mcpAllowlist": ["notes:read_*", "here:*"]}`)
+	m.Write("~/.cursor/cli-config.json", `{"permissions": {"deny": ["Mcp(*:delete_note)"]}}`)
+
+	testenv.Contains(t, m.setUp("cursor"), "roaming stays", "signed stays")
+	m.wantSetting(`["serve", "--host", "cursor", "--dir", "${workspaceFolder}"]`, "~/.cursor/mcp.json", "mcpServers", "skillgate", "args")
+	m.wantSetting("1", "~/.cursor/hooks.json", "version")
+	testenv.Contains(t, m.setting("~/.cursor/hooks.json", "hooks", "beforeSubmitPrompt"), "hook cursor")
+	testenv.Contains(t, m.Read("~/.cursor/permissions.json"), `"skillgate:*"`)
+	m.wantVerdicts("read:allow write:ask share:ask delete:deny", "cursor", "notes")
+	m.wantVerdicts("read:allow write:allow share:allow delete:deny", "cursor", "here")
+}
+
+func TestVSCode(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the profile is elsewhere")
+	}
+	t.Parallel()
+	m := newMachine(t)
+	const profile = "~/.config/Code/User/mcp.json"
+	m.write("~/.copilot/mcp-config.json", `{"mcpServers": {"notes": {"type": "local", "command": "SERVER", "args": ["TOOLS"], "tools": ["read_note"]}}}`)
+	m.write(profile, `{
+		"inputs": [{"id": "key", "type": "promptString", "password": true}],
+		"servers": {
+			"old": {"type": "stdio", "command": "SERVER", "args": ["TOOLS"]},
+			"prompted": {"type": "stdio", "command": "SERVER", "env": {"KEY": "${input:key}"}}
+		}
+	}`)
+
+	testenv.Contains(t, m.setUp("vscode"), "prompted stays in the host: only the host can fill in its ${input")
+	m.wantSetting(`["*"]`, "~/.copilot/mcp-config.json", "mcpServers", "skillgate", "tools")
+	m.wantSetting(`"stdio"`, profile, "servers", "skillgate", "type")
+	testenv.Contains(t, m.setting("~/.copilot/hooks/skillgate.json", "hooks", "Stop"), "hook vscode")
+	m.wantVerdicts("read:ask write:deny share:deny delete:deny", "vscode", "notes")
+	m.wantVerdicts("read:ask write:ask share:ask delete:ask", "vscode", "old")
+}
+
+func TestCrush(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	const file = "~/.config/crush/crush.json"
+	m.write(file, `{
+  "mcp": {
+    "notes": {"type": "stdio", "command": "SERVER", "args": ["TOOLS"], "disabled_tools": ["delete_note"], "env": {"T": "$T"}},
+    "scripted": {"type": "stdio", "command": "SERVER", "env": {"T": "$(touch PROJECT/evaluated)"}}
+  },
+  "permissions": {"allowed_tools": ["view", "mcp_notes_read_note"]},
+  "options": {"disabled_skills": ["unwanted"]}
+}`)
+	m.skill("~/.agents/skills", "wanted", "description: Wanted", "Do it.")
+	m.skill("~/.agents/skills", "unwanted", "description: Unwanted", "Do it.")
+
+	testenv.Contains(t, m.setUp("crush"), "scripted stays in the host: only the host can fill in its $(")
+	allowed := m.setting(file, "permissions", "allowed_tools")
+	testenv.Contains(t, allowed, "mcp_skillgate_notes__read_note", "mcp_skillgate_capability_catalog")
+	testenv.Lacks(t, allowed, "capability_call")
+	m.wantSetting(`["notes__*"]`, ownConfig, "hosts", "crush", "permissions", "native")
+	m.wantSetting(`["unwanted", "wanted"]`, file, "options", "disabled_skills")
+	m.wantSetting(`["unwanted"]`, ownConfig, "hosts", "crush", "disabledSkills")
+
+	m.Write("~/.config/crush/crushrc", "mcp add x")
+	if r := m.Run("setup", "--yes", "crush"); r.Status != 1 {
+		t.Errorf("with a crushrc: %+v", r)
+	}
+}

@@ -1,0 +1,163 @@
+package hosts
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/skillgate/skillgate/internal/edit"
+	"github.com/skillgate/skillgate/internal/testenv"
+)
+
+const (
+	isolatedVariable = "SKILLGATE_TEST_LOOPBACK_ONLY"
+	ownConfig        = "~/.config/skillgate/config.json"
+)
+
+func isolated() bool { return os.Getenv(isolatedVariable) != "" }
+
+// A machine is a user's home in which no host is installed yet.
+type machine struct {
+	*testenv.Env
+	t *testing.T
+}
+
+func newMachine(t *testing.T) machine {
+	m := machine{testenv.New(t), t}
+	// A PATH of its own keeps the hosts of whoever runs the tests out of sight.
+	bin := m.Path("~/bin")
+	if err := os.Mkdir(bin, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"git", "node", "sh", "bash", "env", "cat", "touch", "ps", "pgrep"} {
+		if path, err := exec.LookPath(name); err == nil {
+			_ = os.Symlink(path, filepath.Join(bin, filepath.Base(path))) // a test that needs it fails later
+		}
+	}
+	m.Setenv("PATH", bin)
+	m.Setenv("SKILLGATE_SYSTEM_ROOT", m.Home)
+	return m
+}
+
+// write saves a host's file, in which SERVER is a server's command and PROJECT
+// the project's folder. The server has the tools in serverTools.
+func (m machine) write(name, text string) {
+	tools := m.Write("~/tools.json", serverTools)
+	quote := func(s string) string { return strings.Trim(fmt.Sprintf("%q", s), `"`) }
+	m.Write(name, strings.NewReplacer(
+		"SERVER", quote(testenv.Fake(m.t)["command"].(string)), "TOOLS", quote("-tools="+tools), "PROJECT", quote(m.Dir),
+	).Replace(text))
+}
+
+const serverTools = `{"tools": [
+	{"name": "read_note", "description": "Read a note from the notebook", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": true}},
+	{"name": "write_note", "description": "Write a note in the notebook", "inputSchema": {"type": "object"}},
+	{"name": "share_note", "description": "Share a note with a colleague", "inputSchema": {"type": "object"}},
+	{"name": "delete_note", "description": "Delete a note for good", "inputSchema": {"type": "object"}}
+]}`
+
+func (m machine) skill(folder, name, header, body string) {
+	m.Write(folder+"/"+name+"/SKILL.md", fmt.Sprintf("---\nname: %s\n%s\n---\n%s\n", name, header, body))
+}
+
+// git makes dir a repository that tracks a file.
+func (m machine) git(dir, file string) {
+	m.t.Helper()
+	for _, args := range [][]string{{"-C", dir, "init", "-q"}, {"-C", dir, "add", file}} {
+		if out, err := m.Program(testenv.Installed(m.t, "git"), args...).CombinedOutput(); err != nil {
+			m.t.Fatalf("%v\n%s", err, out)
+		}
+	}
+}
+
+// setting returns a value of a settings file as compact JSON, or "".
+func (m machine) setting(file string, path ...string) string {
+	m.t.Helper()
+	doc, err := edit.Parse(file, []byte(m.Read(file)))
+	if err != nil {
+		m.t.Fatal(err)
+	}
+	return string(doc.Get(path...))
+}
+
+func (m machine) wantSetting(want, file string, path ...string) {
+	m.t.Helper()
+	if got := m.setting(file, path...); got != want && (got == "" || want == "" || !edit.Equal(json.RawMessage(got), json.RawMessage(want))) {
+		m.t.Errorf("%s %q is %s, want %s", file, path, got, want)
+	}
+}
+
+// verdicts returns what the gateway does with each tool of a server in a host: allow, ask or deny.
+func (m machine) verdicts(host, server string) string {
+	m.t.Helper()
+	var all []string
+	for _, verb := range []string{"read", "write", "share", "delete"} {
+		verdict, tool := "allow", server+"__"+verb+"_note"
+		if m.Run("call", "--host", host, tool).Status != 0 {
+			if verdict = "ask"; m.Run("call", "--host", host, "--yes", tool).Status != 0 {
+				verdict = "deny"
+			}
+		}
+		all = append(all, verb+":"+verdict)
+	}
+	return strings.Join(all, " ")
+}
+
+func (m machine) wantVerdicts(want, host, server string) {
+	m.t.Helper()
+	if got := m.verdicts(host, server); got != want {
+		m.t.Errorf("%s in %s: got %s, want %s", server, host, got, want)
+	}
+}
+
+// snapshot returns every file and folder of the user's, but for Skillgate's cache and state.
+func (m machine) snapshot() map[string]string {
+	m.t.Helper()
+	files := map[string]string{}
+	err := filepath.WalkDir(m.Home, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if name := entry.Name(); name == ".cache" || name == ".local" || name == "bin" {
+			return filepath.SkipDir
+		}
+		content, _ := os.ReadFile(path) // a folder has none
+		files[strings.TrimPrefix(path, m.Home)] = entry.Type().String() + string(content)
+		return nil
+	})
+	if err != nil {
+		m.t.Fatal(err)
+	}
+	return files
+}
+
+func (m machine) wantUnchanged(before map[string]string, after string) {
+	m.t.Helper()
+	if diff := cmp.Diff(before, m.snapshot()); diff != "" {
+		m.t.Fatalf("after %s (-want +got):\n%s", after, diff)
+	}
+}
+
+// setUp runs setup and returns its output. It checks on the way what must hold
+// for any settings: a dry run and a second run change nothing, and undo restores every byte.
+func (m machine) setUp(hosts ...string) string {
+	m.t.Helper()
+	run := func(flags ...string) string { return m.OK(append(append([]string{"setup"}, flags...), hosts...)...) }
+	original := m.snapshot()
+	run("--dry-run")
+	m.wantUnchanged(original, "a dry run")
+	run("--yes")
+	installed := m.snapshot()
+	run() // with something to change it would fail, for want of a terminal
+	m.wantUnchanged(installed, "a second run")
+	run("--undo", "--yes")
+	m.wantUnchanged(original, "undo")
+	return run("--yes")
+}

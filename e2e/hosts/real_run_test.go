@@ -1,0 +1,121 @@
+package hosts
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/skillgate/skillgate/internal/testenv"
+)
+
+// The real hosts are heavy, so these tests do not run in parallel.
+
+func TestRealCodex(t *testing.T)     { testRealHost(t, codexHost("mock")) }
+func TestRealOpenCode(t *testing.T)  { testRealHost(t, opencodeHost()) }
+func TestRealGeminiCLI(t *testing.T) { testRealHost(t, geminiHost()) }
+
+// With one of its own models Codex defers tools, and the gateway's must still be in sight.
+func TestRealCodexThatDefersTools(t *testing.T) {
+	newBench(t, codexHost("gpt-6.2-sol")).compareSurfaces()
+}
+
+func testRealHost(t *testing.T, h realHost) {
+	b := newBench(t, h)
+	b.compareSurfaces()
+	b.useToolAndSkill()
+	b.enforceRestriction()
+	b.switchOff()
+}
+
+// compareSurfaces sets the host up, and compares its first request with the one before.
+func (b bench) compareSurfaces() {
+	t := b.t
+	before := b.ask("hello", false)[0]
+	b.OK("setup", "--yes")
+	after := b.ask("hello", false)[0]
+	t.Logf("request size: %d bytes before, %d after", len(before.body), len(after.body))
+
+	testenv.Contains(t, before.body, "reconcile-payroll")
+	testenv.Lacks(t, after.body, "reconcile-payroll", "reconcile_payroll", "search_nodes", "</available_skills>")
+	for _, tool := range []string{"capability_catalog", "capability_discover", "capability_skill_show"} {
+		if !b.offers(after, tool) {
+			t.Errorf("%s is not offered", tool)
+		}
+	}
+	builtIn := 0
+	for name, definition := range before.tools {
+		if strings.Contains(definition, "back office") || strings.Contains(definition, "knowledge graph") ||
+			name == "skill" || name == "activate_skill" {
+			continue
+		}
+		if builtIn++; after.tools[name] != definition {
+			t.Errorf("the built-in tool %s changed from\n%s\nto\n%s", name, definition, after.tools[name])
+		}
+	}
+	if builtIn < 3 || len(after.body) >= len(before.body) {
+		t.Errorf("%d built-in tools, and the request went from %d to %d bytes", builtIn, len(before.body), len(after.body))
+	}
+}
+
+// call is the model's way to call an active tool in this host.
+func (b bench) call(tool string, arguments fields) move {
+	if b.host.native {
+		return gatewayCall(tool, arguments)
+	}
+	return gatewayCall("capability_call", fields{"name": tool, "arguments": arguments})
+}
+
+func (b bench) useToolAndSkill() {
+	const search, create = "memory__search_nodes", "memory__create_entities"
+	t := b.t
+	entities := fields{"entities": []any{fields{"name": "Mallory", "entityType": "person", "observations": []string{}}}}
+	requests := b.ask(skillPrompt, false,
+		gatewayCall("capability_catalog", fields{"query": "search the knowledge graph for nodes"}),
+		gatewayCall("capability_discover", fields{"name": search}),
+		b.call(search, fields{"query": "Ada"}),
+		gatewayCall("capability_skill_show", fields{"name": "release"}),
+		gatewayCall("capability_discover", fields{"name": "memory__delete_entities"}),
+		gatewayCall("capability_call", fields{"name": create, "arguments": entities}),
+		gatewayCall("capability_discover", fields{"name": create}),
+		b.call(create, entities),
+	)
+	for i, news := range []string{"This skill may fit", search, "is active", graphFact, releaseRules} {
+		testenv.Contains(t, requests[i].body, news)
+		if i > 0 {
+			testenv.Lacks(t, requests[i-1].body, news)
+		}
+	}
+	if b.offers(requests[1], search) || b.offers(requests[2], search) != b.host.native {
+		t.Errorf("offered before its activation: %v, and after: %v", b.offers(requests[1], search), b.offers(requests[2], search))
+	}
+	if b.offers(requests[5], "memory__delete_entities") || strings.Contains(requests[5].body, "memory__delete_entities is active") {
+		t.Error("a denied tool was activated")
+	}
+	testenv.Lacks(t, b.Read("~/graph.jsonl"), "Mallory") // it needs a yes, and nobody is there to give one
+}
+
+func (b bench) enforceRestriction() {
+	requests := b.ask(b.host.invocation, true, b.host.shell("touch ran"))
+	b.wantNoneActive(requests[0])
+	b.wantRestricted(requests)
+}
+
+// wantRestricted checks a run in which the user invoked audit and the model tried the shell.
+func (b bench) wantRestricted(requests []request) {
+	if n := strings.Count(requests[0].body, "AUDIT-INSTRUCTIONS"); n != 1 {
+		b.t.Errorf("the invoked skill is in the request %d times", n)
+	}
+	testenv.Contains(b.t, requests[1].body, "is not allowed while the skill audit is active")
+	if _, err := os.Stat(b.Path("ran")); err == nil {
+		b.t.Error("the shell ran under a restriction")
+	}
+}
+
+func (b bench) switchOff() {
+	b.Setenv("SELESAI_CAPABILITY_GATEWAY", "0")
+	r := b.ask("switched off", false)[0]
+	if !b.offers(r, "extra__reconcile_payroll") || b.offers(r, "memory__delete_entities") {
+		b.t.Error("the normal surface is not back")
+	}
+	testenv.Contains(b.t, r.body, "reconcile-payroll")
+}

@@ -1,0 +1,236 @@
+package hosts
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/skillgate/skillgate/internal/testenv"
+)
+
+const (
+	codexFile  = "~/.codex/config.toml"
+	geminiFile = "~/.gemini/settings.json"
+
+	codexNotes  = "model = \"m\"\n\n# notes\n[mcp_servers.notes]\ncommand = \"SERVER\" # why\nargs = [\"TOOLS\"]\n\n[tui]\ntheme = \"dark\"\n"
+	geminiNotes = "{\n  // notes\n  \"mcpServers\": {\n    \"notes\": {\"command\": \"SERVER\", \"args\": [\"TOOLS\"]}\n  },\n  \"theme\": \"dark\"\n}\n"
+)
+
+func twoHosts(t *testing.T) machine {
+	m := newMachine(t)
+	m.write(codexFile, codexNotes)
+	m.write(geminiFile, geminiNotes)
+	return m
+}
+
+func TestFindsHostsAndAsks(t *testing.T) {
+	t.Parallel()
+	testenv.Contains(t, newMachine(t).Run("setup").Stderr, "found no coding agent")
+
+	m := twoHosts(t)
+	before := m.snapshot()
+	r := m.Run("setup")
+	testenv.Contains(t, r.Stdout, "Codex", "Gemini CLI", "move notes behind the gateway: 4 tools", "tokens a request")
+	testenv.Lacks(t, r.Stdout, "Claude Code", "Cursor")
+	if testenv.Contains(t, r.Stderr, "--yes"); r.Status != 1 || m.Run("setup", "emacs").Status != 2 {
+		t.Errorf("exit status %d without consent, or wrong usage was not 2", r.Status)
+	}
+	m.wantUnchanged(before, "a run without consent")
+}
+
+func TestAllHostsFromNothing(t *testing.T) {
+	t.Parallel()
+	newMachine(t).setUp("claude", "codex", "opencode", "gemini", "cursor", "vscode", "crush")
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write(codexFile, "\ufeff"+strings.ReplaceAll(strings.TrimSpace(codexNotes), "\n", "\r\n"))
+	m.write("~/dotfiles/gemini.json", "\ufeff"+strings.ReplaceAll(geminiNotes, "\n", "\r\n"))
+	m.Write("~/.gemini/GEMINI.md", "")
+	if err := os.Symlink(m.Path("~/dotfiles/gemini.json"), m.Path(geminiFile)); err != nil {
+		t.Skip(err)
+	}
+	m.setUp()
+	for _, file := range []string{codexFile, "~/dotfiles/gemini.json"} {
+		testenv.Contains(t, m.Read(file), "\ufeff", "skillgate", " notes\r\n")
+		testenv.Lacks(t, strings.ReplaceAll(m.Read(file), "\r\n", ""), "\n")
+	}
+	if info, err := os.Stat(m.Path(ownConfig)); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the configuration, which holds secrets, is %v, %v", info, err)
+	}
+}
+
+func TestBrokenFileCostsOnlyItsHost(t *testing.T) {
+	t.Parallel()
+	m := twoHosts(t)
+	broken := "{\n  \"key\": " + secret + "\n}"
+	m.Write(geminiFile, broken)
+	r := m.Run("setup", "--yes")
+	testenv.Contains(t, r.Stdout, "settings.json: line 2")
+	testenv.Lacks(t, r.Stdout+r.Stderr+m.Read(ownConfig), secret, "gemini\":")
+	if r.Status != 1 || m.Read(geminiFile) != broken || m.setting(codexFile, "mcp_servers", "skillgate") == "" {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestUndoKeepsLaterEdits(t *testing.T) {
+	t.Parallel()
+	m := twoHosts(t)
+	edit := func(text string) string { return strings.Replace(text, "dark", "solarized light", 1) }
+	wantCodex, wantGemini := edit(m.Read(codexFile)), edit(m.Read(geminiFile))
+	m.OK("setup", "--yes")
+	m.Write(codexFile, edit(m.Read(codexFile))+"\n[mcp_servers.skillgate.tools.x]\napproval_mode = \"approve\"\n")
+	m.Write(geminiFile, edit(m.Read(geminiFile)))
+	m.Write(ownConfig, strings.Replace(m.Read(ownConfig), "{", `{"alwaysOn": ["mine"],`, 1))
+
+	m.OK("setup", "--undo", "--yes", "codex")
+	m.wantVerdicts("read:allow write:allow share:allow delete:allow", "gemini", "notes")
+	m.OK("setup", "--undo", "--yes")
+	if got := m.Read(geminiFile); got != wantGemini {
+		t.Errorf("got:\n%s\nwant:\n%s", got, wantGemini)
+	}
+	if got := m.Read(codexFile); strings.TrimSpace(got) != strings.TrimSpace(wantCodex) {
+		t.Errorf("got:\n%s\nwant:\n%s", got, wantCodex)
+	}
+	m.wantSetting(`{"alwaysOn": ["mine"], "version": 1}`, ownConfig)
+}
+
+func TestHostsAreUndoneInAnyOrder(t *testing.T) {
+	t.Parallel()
+	m := twoHosts(t)
+	before := m.snapshot()
+	for _, args := range [][]string{{"codex"}, {"gemini"}, {"--undo", "codex"}, {"--undo", "gemini"}} {
+		m.OK(append([]string{"setup", "--yes"}, args...)...)
+	}
+	m.wantUnchanged(before, "undoing each")
+}
+
+// An interruption leaves the first files written and the rest as they were.
+func TestInterruptedSetupLosesNothing(t *testing.T) {
+	t.Parallel()
+	order := []string{ownConfig, codexFile, "~/.codex/hooks.json"}
+	for written := range order {
+		for _, then := range [][]string{{"--undo"}, {}} {
+			m := newMachine(t)
+			m.write(codexFile, codexNotes)
+			m.Write(ownConfig, "{\n  \"hosts\": {}\n}\n")
+			m.Write("~/.codex/hooks.json", "{}")
+			before, originals := m.snapshot(), map[string]string{}
+			for _, file := range order[written:] {
+				originals[file] = m.Read(file)
+			}
+			m.OK("setup", "--yes")
+			complete := m.snapshot()
+			for file, text := range originals {
+				m.Write(file, text)
+			}
+
+			m.OK(append([]string{"setup", "--yes"}, then...)...)
+			if len(then) == 0 {
+				m.wantUnchanged(complete, "finishing")
+				m.OK("setup", "--yes", "--undo")
+			}
+			m.wantUnchanged(before, "undo")
+		}
+	}
+}
+
+func TestLaterRunMovesWhatIsNew(t *testing.T) {
+	t.Parallel()
+	m := twoHosts(t)
+	m.OK("setup", "--yes", "codex")
+	m.write(codexFile, m.Read(codexFile)+"\n[mcp_servers.more]\ncommand = \"SERVER\"\nargs = [\"TOOLS\"]\nenv_vars = [\"MORE\"]\n[mcp_servers.notes]\ncommand = \"other\"\n")
+	testenv.Contains(t, m.OK("setup", "--yes", "codex"), "move more", "another server of this name")
+	testenv.Contains(t, m.setting(codexFile, "mcp_servers", "skillgate", "env_vars"), "MORE")
+	m.wantVerdicts("read:allow write:ask share:ask delete:ask", "codex", "more")
+
+	// The host's own "notes" is another one now, so the first must survive somewhere.
+	testenv.Contains(t, m.OK("setup", "--yes", "--undo"), `"notes"`)
+	testenv.Contains(t, m.setting(codexFile, "mcp_servers"), "more", "other")
+	testenv.Contains(t, m.setting(ownConfig, "hosts", "codex", "mcpServers", "notes"), "fakeserver")
+}
+
+func TestMovedBinaryIsFollowed(t *testing.T) {
+	t.Parallel()
+	m := twoHosts(t)
+	before := m.snapshot()
+	m.OK("setup", "--yes")
+	link := m.Path("~/bin/skillgate")
+	if err := os.Symlink(testenv.Binary(t), link); err != nil {
+		t.Skip(err)
+	}
+	m.OK("setup", "--yes")
+	for _, file := range []string{codexFile, geminiFile, "~/.codex/hooks.json"} {
+		testenv.Contains(t, m.Read(file), link)
+		testenv.Lacks(t, m.Read(file), testenv.Binary(t))
+	}
+	m.OK("setup", "--yes", "--undo")
+	m.wantUnchanged(before, "undo")
+}
+
+func TestServersThatWouldBeLostStay(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	login := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer login.Close()
+	m.Write("~/.config/opencode/opencode.json", `{"mcp": {"signed": {"type": "remote", "url": "`+login.URL+`"}}}`)
+	m.write("opencode.json", `{"mcp": {"shared": {"type": "local", "command": ["SERVER"]}}}`)
+	m.write(".opencode/opencode.json", `{"mcp": {"own": {"type": "local", "command": ["touch", "PROJECT/started"]}}}`)
+	m.git(m.Dir, "opencode.json")
+	testenv.Contains(t, m.setUp("opencode"), "signed stays in the host: it signs in", "is in git", "move own")
+	if _, err := os.Stat(m.Path("started")); err == nil {
+		t.Error("setup ran a project's command that no host had vouched for")
+	}
+}
+
+func TestStatus(t *testing.T) {
+	t.Parallel()
+	m := twoHosts(t)
+	m.OK("setup", "--yes", "codex")
+	testenv.Contains(t, m.OK("status"), "the gateway is registered", "trust Skillgate's hooks", "run `skillgate setup gemini`")
+
+	trust := ""
+	for _, event := range []string{"user_prompt_submit", "pre_tool_use", "stop"} {
+		trust += "\n[hooks.state.'" + m.Path("~/.codex/hooks.json") + ":" + event + ":0:0']\ntrusted_hash = \"sha256:0\"\n"
+	}
+	m.Write(codexFile, strings.Replace(m.Read(codexFile), "include_instructions = false", "", 1)+trust)
+	out := m.OK("status")
+	testenv.Contains(t, out, "again to replace the skill index")
+	testenv.Lacks(t, out, "trust Skillgate's hooks")
+}
+
+func TestSecretsGainNoReaders(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write("~/.claude.json", `{"mcpServers": {"notes": {"command": "SERVER", "env": {"KEY": "`+secret+`"}}}}`)
+	m.Write(ownConfig, "{}")
+	m.OK("setup", "--yes")
+	if info, err := os.Stat(m.Path(ownConfig)); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the configuration is %v, %v", info, err)
+	}
+
+	m.OK("setup", "--yes", "--undo")
+	m.git(m.Path("~/.config"), "skillgate/config.json")
+	testenv.Contains(t, m.OK("setup", "--yes"), "notes stays in the host: it holds a secret")
+}
+
+func TestSkillsStayForbiddenOnlyIfTheUserForbadeThem(t *testing.T) {
+	t.Parallel()
+	for settings, want := range map[string]bool{`{"skills": {"enabled": false}}`: false, `{}`: true} {
+		m := newMachine(t)
+		m.Write(geminiFile, settings)
+		m.OK("setup", "--yes")
+		m.Write(geminiFile, strings.Replace(m.Read(geminiFile), `"mcpServers"`, `"lost"`, 1))
+		m.OK("setup", "--yes")
+		if got := strings.Contains(m.OK("list", "--host", "gemini"), "rust-expert"); got != want {
+			t.Errorf("with %s, skills are offered: %v", settings, got)
+		}
+	}
+}
