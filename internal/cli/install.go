@@ -84,7 +84,7 @@ func (a *app) install(ctx context.Context, flags installFlags, fill func(context
 	if err != nil {
 		return err
 	}
-	plan, err := install.NewPlan(target, flags.force)
+	plan, err := install.NewPlan(ctx, target, flags.force)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,8 @@ import (
 // Apply makes the plan's changes. Every new version is written aside first and
 // then takes the old one's place whole, so stopping at any moment leaves each skill as one or the other.
 func (p *Plan) Apply(ctx context.Context) error {
-	unlock, err := store.Lock(ctx, filepath.Join(config.StateDir(), "installs", fmt.Sprintf("%x", sha256.Sum256([]byte(p.target)))))
+	stage := staging{p.target}
+	unlock, err := stage.lock(ctx)
 	if err != nil {
 		return err
 	}
@@ -28,10 +29,6 @@ func (p *Plan) Apply(ctx context.Context) error {
 	// Another skillgate may have changed the lock file while the user was reading.
 	pins, err := readLock(p.target)
 	if err != nil {
-		return err
-	}
-	stage := staging{p.target}
-	if err := stage.clear(); err != nil {
 		return err
 	}
 	if err := p.prepare(ctx, stage); err != nil {
@@ -81,6 +78,19 @@ const (
 
 func (s staging) path(area, name string) string {
 	return filepath.Join(s.target, skillfile.Staging, area, name)
+}
+
+// lock makes the staging folder this process's own, and clears what an interrupted one left there.
+func (s staging) lock(ctx context.Context) (unlock func(), err error) {
+	unlock, err = store.Lock(ctx, filepath.Join(config.StateDir(), "installs", fmt.Sprintf("%x", sha256.Sum256([]byte(s.target)))))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.clear(); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
 }
 
 func (s staging) commit(c Change) error {

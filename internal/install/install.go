@@ -36,7 +36,12 @@ type fetched struct {
 }
 
 // NewPlan starts a plan for the skills folder at the absolute path target. Only with force does it discard local edits.
-func NewPlan(target string, force bool) (*Plan, error) {
+func NewPlan(ctx context.Context, target string, force bool) (*Plan, error) {
+	unlock, err := staging{target}.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	pins, err := readLock(target)
 	if err != nil {
 		return nil, err
@@ -66,6 +71,8 @@ func (p *Plan) Add(ctx context.Context, source Source, only []string) error {
 		switch {
 		case taken[name]:
 			p.fail(s.Name, fmt.Errorf("another skill in the source also needs the folder %s", name))
+		case exists(filepath.Join(p.target, name+".md")):
+			p.fail(name, fmt.Errorf("your %s.md has the same name; rename or remove it first", name))
 		case pinned && !p.force && !old.sameOrigin(source):
 			p.fail(name, fmt.Errorf("it is already installed from %s; pass --force to replace it", old.Source))
 		default:

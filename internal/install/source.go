@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/skillgate/skillgate/internal/skillfile"
 )
 
 // A Source is where skills come from: a git repository or a folder.
@@ -38,7 +40,10 @@ func ParseSource(dir, typed, ref, subfolder string) (Source, error) {
 		return s, err
 	}
 	s.Ref = cmp.Or(ref, s.Ref)
-	if s.Path = path.Clean(strings.Trim(filepath.ToSlash(cmp.Or(subfolder, s.Path)), "/")); s.Path == "." {
+	if s.Path = path.Clean(strings.Trim(filepath.ToSlash(cmp.Or(subfolder, s.Path)), "/")); skillfile.InFolder(s.Path) {
+		s.Path = path.Dir(s.Path)
+	}
+	if s.Path == "." {
 		s.Path = ""
 	}
 	if s.Folder != "" && (s.Ref != "" || isBareRepository(s.Folder)) {
