@@ -54,6 +54,9 @@ func hiddenIn(line string) (hidden []rune) {
 }
 
 func isInvisible(r rune) bool {
+	if 0x2010 <= r && r < 0x2028 || 0x2070 <= r && r < 0x3000 {
+		return false // punctuation, arrows and box drawing, which are most of what is not ASCII
+	}
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) &&
 		!unicode.Is(unicode.Prepended_Concatenation_Mark, r)
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillgate/skillgate/internal/shell"
 	"github.com/skillgate/skillgate/internal/skillfile"
@@ -99,14 +100,19 @@ func (f *file) checkReferences() {
 	dir := filepath.Dir(f.path)
 	var groups [][]reference
 	groupOf := map[string]int{}
+	inRepository := sync.OnceValue(f.worksInRepository)
+	present := map[string]bool{}
 	for _, ref := range f.references() {
-		if exists(dir, ref.name) {
+		folder, _, _ := strings.Cut(ref.name, "/")
+		if _, known := present[folder]; !known {
+			present[folder] = exists(dir, folder)
+		}
+		if present[folder] && exists(dir, ref.name) {
 			continue
 		}
-		folder, _, _ := strings.Cut(ref.name, "/")
-		hasFolder := folder != ".." && exists(dir, folder)
+		hasFolder := present[folder] && folder != ".."
 		// A skill without a scripts/ of its own that names a path deep in one means some repository's.
-		if !ref.certain && (inProject(dir, ref.name) || !hasFolder && (strings.Count(ref.name, "/") > 1 || f.worksInRepository())) {
+		if !ref.certain && (!hasFolder && (strings.Count(ref.name, "/") > 1 || inRepository()) || inProject(dir, ref.name)) {
 			continue
 		}
 		if i, ok := groupOf[folder]; ok && !hasFolder {

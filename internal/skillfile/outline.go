@@ -1,6 +1,9 @@
 package skillfile
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // maxDepth is how far the values in a header may nest.
 const maxDepth = 32
@@ -187,6 +190,12 @@ func (o *outliner) scalar(raw string) Value {
 	source := trim(raw)
 	if inner, ok := Unquote(source); ok && !strings.ContainsAny(inner, "\\\n") {
 		return Value{Kind: Quoted, Text: inner}
+	}
+	// Where the only escapes are of quotes, Go and YAML agree.
+	if strings.HasPrefix(source, `"`) && strings.Count(source, `\`) == strings.Count(source, `\"`) {
+		if inner, err := strconv.Unquote(source); err == nil {
+			return Value{Kind: Quoted, Text: inner}
+		}
 	}
 	text := fold(raw)
 	if text == "" {
