@@ -173,6 +173,22 @@ func (c command) moves() bool {
 		slices.Contains([]string{"cd", "pushd", "popd", "builtin", "command", "eval", "source", "."}, c.words[0])
 }
 
+// namesVariable reports whether c may be an everyday builtin with -v, which takes
+// a variable's name and runs any command in its subscript.
+func (c command) namesVariable() bool {
+	if len(c.words) < 2 {
+		return false
+	}
+	mayBeV := func(word string) bool { return strings.HasPrefix(word, "-v") || mayMatch([]string{"-v"}, word) }
+	switch c.words[0] {
+	case "printf":
+		return mayBeV(c.words[1])
+	case "test", "[":
+		return slices.Contains(c.words, "-v") || mayBeV(c.words[1])
+	}
+	return false
+}
+
 // mustMatch reports whether the glob matches, whatever the unknown parts turn out to be.
 func mustMatch(glob []string, text string) bool {
 	known, _, open := strings.Cut(text, unknown)

@@ -61,7 +61,7 @@ func parseLine(text, dir string) line {
 		case *syntax.CallExpr:
 			c := commandOf(node.Assigns, node.Args, false)
 			l.commands = append(l.commands, c)
-			l.moves = l.moves || c.moves()
+			l.moves, l.opaque = l.moves || c.moves(), l.opaque || c.namesVariable()
 		case *syntax.DeclClause:
 			c := commandOf(node.Args, nil, false)
 			l.commands = append(l.commands, command{words: append([]string{node.Variant.Value}, c.assigns...)})

@@ -12,7 +12,7 @@ import (
 
 var allowed = []string{
 	"Bash(git add:*)", "Bash(cut -f1,3 *)", "Bash(ls)", "Bash(echo *)", "Bash(cd:*)", "Bash(npm run test:*)",
-	"Bash(git * main)", `Bash(say "a b")`, "Bash(CI=1 make)", "Bash(make clean && make)", "Edit(out/**)",
+	"Bash(git * main)", `Bash(say "a b")`, "Bash(CI=1 make)", "Bash(make clean && make)", "Edit(out/**)", "Bash(printf:*)", "Bash(test:*)",
 }
 
 var allowedLines = []string{
@@ -21,6 +21,7 @@ var allowedLines = []string{
 	"git add $(ls) `ls` <(ls)", `echo '$(rm x)' "\$(rm x)"`, "if ls; then ls; else echo no; fi", `for f in a b; do git add "${f}"; done`,
 	"ls 2>&1 >/dev/null", "ls > out/list", "cut -f1,3 < a.tsv", "echo <<'E'\n$(rm x)\nE", "echo <<< hi",
 	"npm run test", "npm run test:unit", "git push origin main", "say 'a b'", "CI=1 make", "make clean && make",
+	`printf %s "$x"`, `test -f "$x"`,
 }
 
 var refusedLines = []string{
@@ -32,6 +33,7 @@ var refusedLines = []string{
 	"ls > out/../x", "ls > out/$X", "ls > $(echo x)", "cd / && ls > out/x", "ls < ../secret", "ls < /dev/tcp/localhost/1", "ls {PATH}>/dev/null",
 	"PATH=. git add", "PATH=.; git add", "export PATH=.; git add", "for PATH in .; do ls; done", "echo ${PATH:=.}", "ls() { echo; }; ls",
 	"echo $((x))", "echo ${x@P}", "echo ${!x}", "echo ${a[x]}", "echo ${a:x}", "[[ x -eq 1 ]] && ls", "coproc ls",
+	"printf -v PATH .; ls", "printf $X PATH .", "test -v 'a[$(rm x)]'",
 	"git add 'open", "ls\r\nls", "git\x00add", "echo " + strings.Repeat("a", maxLine),
 }
 
