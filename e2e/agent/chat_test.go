@@ -19,7 +19,7 @@ type terminal struct {
 }
 
 func (s *session) chat() terminal {
-	dir, err := os.MkdirTemp("", "") //nolint:usetesting // a test's own folder is too long a path for a socket
+	dir, err := os.MkdirTemp("", "") // a test's own folder is too long a path for a socket
 	if err != nil {
 		s.t.Fatal(err)
 	}

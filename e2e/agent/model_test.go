@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -85,13 +86,9 @@ func newSession(t *testing.T, api string) *session {
 
 func (s *session) configure(agent, rest object) {
 	config := object{"provider": s.api, "baseURL": s.url + "/v1", "apiKeyEnv": "TEST_KEY", "model": "base"}
-	for name, value := range agent {
-		config[name] = value
-	}
+	maps.Copy(config, agent)
 	all := object{"agent": config}
-	for name, value := range rest {
-		all[name] = value
-	}
+	maps.Copy(all, rest)
 	s.Configure(all)
 }
 

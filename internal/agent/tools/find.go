@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -65,17 +66,17 @@ func grep(ctx context.Context, c call) (string, error) {
 	if !strings.Contains(pattern, "/") {
 		pattern = "**/" + pattern
 	}
-	literal, _ := expression.LiteralPrefix()
+	mayMatch := prefilter(c.Pattern)
 	var out output
 	err = c.walk(ctx, c.Path, pattern, func(path string) {
 		text, err := readText(path)
-		if err != nil || out.dropped || !strings.Contains(text, literal) || c.withheld(c.Path, path) {
+		if err != nil || out.dropped || !mayMatch(text) || c.withheld(c.Path, path) {
 			return
 		}
 		number, name := 0, c.shown(path)
 		for line := range strings.Lines(text) {
 			number++
-			if line = strings.TrimRight(line, "\r\n"); !expression.MatchString(line) {
+			if line = strings.TrimRight(line, "\r\n"); !mayMatch(line) || !expression.MatchString(line) {
 				continue
 			}
 			if c.FilesOnly {
@@ -86,6 +87,27 @@ func grep(ctx context.Context, c call) (string, error) {
 		}
 	})
 	return cmp.Or(out.String(), "No lines match."), err
+}
+
+// prefilter returns a test for the longest literal that every match of a valid
+// expression holds. It is many times faster than the expression.
+func prefilter(expression string) func(text string) bool {
+	tree, _ := syntax.Parse(expression, syntax.Perl)
+	parts, longest := []*syntax.Regexp{tree}, &syntax.Regexp{}
+	if tree.Op == syntax.OpConcat {
+		parts = tree.Sub
+	}
+	for _, part := range parts {
+		if part.Op == syntax.OpLiteral && len(part.Rune) > len(longest.Rune) {
+			longest = part
+		}
+	}
+	fold := func(text string) string { return text }
+	if longest.Flags&syntax.FoldCase != 0 {
+		fold = func(text string) string { return strings.ToLower(strings.ToUpper(text)) } // σ and ς meet only as Σ
+	}
+	literal := fold(string(longest.Rune))
+	return func(text string) bool { return strings.Contains(fold(text), literal) }
 }
 
 // withheld reports whether a rule keeps back a file that the search from start came upon.

@@ -76,3 +76,13 @@ func TestReadingOnGivesTheWholeFile(t *testing.T) {
 		}
 	})
 }
+
+func TestThePrefilterLosesNoMatch(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"ab", "K", "s", "σ", "c?", "(de)*", "|", `\w+`, "(?i)", "(?-i)", "[xX]", "(f|g)"})
+	testenv.Property(t, func(t *rapid.T) {
+		expression := strings.Join(rapid.SliceOfN(pieces, 1, 6).Draw(t, "pieces"), "")
+		if text := rapid.StringMatching(expression).Draw(t, "text"); !prefilter(expression)(text) {
+			t.Errorf("%q matches %q", expression, text)
+		}
+	})
+}

@@ -69,13 +69,13 @@ func fetch(ctx context.Context, c call, reachable func(netip.AddrPort) bool) (st
 				return "", err
 			}
 		}
-		response, body, err := get(ctx, client, address.String())
+		response, err := get(ctx, client, address.String())
 		if err != nil {
 			return "", err
 		}
 		next, err := response.Location()
 		if response.StatusCode/100 != 3 || err != nil {
-			return pageText(response, body)
+			return response.text()
 		}
 		host, address = address.Host, next
 	}
@@ -113,31 +113,36 @@ func isPublic(addr netip.Addr) bool {
 		!in("0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4")
 }
 
-// get returns a response and its body, decoded to UTF-8.
-func get(ctx context.Context, client *http.Client, address string) (*http.Response, string, error) {
+// An answer is a response whose body has been read.
+type answer struct {
+	*http.Response
+	body string
+}
+
+func get(ctx context.Context, client *http.Client, address string) (answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, webTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, "", err
+		return answer{}, err
 	}
 	request.Header.Set("User-Agent", "skillgate")
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, "", err
+		return answer{}, err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxOutput))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		err = fmt.Errorf("the page is larger than the limit of %d MiB", maxOutput>>20)
 	}
-	return response, string(body), err
+	return answer{response, string(body)}, err
 }
 
-func pageText(response *http.Response, body string) (string, error) {
-	kind := response.Header.Get("Content-Type")
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("%s answered %s: %.500s", response.Request.URL, response.Status, body)
+func (a answer) text() (string, error) {
+	kind, body := a.Header.Get("Content-Type"), a.body
+	if a.StatusCode/100 != 2 {
+		return "", fmt.Errorf("%s answered %s: %.500s", a.Request.URL, a.Status, body)
 	}
 	if strings.Contains(body, "\x00") {
 		return "", fmt.Errorf("the page is %s, not text", kind)
@@ -150,7 +155,7 @@ func pageText(response *http.Response, body string) (string, error) {
 		return "", err
 	}
 	markdown, err := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin())).
-		ConvertReader(html, converter.WithDomain(response.Request.URL.String()))
+		ConvertReader(html, converter.WithDomain(a.Request.URL.String()))
 	return string(markdown), err
 }
 
@@ -159,14 +164,14 @@ func pageText(response *http.Response, body string) (string, error) {
 func SearXNG(address string) func(ctx context.Context, query string) (string, error) {
 	address = strings.TrimSuffix(strings.TrimSuffix(address, "/"), "/search")
 	return func(ctx context.Context, query string) (string, error) {
-		response, body, err := get(ctx, http.DefaultClient, address+"/search?format=json&q="+url.QueryEscape(query))
+		response, err := get(ctx, http.DefaultClient, address+"/search?format=json&q="+url.QueryEscape(query))
 		if err != nil {
 			return "", err
 		}
 		var found struct {
 			Results []struct{ Title, URL, Content string }
 		}
-		if response.StatusCode != http.StatusOK || json.Unmarshal([]byte(body), &found) != nil {
+		if response.StatusCode != http.StatusOK || json.Unmarshal([]byte(response.body), &found) != nil {
 			return "", fmt.Errorf("SearXNG answered %s and no JSON; its search.formats setting must list json", response.Status)
 		}
 		var out strings.Builder
