@@ -113,6 +113,9 @@ func (c *chat) confirm(ctx context.Context, q skillgate.Question) (skillgate.Ans
 		c.interrupt()
 		return skillgate.No, agent.ErrInterrupted
 	}
+	if !c.json {
+		c.startWaiting()
+	}
 	switch strings.ToLower(strings.TrimSpace(answer)) {
 	case "y", "yes":
 		return skillgate.Once, nil

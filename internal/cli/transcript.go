@@ -17,6 +17,7 @@ type transcript struct {
 	model    string
 	midLine  bool
 	lastCall agent.Event
+	stopSpin func()
 }
 
 func (t *transcript) show(e agent.Event) {
@@ -27,6 +28,7 @@ func (t *transcript) show(e agent.Event) {
 		_ = t.printJSON(e)
 		return
 	}
+	t.stopWaiting()
 	colors := paletteFor(t.stderr)
 	switch e.Type {
 	case agent.Text:
@@ -42,7 +44,7 @@ func (t *transcript) show(e agent.Event) {
 		}
 		t.model = e.Name
 	case agent.ToolCall:
-		t.aside(colors.dim, "> "+e.Name+" "+brief(cmp.Or(e.Text, string(e.Arguments))))
+		t.aside(colors.dim, "• "+e.Name+" "+brief(cmp.Or(e.Text, string(e.Arguments))))
 	case agent.ToolResult:
 		if lines := strings.Split(strings.TrimSpace(e.Text), "\n"); e.IsError {
 			t.aside(colors.bad, "  "+brief(lines[len(lines)-1]))
@@ -55,6 +57,18 @@ func (t *transcript) show(e agent.Event) {
 		}
 		t.model = ""
 	}
+	if e.Type != agent.Text && e.Type != agent.Done && !t.midLine {
+		t.startWaiting()
+	}
+}
+
+func (t *transcript) startWaiting() { t.stopSpin = t.spin(func() string { return "working" }) }
+
+func (t *transcript) stopWaiting() {
+	if t.stopSpin != nil {
+		t.stopSpin()
+		t.stopSpin = nil
+	}
 }
 
 func (t *transcript) endLine() {
@@ -65,8 +79,9 @@ func (t *transcript) endLine() {
 }
 
 func (t *transcript) aside(paint func(string) string, text string) {
+	t.stopWaiting()
 	t.endLine()
-	fmt.Fprintln(t.stderr, paint(printable(text)))
+	t.say(paint(printable(text)))
 }
 
 // brief returns the start of a text, on one line.
