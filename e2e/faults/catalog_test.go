@@ -112,7 +112,7 @@ func TestInputPastTheLimitsIsRefused(t *testing.T) {
 		"abyss":   replaying(t, deep(depth)),
 	})
 	catalog := list(env)
-	for server, want := range map[string]string{"crowded": "limit of 100000 tools", "deep": "limit of 128 levels", "abyss": "nested"} {
+	for server, want := range map[string]string{"crowded": "limit of 100000 tools", "deep": "limit of 128 levels", "abyss": "limit of 5000 levels"} {
 		testenv.Contains(t, catalog.Get(fmt.Sprintf(`problems.#(message%%"*%s*").message`, `\"`+server+`\"`)).Str, want)
 	}
 	equal(t, "tools", catalog.Get(`tools.#(server!="s")#.name|@ugly`).Raw, `["deep__flat"]`)
@@ -122,5 +122,7 @@ func TestInputPastTheLimitsIsRefused(t *testing.T) {
 	h.fails("s__big", `{"bytes":67108864}`, `server "s"`, "limit of 64 MiB")
 	refusal := h.request("tools/call", byName("s__echo", fmt.Sprintf(`{"text":"%s"}`, strings.Repeat("x", 64<<20))))
 	testenv.Contains(t, refusal.Raw, "limit of 64 MiB")
+	abyss := h.request("tools/call", byName("s__echo", `{"a":`+strings.Repeat("[", 20*depth)+strings.Repeat("]", 20*depth)+"}"))
+	equal(t, "a deep request is refused", abyss.Get("error").Exists(), true)
 	equal(t, "the server afterwards", h.succeeds("s__inspect", "{}"), pid)
 }

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,9 +29,9 @@ type abandonedCall struct {
 // receive handles one message from the server. Where the link can tell which
 // call it belongs to, that is origin.
 func (s *session) receive(data []byte, origin *call) {
-	m, err := wire.Parse(data)
+	m, err := wire.Parse(bytes.TrimPrefix(data, []byte("\ufeff")))
 	switch {
-	case errors.Is(err, wire.ErrSyntax) && m.Method == "" && m.Result != nil && m.ID != nil:
+	case err != nil && !errors.Is(err, wire.ErrNotRPC) && m.Method == "" && m.Result != nil && m.ID != nil:
 		s.settle(callID(m.ID), nil, fmt.Errorf("its reply is %w", err))
 	case err != nil:
 		if len(data) > 0 {

@@ -20,7 +20,7 @@ const maxSchemaDepth = 128
 // every tool when one is malformed. A sound tool keeps its bytes. For one that
 // is nil or has lost a part, problem says why.
 func vetTool(raw json.RawMessage) (tool json.RawMessage, problem string) {
-	if nestsDeeper(raw, maxSchemaDepth) {
+	if wire.NestsDeeper(raw, maxSchemaDepth) {
 		return nil, fmt.Sprintf("is left out: its schema is nested deeper than the limit of %d levels", maxSchemaDepth)
 	}
 	fields := wire.ParseObject(raw)
@@ -46,24 +46,6 @@ func vetTool(raw json.RawMessage) (tool json.RawMessage, problem string) {
 		return fields.JSON(), problem
 	}
 	return raw, ""
-}
-
-func nestsDeeper(data []byte, limit int) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(data) && depth <= limit; i++ {
-		switch c := data[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-	return depth > limit
 }
 
 // dropNulls removes optional members that a server wrote as null.

@@ -50,10 +50,14 @@ const (
 	CodeUnsupportedVersion = -32022
 )
 
+// maxDepth bounds a message's nesting, and so the stack that checking it takes.
+const maxDepth = 5000
+
 // The errors of [Parse].
 var (
-	ErrSyntax = errors.New("not valid JSON, or nested too deeply")
-	ErrNotRPC = errors.New("not a JSON-RPC message")
+	ErrSyntax  = errors.New("not valid JSON")
+	ErrTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
+	ErrNotRPC  = errors.New("not a JSON-RPC message")
 )
 
 // Parse reads one message, whose raw parts are slices of data. With an error
@@ -78,7 +82,9 @@ func Parse(data []byte) (Message, error) {
 		}
 	}
 	switch {
-	case !json.Valid(data):
+	case NestsDeeper(data, maxDepth):
+		return m, ErrTooDeep
+	case !gjson.ValidBytes(data):
 		return m, ErrSyntax
 	case !versioned, m.Method == "" && m.Result == nil && m.Error == nil:
 		return m, ErrNotRPC

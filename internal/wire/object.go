@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"unsafe"
@@ -99,6 +100,39 @@ func (o Object) JSON() json.RawMessage {
 		buf = append(append(gjson.AppendJSONString(buf, member.Key), ':'), member.Value...)
 	}
 	return append(buf, '}')
+}
+
+// NestsDeeper reports whether JSON nests objects and arrays past limit.
+func NestsDeeper(data []byte, limit int) bool {
+	depth := 0
+	for i := 0; i < len(data) && depth <= limit; i++ {
+		switch data[i] {
+		case '"':
+			i = closingQuote(data, i)
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		}
+	}
+	return depth > limit
+}
+
+func closingQuote(data []byte, opening int) int {
+	for at := opening; ; {
+		next := bytes.IndexByte(data[at+1:], '"')
+		if next < 0 {
+			return len(data)
+		}
+		at += 1 + next
+		backslashes := 0
+		for data[at-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return at
+		}
+	}
 }
 
 // Quote encodes s as a JSON string.

@@ -30,13 +30,15 @@ func TestPayloadsKeepTheirBytes(t *testing.T) {
 
 func TestParseRefusesNoise(t *testing.T) {
 	for line, want := range map[string]error{
-		``:                             ErrSyntax,
-		`Listening...`:                 ErrSyntax,
-		`{"level":"info"}`:             ErrNotRPC,
-		`{"id":1,"error":"a log"}`:     ErrNotRPC,
-		`{"jsonrpc":"2.0","id":1}`:     ErrNotRPC,
-		`{"jsonrpc":"2.0","result":x}`: ErrSyntax,
-		strings.Repeat("[", 1<<20):     ErrSyntax,
+		``:                                         ErrSyntax,
+		`Listening...`:                             ErrSyntax,
+		`{"level":"info"}`:                         ErrNotRPC,
+		`{"id":1,"error":"a log"}`:                 ErrNotRPC,
+		`{"jsonrpc":"2.0","id":1}`:                 ErrNotRPC,
+		`{"jsonrpc":"2.0","result":x}`:             ErrSyntax,
+		strings.Repeat("[", 1<<20):                 ErrTooDeep,
+		`["\\",` + strings.Repeat("[", 1<<20):      ErrTooDeep,
+		`["\"` + strings.Repeat("[", 1<<20) + `"]`: ErrNotRPC,
 	} {
 		if _, err := Parse([]byte(line)); !errors.Is(err, want) {
 			t.Errorf("%.40q: got %v, want %v", line, err, want)
