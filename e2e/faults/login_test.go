@@ -138,6 +138,19 @@ func TestAnOutageOfTheProviderCostsNoLogin(t *testing.T) {
 	env.OK("call", "docs__echo")
 }
 
+func TestTheNextLoginAsksForAMissingScope(t *testing.T) {
+	p, env := guarded(t)
+	signIn(t, env)
+	h := serve(t, env)
+	h.succeeds("docs__echo", "{}")
+	p.with(func() { p.needs = "write" })
+	h.fails("docs__echo", "{}", `scope "write"`, remedy)
+	signIn(t, env)
+	equal(t, "scope", p.state().scope, "read write")
+	h.succeeds("docs__echo", "{}")
+	equal(t, "the token in use", gjson.Get(h.succeeds("docs__inspect", "{}"), "header.Authorization.0").Str, "Bearer "+p.state().latest)
+}
+
 func TestLoginWithARegisteredClient(t *testing.T) {
 	p, env := guarded(t)
 	free, err := net.Listen("tcp", "127.0.0.1:0")

@@ -37,6 +37,8 @@ type providerState struct {
 	access    map[string]bool
 	refresh   map[string]bool
 	scope     string // of the last login
+	latest    string // access token
+	needs     string // a scope that calls need
 	refreshes int    // attempts
 	refusals  int    // of expired access tokens
 }
@@ -72,12 +74,16 @@ func newProvider(t *testing.T, path string) *provider {
 		})
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		if p.admits(r) {
+		switch state := p.state(); {
+		case !p.admits(r):
+			w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer resource_metadata="%s/resource-metadata", scope="read"`, p.URL))
+			w.WriteHeader(http.StatusUnauthorized)
+		case !strings.Contains(state.scope, state.needs):
+			w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer error="insufficient_scope", scope=%q`, state.needs))
+			w.WriteHeader(http.StatusForbidden)
+		default:
 			proxy.ServeHTTP(w, r)
-			return
 		}
-		w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer resource_metadata="%s/resource-metadata", scope="read"`, p.URL))
-		w.WriteHeader(http.StatusUnauthorized)
 	})
 	return p
 }
@@ -168,6 +174,6 @@ func (p *provider) token(w http.ResponseWriter, r *http.Request) any {
 	delete(p.codes, r.FormValue("code"))
 	delete(p.refresh, r.FormValue("refresh_token"))
 	access, refresh := "access-"+rand.Text(), "refresh-"+rand.Text()
-	p.access[access], p.refresh[refresh] = true, true
+	p.access[access], p.refresh[refresh], p.latest = true, true, access
 	return object{"access_token": access, "refresh_token": refresh, "token_type": "Bearer", "expires_in": p.lifetime}
 }

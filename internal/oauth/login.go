@@ -33,7 +33,6 @@ func Login(ctx context.Context, def config.Server, browser Browser) (place strin
 	case configuresAuthorization(def):
 		return "", errors.New("its Authorization header would be sent in place of the token; remove it first")
 	}
-	client := &http.Client{Timeout: requestTimeout}
 	request, challenge, err := knock(ctx, def)
 	if err != nil {
 		return "", err
@@ -47,7 +46,8 @@ func Login(ctx context.Context, def config.Server, browser Browser) (place strin
 
 	var granted credentials
 	settings := clientSettings(def.OAuth, callback.address)
-	settings.Client = client
+	settings.Client = &http.Client{Timeout: requestTimeout}
+	settings.ScopeFilter = func(announced []string) []string { return scopes(def, announced) }
 	settings.AuthorizationCodeFetcher = func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 		page, err := url.Parse(args.URL)
 		if err != nil {
@@ -57,7 +57,7 @@ func Login(ctx context.Context, def config.Server, browser Browser) (place strin
 		return callback.await(ctx, page, browser)
 	}
 	settings.NewTokenSource = func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-		granted.ClientID, granted.ClientSecret = c.ClientID, c.ClientSecret
+		granted.ClientID, granted.ClientSecret, granted.Scopes = c.ClientID, c.ClientSecret, c.Scopes
 		granted.TokenURL, granted.AuthStyle = c.Endpoint.TokenURL, c.Endpoint.AuthStyle
 		if c.ClientSecret == "" {
 			granted.AuthStyle = oauth2.AuthStyleInParams
@@ -79,6 +79,18 @@ func Login(ctx context.Context, def config.Server, browser Browser) (place strin
 		return "", fmt.Errorf("%w; if its provider registers clients by hand, set oauth.clientId and oauth.callbackPort", err)
 	}
 	return "", err
+}
+
+// scopes returns what to ask for: the user's choice, or else what the server
+// announces and whatever it has wanted before.
+func scopes(def config.Server, announced []string) []string {
+	if len(def.OAuth.Scopes) > 0 {
+		return def.OAuth.Scopes
+	}
+	if earlier, err := vaultFor(def).read(); err == nil {
+		return union(announced, earlier.Scopes)
+	}
+	return announced
 }
 
 // knock asks the server for something without a token, to get its challenge.
@@ -111,9 +123,6 @@ func knock(ctx context.Context, def config.Server) (*http.Request, *http.Respons
 
 func clientSettings(o config.OAuth, redirect string) *auth.AuthorizationCodeHandlerConfig {
 	settings := &auth.AuthorizationCodeHandlerConfig{RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true}
-	if len(o.Scopes) > 0 {
-		settings.ScopeFilter = func([]string) []string { return o.Scopes }
-	}
 	if o.ClientID == "" {
 		settings.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
 			ClientName:              "Skillgate",

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -105,11 +107,27 @@ func (t *transport) denial(response *http.Response) error {
 		challenges, _ := oauthex.ParseWWWAuthenticate(response.Header.Values("Www-Authenticate"))
 		for _, challenge := range challenges {
 			if challenge.Params["error"] == "insufficient_scope" {
-				return t.loginNeeded(fmt.Sprintf("first add %q to its oauth.scopes", challenge.Params["scope"]))
+				return t.wantScope(challenge.Params["scope"])
 			}
 		}
 	}
 	return nil
+}
+
+// wantScope notes a scope for the next login to ask for.
+func (t *transport) wantScope(scope string) error {
+	_, err := t.vault.update(context.Background(), func(c *credentials) error {
+		c.Scopes = union(c.Scopes, strings.Fields(scope))
+		return nil
+	})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.held = nil // the next request looks for that login's token
+	return errors.Join(t.loginNeeded(fmt.Sprintf("for the scope %q", scope)), err)
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
 func (t *transport) loginNeeded(why string) error {

@@ -33,6 +33,7 @@ type credentials struct {
 	TokenURL     string           `json:"tokenUrl"`
 	AuthStyle    oauth2.AuthStyle `json:"authStyle"`
 	Resource     string           `json:"resource"`
+	Scopes       []string         `json:"scopes,omitempty"` // asked for at the login, or by the server since
 
 	AccessToken  string    `json:"accessToken"`
 	RefreshToken string    `json:"refreshToken,omitempty"`
