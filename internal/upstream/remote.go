@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"mime"
 	"net/http"
 	"net/url"
@@ -60,9 +61,7 @@ func (r remote) do(ctx context.Context, method, address string, header http.Head
 		request.Header.Set(name, value)
 	}
 	request.Host = request.Header.Get("Host")
-	for name, values := range header {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, header)
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}

@@ -22,7 +22,7 @@ func dialSSE(ctx context.Context, s *session) error {
 	s.link = l
 	streamCtx, hangUp := context.WithCancel(s.ctx)
 	defer context.AfterFunc(ctx, hangUp)()
-	response, err := l.do(streamCtx, http.MethodGet, s.server.def.URL, http.Header{"Accept": {eventStreamType}}, nil) //nolint:bodyclose // read closes it
+	response, err := l.do(streamCtx, http.MethodGet, s.server.def.URL, http.Header{"Accept": {eventStreamType}}, nil)
 	if err != nil {
 		return err
 	}
