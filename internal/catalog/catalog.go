@@ -11,6 +11,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/route"
@@ -28,6 +29,7 @@ type Catalog struct {
 	problems    []byte
 	entries     blobs
 	definitions blobs
+	found       sync.Map // position to Entry, as the same few tools are called again and again
 }
 
 // A Summary is what can be known of a catalog without reading its entries.
@@ -84,12 +86,18 @@ func (c *Catalog) Entry(i int) Entry {
 	return e
 }
 
-// Find returns the entry of exactly this name.
+// Find returns the entry of exactly this name. Its parts are shared, and must
+// not be changed.
 func (c *Catalog) Find(kind route.Kind, name string) (Entry, bool) {
-	if i, ok := c.Index.Lookup(name, kind); ok {
-		return c.Entry(i), true
+	i, ok := c.Index.Lookup(name, kind)
+	if !ok {
+		return Entry{}, false
 	}
-	return Entry{}, false
+	e, ok := c.found.Load(i)
+	if !ok {
+		e, _ = c.found.LoadOrStore(i, c.Entry(i))
+	}
+	return e.(Entry), true
 }
 
 // All yields the entries of one kind, by name, or of both if kind is empty.

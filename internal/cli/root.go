@@ -70,7 +70,6 @@ func rootCommand(a *app) *cobra.Command {
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.SetVersionTemplate("skillgate {{.Version}}\n")
 
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.configFile, "config", "", "use this configuration `file` alone")

@@ -18,7 +18,7 @@ const guideOpening = "More tools and skills are installed than you can see. Keep
 // The room for saying what the catalog holds. With the opening and the four
 // definitions, the guide's stays within 2,400 bytes on the wire.
 const (
-	guideBudget    = 620
+	guideBudget    = 540
 	overviewBudget = 1800
 )
 

@@ -134,7 +134,8 @@ func (r *Run) uniqueHit(e catalog.Entry) string {
 		return head + "Next: load it with " + SkillShow + "."
 	}
 	next := "call it with " + CallTool
-	if e.NamedBy(r.g.config.NativeOnly) {
+	// These hosts ask about every capability_call, since the gateway cannot ask there.
+	if host := r.g.config.Host; host == "gemini" || host == "crush" || e.NamedBy(r.g.config.NativeOnly) {
 		next = "activate it with " + Discover
 	}
 	schema := wire.ParseObject(e.Definition).Get("inputSchema")
