@@ -2,11 +2,13 @@ package edit
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tailscale/hujson"
 )
 
 // An Op is a kind of change.
@@ -82,9 +84,9 @@ func (d *Doc) Revert(c Change) bool {
 	d.prune(c)
 
 	// The settings are right now. Prefer the original wording of them.
-	want := d.Get()
-	for _, text := range c.Splice.reversals(edited.text) {
-		if tree, err := d.syntax.parse(text); err == nil && sameSettings(plain(&tree), want) {
+	for _, at := range c.Splice.places(edited.text) {
+		text := edited.text[:at] + c.Splice.Old + edited.text[at+len(c.Splice.New):]
+		if tree, err := d.syntax.parse(text); err == nil && sameSettings(&tree, &d.tree) {
 			d.state = state{text, tree}
 			break
 		}
@@ -101,31 +103,43 @@ func (d *Doc) prune(c Change) {
 	}
 }
 
-// sameSettings is Equal but for empty tables, which TOML often leaves implicit,
-// and the order of items, which only the text remembers.
-func sameSettings(a, b json.RawMessage) bool {
-	return bytes.Equal(a, b) || reflect.DeepEqual(essence(decode(a)), essence(decode(b)))
+// sameSettings reports whether two values say the same. It overlooks empty
+// tables, which TOML often leaves implicit, and order, which only the text remembers.
+func sameSettings(a, b *hujson.Value) bool {
+	none := &hujson.Value{Value: &hujson.Object{}}
+	switch a, b = cmp.Or(a, none), cmp.Or(b, none); {
+	case a.Value.Kind() != b.Value.Kind():
+		return false
+	case bytes.Equal(a.Pack(), b.Pack()): // as most of a large file is
+		return true
+	case a.Value.Kind() == '[':
+		return slices.Equal(canonicals(a), canonicals(b))
+	case a.Value.Kind() != '{':
+		return Equal(plain(a), plain(b))
+	}
+	pairs := map[string][2]*hujson.Value{}
+	for side, object := range []*hujson.Value{a, b} {
+		for _, e := range entriesOf(object) {
+			pair := pairs[e.key]
+			pair[side] = e.value
+			pairs[e.key] = pair
+		}
+	}
+	for _, pair := range pairs {
+		if !sameSettings(pair[0], pair[1]) {
+			return false
+		}
+	}
+	return true
 }
 
-func essence(v any) any {
-	switch v := v.(type) {
-	case map[string]any:
-		for key, value := range v {
-			v[key] = essence(value)
-			if inner, ok := value.(map[string]any); ok && len(inner) == 0 {
-				delete(v, key)
-			}
-		}
-	case []any:
-		items := make([]string, len(v))
-		for i, item := range v {
-			text, _ := Marshal(item) // it was JSON
-			items[i] = string(text)
-		}
-		slices.Sort(items)
-		return items
+func canonicals(array *hujson.Value) []string {
+	var items []string
+	for _, e := range entriesOf(array) {
+		items = append(items, e.canonical())
 	}
-	return v
+	slices.Sort(items)
+	return items
 }
 
 func spliceBetween(before, after string) splice {
@@ -159,18 +173,16 @@ func runeStart(text string, i int) int {
 	return i
 }
 
-// reversals returns text with the splice undone at each place where it may
-// have been made, the likeliest first.
-func (s splice) reversals(text string) []string {
-	var texts []string
-	undo := func(at int) { texts = append(texts, text[:at]+s.Old+text[at+len(s.New):]) }
+// places returns the offsets in text at which the splice may have been made, the likeliest first.
+func (s splice) places(text string) []int {
+	var places []int
 	if from := s.At - len(s.Before); from >= 0 && from <= len(text) && strings.HasPrefix(text[from:], s.Before+s.New+s.After) {
-		undo(s.At)
+		places = append(places, s.At)
 	}
 	for _, around := range [][2]string{{s.Before, s.After}, {s.Before, ""}, {"", s.After}} {
 		if i := strings.Index(text, around[0]+s.New+around[1]); i >= 0 {
-			undo(i + len(around[0]))
+			places = append(places, i+len(around[0]))
 		}
 	}
-	return texts
+	return places
 }

@@ -33,8 +33,8 @@ type syntax interface {
 	insert(s state, path Path, entries []entry) string
 	// replace swaps the value at path.
 	replace(s state, path Path, value json.RawMessage) string
-	// remove deletes the entry at position i of the object or array at path.
-	remove(s state, path Path, i int) string
+	// remove deletes the unwanted entries of the object or array at path.
+	remove(s state, path Path, unwanted func(entry) bool) string
 }
 
 // A state is a text together with what it says.
@@ -184,10 +184,8 @@ func (d *Doc) remove(path Path) {
 }
 
 func (d *Doc) removeWhere(path Path, unwanted func(entry) bool) {
-	for i, e := range slices.Backward(entriesOf(find(&d.tree, path))) {
-		if d.err == nil && unwanted(e) {
-			d.become(d.syntax.remove(d.state, path, i))
-		}
+	if text := d.syntax.remove(d.state, path, unwanted); text != d.text {
+		d.become(text)
 	}
 }
 

@@ -149,7 +149,7 @@ func TestRevertAfterReformatting(t *testing.T) {
 	d := mustParse(t, "f.json", sampleJSON)
 	d.Remove(Path{"servers", "a"})
 	d.Add(Path{"rules", "allow"}, []string{"ours"})
-	d.Add(Path{"hooks", "stop"}, []string{"ours"})
+	d.Add(Path{"hooks", "stop"}, []string{"one", "two", "three"})
 	d.Set(Path{"theme"}, "ours")
 
 	later := mustParse(t, "f.json", string(d.Get()))

@@ -66,8 +66,18 @@ func (jsonc) replace(s state, path Path, value json.RawMessage) string {
 	return s.text[:old.StartOffset] + strings.Join(comments, newline(s.text)+indent) + s.text[old.EndOffset:]
 }
 
-func (jsonc) remove(s state, path Path, i int) string {
+func (jsonc) remove(s state, path Path, unwanted func(entry) bool) string {
 	text, siblings := s.text, entriesOf(find(&s.tree, path))
+	// From the end, so that the offsets of those to come stay true.
+	for i, e := range slices.Backward(siblings) {
+		if unwanted(e) {
+			text = cutEntry(text, siblings, i)
+		}
+	}
+	return text
+}
+
+func cutEntry(text string, siblings []entry, i int) string {
 	e := siblings[i]
 	comments := commentsIn(e.value)
 	if e.named {
@@ -80,7 +90,7 @@ func (jsonc) remove(s state, path Path, i int) string {
 	if i == 0 {
 		return text
 	}
-	comma := commaAfter(s.text, siblings[i-1])
+	comma := commaAfter(text, siblings[i-1])
 	return text[:comma] + text[comma+1:]
 }
 

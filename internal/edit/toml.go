@@ -49,8 +49,14 @@ func (tomlSyntax) replace(s state, path Path, value json.RawMessage) string {
 	return insertTOML(removeTOML(s.text, path), path[:len(path)-1], e)
 }
 
-func (tomlSyntax) remove(s state, path Path, i int) string {
-	return removeTOML(s.text, path.To(entriesOf(find(&s.tree, path))[i].key))
+func (tomlSyntax) remove(s state, path Path, unwanted func(entry) bool) string {
+	text := s.text
+	for _, e := range entriesOf(find(&s.tree, path)) {
+		if unwanted(e) {
+			text = removeTOML(text, path.To(e.key))
+		}
+	}
+	return text
 }
 
 // A statement is a table's header, or a key with its value.

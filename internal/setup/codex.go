@@ -157,9 +157,6 @@ func (c *codex) install(p *planner, moved []*server) {
 
 func (c *codex) hideSkills(p *planner) {
 	skills := p.skillsIn([]string{p.host.Path("skills")}, ".agents/skills", ".codex/skills")
-	for _, s := range skills {
-		s.Description, s.Path = "", s.Alias // all that its index shows
-	}
 	p.hideIndex(skills, func() {
 		if !c.config.is("false", "skills", "bundled", "enabled") {
 			p.reachSkills(p.host.Path("skills", ".system"))

@@ -5,11 +5,9 @@ import (
 	"slices"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/host"
 	"github.com/skillgate/skillgate/skill"
 )
-
-// indexEntryBytes is about what a host's index spends on a skill besides its name, description and path.
-const indexEntryBytes = 25
 
 // skillsIn returns the skills that a host finds in the user's folders, and in
 // the folders of these names in the home and in the project.
@@ -37,10 +35,25 @@ func (p *planner) hideIndex(skills []*skill.Skill, edits func()) {
 	if len(p.report.Changes) == before {
 		return
 	}
+	p.report.Saving.Skills = len(skills)
+	p.report.Saving.Bytes += indexSize(p.host, skills)
+}
+
+// indexSize estimates the bytes that a host's index spends on these skills.
+func indexSize(h host.Host, skills []*skill.Skill) int {
+	var names, descriptions, paths int
 	for _, s := range skills {
-		p.report.Saving.Skills++
-		p.report.Saving.Bytes += indexEntryBytes + len(s.Name) + len(s.Description) + len(s.Path)
+		names, descriptions, paths = names+len(s.Name), descriptions+len(s.Description), paths+len(s.Path)
 	}
+	switch h.Name {
+	case host.Claude:
+		const budget = 8000 // it cuts descriptions to 1% of the context
+		return names + min(descriptions, budget)
+	case host.Codex:
+		return 2*names + len(skills)*len("- : (file: r0//SKILL.md)\n")
+	}
+	const markup = 100
+	return names + descriptions + paths + len(skills)*markup
 }
 
 // disableSkills keeps the gateway from offering these skills in this host.
