@@ -134,11 +134,14 @@ func TestHookLeavesToTheHostWhatItExpands(t *testing.T) {
 	m := newMachine(t)
 	m.skill("~/.claude/skills", "theirs", "description: Claude's\nallowed_tools: [Read]", "THEIRS")
 	m.skill(".agents/skills", "common", "description: Everyone's", "COMMON")
+	m.skill("~/.agents/skills", "twice", "description: Installed for each host", "TWICE")
+	m.skill("~/.claude/skills", "twice", "description: Installed for each host", "TWICE")
 	for _, tt := range []struct {
 		host, prompt, body string
 		expanded           bool
 	}{
 		{"claude", "/theirs", "THEIRS", false},
+		{"claude", "/twice", "TWICE", false},
 		{"claude", "use $theirs", "THEIRS", true},
 		{"claude", "/common", "COMMON", true},
 		{"claude", "/mcp__skillgate__common", "COMMON", false},
@@ -199,7 +202,7 @@ func TestRestrictionLastsOneRun(t *testing.T) {
 		},
 		"opencode": {{false, "bash", fields{"command": "cat a"}}, {true, "read", fields{"filePath": "a"}}, {false, "write", fields{"filePath": "a"}}, {true, "question", nil}},
 		"gemini":   {{false, "run_shell_command", fields{"command": "ls"}}, {true, "grep_search", nil}, {false, "replace", fields{"file_path": "a"}}, {true, "write_todos", nil}},
-		"cursor":   {{false, "Shell", fields{"command": "ls"}}, {true, "Read", nil}, {true, "MCP:capability_call", nil}},
+		"cursor":   {{false, "Shell", fields{"command": "ls"}}, {true, "Read", nil}, {true, "MCP:notes__read_note", nil}, {false, "MCP:notes__write_note", nil}},
 		"vscode":   {{false, "run_in_terminal", fields{"command": "ls"}}, {true, "read_file", nil}, {true, "manage_todo_list", nil}},
 	} {
 		c, refused := m.chat(host, "one"), calls[0]

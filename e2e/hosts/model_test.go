@@ -112,6 +112,9 @@ func responsesEvents(m move, id string) []any {
 	if m.tool != "" {
 		item = fields{"type": "function_call", "call_id": id, "name": m.tool, "arguments": m.json()}
 	}
+	if m.tool == "exec" { // the script tool of Codex's own models
+		item = fields{"type": "custom_tool_call", "call_id": id, "name": m.tool, "input": m.arguments["script"]}
+	}
 	if m.gateway {
 		item["namespace"] = "mcp__skillgate"
 	}

@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -16,7 +17,19 @@ func TestRealGeminiCLI(t *testing.T) { testRealHost(t, geminiHost()) }
 
 // With one of its own models Codex defers tools, and the gateway's must still be in sight.
 func TestRealCodexThatDefersTools(t *testing.T) {
-	newBench(t, codexHost("gpt-6.2-sol")).compareSurfaces()
+	h := codexHost("gpt-6.2-sol")
+	h.shell = func(command string) move {
+		return move{tool: "exec", arguments: fields{"script": fmt.Sprintf("text(await tools.exec_command({cmd: %q}))", command)}}
+	}
+	b := newBench(t, h)
+	b.compareSurfaces()
+	b.useToolAndSkill()
+
+	requests := b.ask(h.invocation, true, h.shell("touch ran"), h.shell("cat notes.txt"))
+	b.wantRestricted(requests)
+	if refusal := "is not allowed while"; strings.Count(requests[2].body, refusal) != strings.Count(requests[1].body, refusal) {
+		t.Error("Read is allowed, and reading a file was refused")
+	}
 }
 
 func testRealHost(t *testing.T, h realHost) {

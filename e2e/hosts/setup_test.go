@@ -75,6 +75,12 @@ func TestBrokenFileCostsOnlyItsHost(t *testing.T) {
 	if r.Status != 1 || m.Read(geminiFile) != broken || m.setting(codexFile, "mcp_servers", "skillgate") == "" {
 		t.Errorf("%+v", r)
 	}
+
+	m = twoHosts(t)
+	m.Write(ownConfig, `{"permissions": {"denny": []}}`)
+	before := m.snapshot()
+	testenv.Contains(t, m.Run("setup", "--yes").Stdout, "config.json:1")
+	m.wantUnchanged(before, "setup with a configuration that does not load")
 }
 
 func TestUndoKeepsLaterEdits(t *testing.T) {

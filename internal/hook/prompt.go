@@ -5,10 +5,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/conversation"
 	"github.com/skillgate/skillgate/internal/gateway"
 	"github.com/skillgate/skillgate/internal/host"
@@ -41,7 +43,7 @@ func route(ctx context.Context, g *gateway.Gateway, e event, record *conversatio
 				Allowed: invoked.Skill.AllowedTools, Disallowed: invoked.Skill.Disallowed,
 			})
 		}
-		if expanded && invoked.Slash || expandsItself(e.host, invoked) {
+		if expanded && invoked.Slash || expandsItself(e.host, g.Config().Dir, invoked) {
 			m.remember(invoked.Name)
 		} else {
 			m.expand(state.Skills[i])
@@ -82,20 +84,30 @@ func typed(e event) (prompt string, expanded bool) {
 	return command, e.command != ""
 }
 
-// expandsItself reports whether the host puts the invoked skill in the context without our help.
-func expandsItself(h host.Host, invoked gateway.Invocation) bool {
-	in := func(userFolder string, names ...string) bool {
-		dir := filepath.ToSlash(invoked.Skill.Dir)
-		return strings.HasPrefix(dir, filepath.ToSlash(userFolder)+"/") ||
-			slices.ContainsFunc(names, func(name string) bool { return strings.Contains(dir, "/"+name+"/skills/") })
+// expandsItself reports whether the host, working in dir, puts the invoked
+// skill in the context without our help. It may have the skill by another path
+// than the catalog, so its own folders decide.
+func expandsItself(h host.Host, dir string, invoked gateway.Invocation) bool {
+	var names []string
+	switch {
+	case h.Name == host.Claude && invoked.Slash:
+		names = []string{".claude"}
+	case h.Name == host.Codex && !invoked.Slash:
+		names = []string{".agents", ".codex"}
+	default:
+		return false
 	}
-	switch h.Name {
-	case host.Claude:
-		return invoked.Slash && in(h.Path("skills"), ".claude")
-	case host.Codex:
-		return !invoked.Slash && in(h.Path("skills"), ".agents", ".codex")
+	folders := []string{h.Path("skills")}
+	for _, parent := range append(config.ProjectDirs(dir), config.Home()) {
+		for _, name := range names {
+			folders = append(folders, filepath.Join(parent, name, "skills"))
+		}
 	}
-	return false
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		_, err := os.Stat(filepath.Join(folder, invoked.Skill.Alias, "SKILL.md"))
+		// Codex alone looks in subfolders.
+		return err == nil || h.Name == host.Codex && strings.HasPrefix(invoked.Skill.Dir, folder+string(filepath.Separator))
+	})
 }
 
 // A message is what the model is told with one prompt. It stays within the host's limit.

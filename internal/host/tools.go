@@ -59,13 +59,15 @@ func (h Host) IsGatewayTool(tool string) bool {
 // fold makes read_file, readFile and ReadFile one name.
 func fold(tool string) string { return strings.ToLower(strings.ReplaceAll(tool, "_", "")) }
 
-// isHousekeeping reports whether a tool only plans, asks the user, or finds tools and skills.
+// isHousekeeping reports whether a tool only plans, asks the user, follows
+// work that was allowed to start, or finds tools and skills.
 func isHousekeeping(tool string) bool {
 	switch fold(tool) {
 	case "todowrite", "todoread", "writetodos", "updatetodo", "managetodolist", "updateplan", "createplan", "updatetopic",
 		"taskcreate", "taskget", "tasklist", "taskupdate", "completetask", "taskcomplete", "reportintent",
 		"enterplanmode", "exitplanmode", "planenter", "planexit", "switchmode",
 		"askuserquestion", "askquestion", "askquestions", "vscodeaskquestions", "askuser", "question", "requestuserinput",
+		"taskoutput", "taskstop", "bashoutput", "killshell", "getterminaloutput", "waitagent", "closeagent",
 		"toolsearch", "skill", "activateskill", "structuredoutput":
 		return true
 	}
@@ -138,11 +140,11 @@ func each(use policy.Use, values []string, set func(*policy.Use, string)) []poli
 
 // mcpAliases returns the ways in which a skill may name a tool of a server that the host runs itself.
 func mcpAliases(tool string) []string {
-	name, separator := strings.TrimPrefix(tool, "mcp_"), "_"
-	if rest, ok := strings.CutPrefix(tool, "mcp__"); ok {
-		name, separator = rest, "__"
+	name := strings.TrimLeft(strings.TrimPrefix(strings.TrimPrefix(tool, "MCP:"), "mcp_"), "_")
+	server, own, ok := strings.Cut(name, "__")
+	if !ok {
+		server, own, ok = strings.Cut(name, "_")
 	}
-	server, own, ok := strings.Cut(name, separator)
 	if !ok {
 		return nil
 	}

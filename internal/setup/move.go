@@ -188,6 +188,8 @@ func (p *planner) translateRules(s *server) {
 		}
 		if s.grants[project] = grants; !ok {
 			s.stay("its rules have exceptions, which need the list of its tools, and it could not be started")
+		} else if err := (policy.Rules{Deny: slices.Concat(slices.Collect(maps.Values(grants))...)}).Validate(); err != nil {
+			s.stay("the gateway cannot take one of its rules: %v", err)
 		}
 	}
 }

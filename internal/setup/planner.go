@@ -63,6 +63,12 @@ func newPlanner(m *machine, h host.Host, earlier []write) *planner {
 // run returns the writes in an order that can stop anywhere: Skillgate's
 // configuration, then the file that registers the gateway, then the rest.
 func (p *planner) run(a adapter) ([]write, error) {
+	// Servers must not move into a configuration that the gateway cannot load.
+	if exists(config.UserFile()) {
+		if _, err := config.Load(config.Options{Dir: p.dir, File: config.UserFile(), Host: p.host.Name}); err != nil {
+			return nil, err
+		}
+	}
 	frame := p.frame()
 	p.own = p.open(config.UserFile())
 	p.known = slices.ContainsFunc(p.steps, func(s step) bool { return s.Host == p.host.Name })
