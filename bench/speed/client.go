@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"log"
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -63,16 +64,26 @@ func (c *client) call(tool string, arguments any) (result json.RawMessage, ms fl
 	return c.request("tools/call", map[string]any{"name": tool, "arguments": arguments})
 }
 
-// footprint returns the process's resident MiB and the number of its children.
-func (c *client) footprint() (mib, children float64) {
+// A footprint is what a process holds.
+type footprint struct {
+	mib      float64 // resident
+	ownMiB   float64 // of that, not pages of its files, which all its copies share; Linux only
+	children float64
+}
+
+func (c *client) footprint() (f footprint) {
 	pid := strconv.Itoa(c.cmd.Process.Pid)
+	status, _ := os.ReadFile("/proc/" + pid + "/status")
+	if _, rest, ok := strings.Cut(string(status), "RssAnon:"); ok {
+		f.ownMiB = must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) / 1024
+	}
 	for line := range strings.Lines(run(exec.Command("ps", "-A", "-o", "pid=,ppid=,rss=")).output) {
 		switch fields := strings.Fields(line); pid {
 		case fields[0]:
-			mib = must(strconv.ParseFloat(fields[2], 64)) / 1024
+			f.mib = must(strconv.ParseFloat(fields[2], 64)) / 1024
 		case fields[1]:
-			children++
+			f.children++
 		}
 	}
-	return mib, children
+	return f
 }

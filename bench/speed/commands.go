@@ -95,8 +95,8 @@ func (b *bench) atScale(skills, tools int) []float64 {
 	c := ours.start()
 	defer c.close()
 	ms, _ := ours.searches(c, b.queries)
-	mib, _ := c.footprint()
-	return append(append(cold, warm...), ms, mib)
+	time.Sleep(restingTime)
+	return append(append(cold, warm...), ms, c.footprint().mib)
 }
 
 func clearCache(h rig.Home) { check(os.RemoveAll(filepath.Join(h.Dir, ".cache"))) }

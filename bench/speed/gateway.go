@@ -22,6 +22,8 @@ type contender struct {
 	invoke func(c *client, server, tool string) float64
 }
 
+const restingTime = 3 * time.Second
+
 var callArguments = map[string]string{"text": "hello"}
 
 func (b *bench) contenders(h rig.Home) (ours, ratel contender) {
@@ -66,14 +68,14 @@ func (b *bench) gateway() {
 	defer their.close()
 	printRow("tool list and instructions, bytes", surface(our), surface(their), 2)
 	ourMS, ourBytes := ours.searches(our, b.queries)
-	time.Sleep(2 * time.Second)
-	ourMiB, ourChildren := our.footprint()
-	theirMiB, theirChildren := their.footprint() // before its searches make it grow
 	theirMS, theirBytes := ratel.searches(their, b.queries)
+	time.Sleep(restingTime)
+	ourRest, theirRest := our.footprint(), their.footprint()
 	printRow("one search, ms", ourMS, theirMS, 30)
-	printRow("one search result, bytes", ourBytes, theirBytes, 3)
-	printRow("memory at rest, MiB", ourMiB, theirMiB, 3)
-	fmt.Printf("| child processes at rest | %.0f | %.0f | | none, %s |\n", ourChildren, theirChildren, metOrMissed(ourChildren == 0))
+	printRow("the text of one search result, bytes", ourBytes, theirBytes, 3)
+	printRow("memory at rest, MiB", ourRest.mib, theirRest.mib, 3)
+	printRow("of that, not shared with other copies, MiB", ourRest.ownMiB, theirRest.ownMiB, 0)
+	fmt.Printf("| child processes at rest | %.0f | %.0f | | none, %s |\n", ourRest.children, theirRest.children, metOrMissed(ourRest.children == 0))
 
 	name := slices.Min(slices.Collect(maps.Keys(servers)))
 	server := servers[name]
@@ -106,7 +108,7 @@ func (g contender) searches(c *client, queries []string) (ms, bytes float64) {
 	var times, sizes []float64
 	for _, query := range slices.Repeat(queries, 1+200/len(queries)) {
 		result, took := g.search(c, query)
-		times, sizes = append(times, took), append(sizes, float64(len(result)))
+		times, sizes = append(times, took), append(sizes, float64(len(wire.View(result).Get("content.0.text").Str)))
 	}
 	return median(times), median(sizes)
 }

@@ -39,7 +39,10 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 
 	// Whatever fails before a command starts is a flag, an argument or a name.
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		started = true
+		tuneCollector(cmd.Context(), cmd.Name())
+	}
 
 	cmd, err := root.ExecuteContextC(context.Background())
 	_, misused := errors.AsType[usageError](err)
