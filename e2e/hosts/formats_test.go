@@ -66,12 +66,12 @@ func TestClaudeCode(t *testing.T) {
 func TestClaudeCodeModes(t *testing.T) {
 	t.Parallel()
 	for mode, want := range map[string]string{
-		"bypassPermissions": "read:allow write:allow share:allow delete:deny",
+		"bypassPermissions": "read:allow write:allow share:ask delete:deny",
 		"dontAsk":           "read:allow write:deny share:deny delete:deny",
 	} {
 		m := newMachine(t)
 		m.write("~/.claude.json", `{"mcpServers": {"notes": {"command": "SERVER", "args": ["TOOLS"]}}}`)
-		m.Write("~/.claude/settings.json", `{"permissions": {"defaultMode": "`+mode+`", "allow": ["mcp__notes__read_note"]}}`)
+		m.Write("~/.claude/settings.json", `{"permissions": {"defaultMode": "`+mode+`", "allow": ["mcp__notes__read_note"], "ask": ["mcp__notes__share_note"]}}`)
 		m.Write("~/etc/claude-code/managed-settings.json", `{"permissions": {"deny": ["mcp__notes__delete_note"]}}`)
 		m.OK("setup", "--yes", "claude")
 		m.wantVerdicts(want, "claude", "notes")
@@ -142,6 +142,20 @@ trust_level = "trusted"
 	skills := m.OK("list", "--host", "codex")
 	testenv.Contains(t, skills, "wanted", "bundled")
 	testenv.Lacks(t, skills, "unwanted")
+}
+
+func TestCodexWithFullAccess(t *testing.T) {
+	t.Parallel()
+	for profile, want := range map[string]string{
+		"":                                 "read:allow write:allow share:allow delete:allow",
+		"approval_policy = \"on-request\"": "read:allow write:ask share:ask delete:ask",
+	} {
+		m := newMachine(t)
+		m.write(codexFile, "approval_policy = \"never\"\nsandbox_mode = \"danger-full-access\"\n"+codexNotes)
+		m.Write("~/.codex/careful.config.toml", profile)
+		m.OK("setup", "--yes", "codex")
+		m.wantVerdicts(want, "codex", "notes")
+	}
 }
 
 func TestOpenCode(t *testing.T) {

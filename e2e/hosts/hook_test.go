@@ -2,6 +2,7 @@ package hosts
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -38,9 +39,7 @@ func (m machine) chat(host, id string) chat {
 func (c chat) send(event string, input fields) string {
 	c.t.Helper()
 	input["hook_event_name"] = event
-	for key, value := range c.ids {
-		input[key] = value
-	}
+	maps.Copy(input, c.ids)
 	text, _ := json.Marshal(input)
 	r := c.Pipe(string(text), "hook", c.host)
 	if r.Status != 0 || r.Stderr != "" || !json.Valid([]byte(r.Stdout)) {

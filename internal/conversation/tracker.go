@@ -105,7 +105,7 @@ func (t *Tracker) watch(ctx context.Context, onChange func()) {
 		case <-t.changed:
 			onChange()
 		case <-events:
-		case <-failures:
+		case <-failures: //nolint:errcheck // events were lost, and looking again makes up for them
 		case <-ctx.Done():
 			return
 		}

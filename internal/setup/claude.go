@@ -55,7 +55,7 @@ func (c *claude) survey(p *planner) []*server {
 	}
 	keepUsedByAgents(servers, under(p.host.Path("agents"), append(p.projects(), c.known...), ".claude/agents"), names)
 	for _, s := range servers {
-		c.readRules(s)
+		c.readRules(s, p.defaults.verdict != policy.Deny)
 	}
 	return servers
 }
@@ -168,11 +168,14 @@ func (c *claude) checkGateway(p *planner, f *file, servers []*server) {
 
 // readRules gathers the rules for a server from each scope in which it runs.
 // As in the gateway, the strictest rule of any scope decides.
-func (c *claude) readRules(s *server) {
+func (c *claude) readRules(s *server, asks bool) {
 	whole := "mcp__" + sanitize(s.name)
 	add := func(project string, verdict policy.Verdict, globs []string) {
 		if s.project != "" && project != "" && !within(s.project, project) {
 			return
+		}
+		if verdict == policy.Ask && !asks {
+			verdict = policy.Deny
 		}
 		project = cmp.Or(project, s.project)
 		rs := s.rules[project]

@@ -26,11 +26,6 @@ func (c *codex) survey(p *planner) []*server {
 	at := edit.Path{"mcp_servers"}
 	p.findGateway(c.config, at)
 	p.hides = func(name string) bool { return !isBasic(name) }
-	p.defaults = defaults{verdict: policy.Ask, trustHints: true}
-	unguarded := c.config.text("approval_policy") == "never" && c.config.text("sandbox_mode") == "danger-full-access"
-	if unguarded {
-		p.defaults = defaults{verdict: policy.Allow}
-	}
 
 	known := c.config.Keys("projects")
 	layers := append([]*file{c.config}, p.projectFiles(known, ".codex/config.toml")...)
@@ -38,6 +33,12 @@ func (c *codex) survey(p *planner) []*server {
 	for _, path := range profiles {
 		layers = append(layers, p.open(path))
 	}
+	p.defaults = defaults{verdict: policy.Ask, trustHints: true}
+	unguarded := c.neverAsks(layers[1:])
+	if unguarded {
+		p.defaults = defaults{verdict: policy.Allow}
+	}
+
 	var servers []*server
 	for _, f := range layers {
 		for _, s := range p.servers(f, at, codexDialect(), func(s *server) { c.readServer(s, unguarded) }) {
@@ -61,6 +62,14 @@ func (c *codex) survey(p *planner) []*server {
 		return []string{"mcp_servers." + s.name}
 	})
 	return servers
+}
+
+// neverAsks reports whether Codex runs every tool unasked, whatever the project or the profile.
+func (c *codex) neverAsks(overrides []*file) bool {
+	return c.config.text("approval_policy") == "never" && c.config.text("sandbox_mode") == "danger-full-access" &&
+		c.config.Get("profiles") == nil && !slices.ContainsFunc(overrides, func(f *file) bool {
+		return f.Get("approval_policy") != nil || f.Get("sandbox_mode") != nil
+	})
 }
 
 func (c *codex) trusts(dir string) bool {

@@ -68,7 +68,7 @@ func (c *cursor) survey(p *planner) []*server {
 // readRules reads rules of the form server:tool. Those of the command line are inside Mcp( ).
 func (*cursor) readRules(s *server, cli, allowlists []*file) {
 	add := func(f *file, glob string, verdict policy.Verdict) {
-		project := max(f.project, s.project)
+		project := max(f.project, s.project) // the narrower, as one path starts with the other
 		rs := s.rules[project]
 		rs.add(glob, s.name+":", verdict)
 		s.rules[project] = rs

@@ -181,11 +181,6 @@ func (p *planner) projectFiles(known []string, names ...string) []*file {
 // holdsHome reports whether dir is the home folder or above it, and so no one project.
 func holdsHome(dir string) bool { return within(dir, config.Home()) }
 
-func within(parent, dir string) bool {
-	rel, err := filepath.Rel(realPath(parent), realPath(dir))
-	return err == nil && filepath.IsLocal(rel)
-}
-
 func plural(n int, noun string) string {
 	if n != 1 {
 		noun += "s"

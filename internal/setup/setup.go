@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/host"
+	"github.com/skillgate/skillgate/internal/policy"
 )
 
 // A Report says what setup found in one host, and what it would do there.
@@ -121,11 +122,12 @@ func Status(dir string) ([]Report, error) {
 		if places, _ := adapterFor(h).signs(h); slices.ContainsFunc(places, exists) {
 			r = m.plan([]host.Host{h}).Reports[0]
 		}
-		if !r.Registered {
-			failure := r.Error
+		switch {
+		case r.Error != "":
+		case !r.Registered:
 			r = newReport(h)
-			r.Error, r.ToDo = failure, []string{fmt.Sprintf("run `skillgate setup %s`, as the gateway is not set up here", h.Name)}
-		} else if len(r.Changes) > 0 {
+			r.ToDo = []string{fmt.Sprintf("run `skillgate setup %s`, as the gateway is not set up here", h.Name)}
+		case len(r.Changes) > 0:
 			r.ToDo = append(r.ToDo, fmt.Sprintf("run `skillgate setup %s` again to %s", h.Name, strings.Join(r.Changes, "; and to ")))
 		}
 		r.Changes, r.Files, r.Saving = []string{}, []string{}, Saving{}
@@ -188,9 +190,6 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
+func realPath(path string) string { return policy.Resolve("", path) }
+
+func within(parent, dir string) bool { return policy.Inside(parent, "", dir) }
