@@ -137,10 +137,10 @@ func TestCancellingOneCallLeavesTheOther(t *testing.T) {
 	other, otherJournal := watched(t)
 	h := serve(t, machine(t, object{"s": entry, "other": other}))
 	h.succeeds("other__echo", "{}")
+	_, second := h.begin("tools/call", byName("s__ask", `{"after":"sleep"}`))
+	testenv.Eventually(t, "that call runs", func() bool { return journal.Lines(`"ask"`) != nil })
 	slow, _ := h.begin("tools/call", byName("s__sleep", `{"ms":3600000}`))
-	_, second := h.begin("tools/call", byName("s__ask", "{}"))
 	question := h.hears("elicitation/create")
-	testenv.Eventually(t, "the slow call runs", func() bool { return journal.Lines(`"sleep"`) != nil })
 
 	h.send(`"method":"notifications/cancelled","params":{"requestId":%s}`, slow)
 	testenv.Eventually(t, "the server stops it", func() bool { return journal.Lines(`cancelled {"ms":3600000}`) != nil })

@@ -118,6 +118,26 @@ func TestOneUsersParallelCallsAreAllAsked(t *testing.T) {
 	calls.Wait()
 }
 
+func TestAQuestionOutlivesAnUnrelatedCall(t *testing.T) {
+	def, journal := stdio.fake(t)
+	s := open(t, def, Options{})
+	ctx, cancel := context.WithCancel(t.Context())
+	p := &person{before: func(context.Context) {
+		cancel()
+		testenv.Eventually(t, "the other call is over", func() bool { return journal.Lines(`cancelled {"ms"`) != nil })
+	}}
+	asking := make(chan string)
+	go func() {
+		got, _ := callTool(t.Context(), s, "ask", `{"after":"sleep"}`, p.caller())
+		asking <- got
+	}()
+	testenv.Eventually(t, "the first call runs", func() bool { return journal.Lines(`"ask"`) != nil })
+	_, _ = callTool(ctx, s, "sleep", `{"ms":600000}`, p.caller())
+	if got := <-asking; got != `{"from":""}` || len(p.messages("elicitation")) != 1 {
+		t.Errorf("got %s, having heard %q", got, p.messages(""))
+	}
+}
+
 func TestACancelledCallStillCountsAsAsking(t *testing.T) {
 	def, journal := stdio.fake(t)
 	s := open(t, def, Options{})

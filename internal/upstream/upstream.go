@@ -45,7 +45,8 @@ type Caller struct {
 	Capabilities json.RawMessage
 	// LogLevel is the least severe level of log message wanted, if any is.
 	LogLevel string
-	// Ask answers a server's request for elicitation, roots or sampling.
+	// Ask answers a server's request for elicitation, roots or sampling. Its
+	// context can outlast the call, while the same party has others under way.
 	Ask func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error)
 	// Notify receives notifications. Those of a call come in order, before its
 	// result, and progress carries the caller's own token.

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"maps"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/tidwall/gjson"
@@ -118,6 +120,12 @@ func (r *request) ask(method string, params json.RawMessage) (wire.Message, erro
 		r.notify("notifications/cancelled", jsonf(`{"requestId":%s}`, id))
 		return wire.Message{}, errSilent
 	}
+}
+
+func (c *connection) runs(tool string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.ContainsFunc(slices.Collect(maps.Values(c.running)), func(r *request) bool { return r.params.Get("name").Str == tool })
 }
 
 // announce tells a client that listens for it of a change to the tools, or

@@ -121,6 +121,7 @@ func sleep(r *request, args gjson.Result) (json.RawMessage, error) {
 }
 
 // ask returns the client's answer as text, or "error: " and its refusal.
+// With "after" it first waits until that tool is running too.
 func ask(r *request, args gjson.Result) (json.RawMessage, error) {
 	method, message := cmp.Or(args.Get("method").Str, "elicitation/create"), wire.Quote(cmp.Or(args.Get("message").Str, "Who?"))
 	params := jsonf("{}")
@@ -132,6 +133,9 @@ func ask(r *request, args gjson.Result) (json.RawMessage, error) {
 	}
 	if answer := r.params.Get("inputResponses.q"); answer.Exists() && r.params.Get("requestState").Str == "asked" {
 		return text(answer.Raw), nil
+	}
+	for after := args.Get("after").Str; after != "" && !r.runs(after) && r.ctx.Err() == nil; {
+		time.Sleep(time.Millisecond)
 	}
 	r.progress(1)
 	if r.stateless() {
