@@ -212,8 +212,12 @@ func (p *planner) adopt(moved []*server) {
 func (p *planner) reportServers(servers []*server) {
 	r := &p.report
 	if p.probes == nil {
-		if behind := len(p.own.Keys(p.scope("", "mcpServers")...)); behind > 0 && p.registered {
-			r.InEffect = append(r.InEffect, plural(behind, "server")+" moved behind the gateway")
+		behind := 0
+		for _, project := range append(p.projects(), "") {
+			behind += len(p.own.Keys(p.scope(project, "mcpServers")...))
+		}
+		if behind > 0 {
+			p.inEffect(fmt.Sprintf("%s moved behind the gateway; see `skillgate status --host %s`", plural(behind, "server"), p.host.Name))
 		}
 	}
 	for _, s := range servers {
@@ -235,7 +239,7 @@ func (p *planner) reportServers(servers []*server) {
 
 // account adds a moved server's tools to the saving, and describes them.
 func (p *planner) account(s *server) string {
-	if s.vetted && s.probe != nil && s.probe.err != nil {
+	if s.probe != nil && s.probe.err != nil {
 		p.todo("check %s, which did not start: `skillgate status --host %s` says why", s.name, p.host.Name)
 	}
 	if !s.listed() {

@@ -63,6 +63,7 @@ func TestVariablesKeepTheirMeaning(t *testing.T) {
 	}{
 		{bracedDialect(), "${SET} $SET ${UNSET_HERE:-d} ${a.b}", "value $SET d ${a.b}"},
 		{shellDialect(), "$SET ${SET} [$UNSET_HERE] ${UNSET_HERE:-d} 5$", "value value [] d 5$"},
+		{bracedDialect(), "[${UNSET_HERE}]", "[]"},
 		{shellDialect(), "$(id)", ""},
 		{shellDialect(), "${SET:?gone}", ""},
 		{opencodeDialect(), "{env:SET} [{env:UNSET_HERE}] ${SET} $${SET}", "value [] ${SET} $${SET}"},

@@ -31,8 +31,13 @@ func escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 // bracedDialect has ${NAME} and ${NAME:-default}, as Skillgate has.
 func bracedDialect() dialect {
 	return dialect{
-		references: regexp.MustCompile(`\$\{[A-Za-z_]\w*(?::-[^}]*)?\}`),
-		translate:  func(_ *server, match []string) string { return match[0] },
+		references: regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`),
+		translate: func(_ *server, match []string) string {
+			if _, set := os.LookupEnv(match[1]); !set && match[2] == "" {
+				return optional(match[1]) // the host starts the server without it, so the gateway must too
+			}
+			return match[0]
+		},
 		keepsUnset: true,
 	}
 }
