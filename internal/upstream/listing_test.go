@@ -87,9 +87,6 @@ func TestSkillFilesAreChecked(t *testing.T) {
 	}
 
 	s, entry := serve()
-	if got := SkillFiles(entry); !slices.Equal(got, []string{"assets/a.jpg"}) {
-		t.Errorf("lists %q", got)
-	}
 	testenv.WriteFile(t, filepath.Join(dir, "pdf/unlisted.md"), "late")
 	testenv.WriteFile(t, filepath.Join(dir, "pdf/SKILL.md"), manual+"Edited since it was listed.")
 	dynamic := wire.ParseObject(entry)

@@ -9,10 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/wire"
@@ -53,16 +51,6 @@ func (e skillEntry) files() map[string]skillResource {
 }
 
 func (e skillEntry) folder() string { return strings.TrimSuffix(e.URI, skillFile) }
-
-// SkillFiles returns the paths of the files that an entry of [Listing.Skills]
-// lists beside its SKILL.md, sorted.
-func SkillFiles(entry json.RawMessage) []string {
-	var e skillEntry
-	_ = json.Unmarshal(entry, &e) // a malformed entry lists none
-	files := e.files()
-	delete(files, skillFile)
-	return slices.Sorted(maps.Keys(files))
-}
 
 // ReadSkillFile fetches a file of a skill in [Listing.Skills] by its path in
 // the skill's folder; "" is SKILL.md. It refuses a file that the skill does not

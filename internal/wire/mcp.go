@@ -34,14 +34,3 @@ func EncodeHeader(text string) string {
 	}
 	return text
 }
-
-// DecodeHeader undoes [EncodeHeader].
-func DecodeHeader(value string) (string, error) {
-	encoded, prefixed := strings.CutPrefix(value, encodedPrefix)
-	encoded, suffixed := strings.CutSuffix(encoded, encodedSuffix)
-	if !prefixed || !suffixed {
-		return value, nil
-	}
-	text, err := base64.StdEncoding.DecodeString(encoded)
-	return string(text), err
-}

@@ -45,8 +45,6 @@ const (
 	CodeMethodNotFound     = -32601
 	CodeInvalidParams      = -32602
 	CodeInternal           = -32603
-	CodeHeaderMismatch     = -32020
-	CodeMissingCapability  = -32021
 	CodeUnsupportedVersion = -32022
 )
 

@@ -75,12 +75,30 @@ func TestReaderSkipsLinesPastTheLimit(t *testing.T) {
 	}
 }
 
-func TestHeadersRoundTrip(t *testing.T) {
+func TestEncodeHeader(t *testing.T) {
+	for text, want := range map[string]string{
+		"plain text":  "plain text",
+		" padded":     "=?base64?IHBhZGRlZA==?=",
+		"a\r\nb":      "=?base64?YQ0KYg==?=",
+		"=?base64??=": "=?base64?PT9iYXNlNjQ/Pz0=?=",
+	} {
+		if got := EncodeHeader(text); got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestNestingIsCountedOutsideStringsOnly(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
-		text := rapid.SampledFrom([]string{"", encodedPrefix}).Draw(t, "prefix") + rapid.String().Draw(t, "text") + encodedSuffix
-		value := EncodeHeader(text)
-		if got, err := DecodeHeader(value); got != text || strings.ContainsAny(value, "\r\n") {
-			t.Fatalf("%q became %q and then %q, %v", text, value, got, err)
+		text := rapid.StringOf(rapid.SampledFrom([]rune(`"\[]{}x`)))
+		depth := rapid.IntRange(1, 8).Draw(t, "depth")
+		var value any = text.Draw(t, "leaf")
+		for range depth {
+			value = map[string]any{text.Draw(t, "key"): value}
+		}
+		data, _ := json.Marshal(value)
+		if NestsDeeper(data, depth) || !NestsDeeper(data, depth-1) {
+			t.Fatalf("%s is not taken to be %d deep", data, depth)
 		}
 	})
 }
