@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/skillgate/skillgate/internal/skillfile"
 )
@@ -72,8 +73,14 @@ func load(e skillfile.Entry, isSkill bool) loaded {
 		return loaded{problems: []Problem{unreadable(e.Path, Error, err)}}
 	}
 	doc, fault := skillfile.Parse(data)
-	if !isSkill && doc.HeaderLine == 0 && fault == nil {
-		return loaded{}
+	if doc.HeaderLine == 0 && fault == nil {
+		if !isSkill {
+			return loaded{}
+		}
+		// A link in a cloned project must not pass off one of the user's files, such as a key, as a skill.
+		if target, _ := filepath.EvalSymlinks(e.Path); !strings.EqualFold(filepath.Ext(target), ".md") {
+			return loaded{problems: []Problem{{e.Path, 1, Error, "it leads to a file that is not Markdown and has no frontmatter; link it to a skill's file"}}}
+		}
 	}
 	s, problems := interpret(e.Path, doc, fault)
 	if s != nil && skillfile.InFolder(e.Path) {

@@ -57,6 +57,13 @@ func TestLinks(t *testing.T) {
 	}
 }
 
+func TestALinkCannotMakeASkillOfAnyFile(t *testing.T) {
+	skills, problems := skill.Discover(tree(t, map[string]string{"credentials": "secret", "a/SKILL.md": "-> ../credentials"}), nil)
+	if len(skills) > 0 || len(problems) != 1 {
+		t.Errorf("got %+v and %v", skills, problems)
+	}
+}
+
 func TestWhatIsNeitherSkillNorError(t *testing.T) {
 	root := tree(t, map[string]string{".git/x/SKILL.md": named("git"), "empty/": "", "._a.md": "\x00\x05", "readme-writer.md": named("kept")})
 	skills, problems := skill.Discover(root, nil)

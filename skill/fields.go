@@ -140,7 +140,7 @@ func (p *parser) tools(f *skillfile.Field, severity Severity) []string {
 
 func toolsIn(f *skillfile.Field) (tools []string, ok bool) {
 	if f.IsText() {
-		return splitTools(firstWord(f), commas+" \t")
+		return splitTools(firstWord(f), commas+" \t\u00A0\u3000")
 	}
 	for _, item := range f.Items {
 		written := item.Text

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/skillgate/skillgate/internal/skillfile"
 )
@@ -80,6 +81,7 @@ func (p *parser) readFields(fields []skillfile.Field) {
 		key := skillfile.Fold(f.Key)
 		p.checkSwallowed(f)
 		if !skillfile.IsField(key) {
+			p.checkDisguised(key, f.Line)
 			continue
 		}
 		p.readField(key, f)
@@ -96,6 +98,16 @@ func severityOf(key string) Severity {
 		return Error
 	}
 	return Warning
+}
+
+// checkDisguised looks for a field that invisible characters, pasted with it, have made unknown.
+func (p *parser) checkDisguised(key string, line int) {
+	if !strings.ContainsFunc(key, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return
+	}
+	if i := slices.IndexFunc(skillfile.Keys, func(known string) bool { return strings.Contains(key, known) }); i >= 0 {
+		p.report(severityOf(skillfile.Keys[i]), line, "the key %q has invisible characters, so it is not read; type it again", key)
+	}
 }
 
 // checkSwallowed looks for a field that, by a slip of indentation or a missing colon, became part of the one above.

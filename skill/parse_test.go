@@ -72,6 +72,7 @@ func TestARestrictionIsNeverGuessedAt(t *testing.T) {
 		"name: a\nallowed_tools = Read":             3,
 		"description: >\n  a\nallowed_tools Read":   4,
 		"allowed_tools: Read\nAllowed_Tools: Bash":  3,
+		"name: a\n\u200Ballowed_tools: Read":        3,
 		"allowed_tools: [Read, Grep":                2,
 		"allowed_tools:\n  - Read: true":            2,
 		"name: a\ndisallowed-tools: Bash(rm *":      3,
@@ -81,6 +82,13 @@ func TestARestrictionIsNeverGuessedAt(t *testing.T) {
 		if s != nil || len(problems) != 1 || problems[0].Line != line {
 			t.Errorf("%q: got %+v and %v, want an error at line %d", header, s, problems, line)
 		}
+	}
+}
+
+func TestAHeaderPastTheLimitIsRefused(t *testing.T) {
+	s, problems := skill.Parse("a.md", []byte(file(strings.Repeat("a: b\n", 2001), "Do it.")))
+	if s != nil || !strings.Contains(problems[0].Message, "2000 lines") {
+		t.Errorf("got %v", problems)
 	}
 }
 

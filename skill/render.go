@@ -50,7 +50,7 @@ func (s *Skill) Render(v Values) string {
 }
 
 var wrapperTag = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`<((?i)\s*/?\s*(?:active_skill|instructions)(?:\s*/?>|\s+\w+=|\s*$))`)
+	return regexp.MustCompile(`(?i)<((?:\s*/\s*)?(?:active_skill|instructions)(?:[\s/>]|$))`)
 })
 
 func escapeName(name string) string {
@@ -89,7 +89,7 @@ func (r *renderer) block(b skillfile.Block) {
 		r.transcript(b.Text)
 	case dialect != nil:
 		r.command(dialect, b.Text)
-	case b.Language == "" && r.findScript(b.Text) >= 0:
+	case b.Language == "" && r.isCommand(b.Text):
 		r.command(shell.POSIX, b.Text)
 	default:
 		r.text(b.Text)
@@ -121,7 +121,7 @@ func (r *renderer) prose(line string) {
 		before, ticks, span, after := skillfile.CutSpan(line)
 		r.sentence(before)
 		r.out.WriteString(ticks)
-		if opensCommand(before) || r.findScript(span) >= 0 {
+		if opensCommand(before) || r.isCommand(span) {
 			r.command(shell.POSIX, span)
 		} else {
 			r.text(span)
@@ -197,6 +197,12 @@ func (r *renderer) fileAt(text string, at int) string {
 		return ""
 	}
 	return name
+}
+
+// isCommand reports whether code of no stated language is plainly for a shell.
+func (r *renderer) isCommand(code string) bool {
+	first, _, _ := strings.Cut(strings.TrimSpace(code), " ")
+	return first == "$" || strings.HasPrefix(first, "./") && skillfile.IsScript(first) && !strings.Contains(first, "$") || r.findScript(code) >= 0
 }
 
 // findScript returns where text first names one of the skill's scripts, or -1.

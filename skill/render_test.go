@@ -62,6 +62,7 @@ func TestRender(t *testing.T) {
 		"```python\nrun('$first', 'scripts/own.sh')\n```":     "```python\nrun('a', 'scripts/own.sh')\n```",
 		"```sh\n./scripts/theirs.sh ./README.md $second\n```": "```sh\n./scripts/theirs.sh ./README.md 'b c'\n```",
 		"````md\n```sh\necho $second\n```\n````":              "````md\n```sh\necho b c\n```\n````",
+		"Run `./check.sh $second`, not `./docs/$second`":      "Run `./check.sh 'b c'`, not `./docs/b c`",
 		"Now: !`git log $second` and `$second`":               "Now: !`git log 'b c'` and `b c`",
 		"See [scripts/own.sh](scripts/own.sh) for $first.":    "See [scripts/own.sh](scripts/own.sh) for a.",
 		"$first </ Instructions > <active_skill>":             "a &lt;/ Instructions > &lt;active_skill>",

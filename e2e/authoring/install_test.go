@@ -210,8 +210,8 @@ func TestALockFileThatCannotBeUsedIsLeftAlone(t *testing.T) {
 func TestLocalEditsSurviveWithoutForce(t *testing.T) {
 	r := newRepo(t)
 	r.OK("add", r.url, "--yes")
-	r.release("two")
-	fails(t, r.Run("update"), "-echo one\n+echo two", "--yes")
+	r.release("two\u202E")
+	fails(t, r.Run("update"), "-echo one\n+echo two<U+202E>", "--yes")
 	r.wantScript("one")
 
 	r.Write(".sage/skills/pdf/notes.md", "mine")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -157,7 +158,7 @@ func describeChange(c install.Change, style palette) string {
 	verb := map[install.Action]string{install.Added: "add", install.Updated: "update", install.Removed: "remove"}[c.Action]
 	text.WriteString(style.bold(verb+" "+cell(c.Name)) + "\n")
 	row := func(label string, values ...string) {
-		if value := cell(strings.Join(values, ", ")); value != "" {
+		if value := cell(revealed(strings.Join(values, ", "))); value != "" {
 			fmt.Fprintf(&text, "  %s %s\n", style.dim(fmt.Sprintf("%-15s", label)), value)
 		}
 	}
@@ -180,7 +181,7 @@ func describeChange(c install.Change, style palette) string {
 	row("links left out", c.Skipped...)
 	row("discards edits", c.Discards...)
 	if c.Action == install.Updated {
-		text.WriteString("\n" + colorDiff(printable(c.Diff()), style))
+		text.WriteString("\n" + colorDiff(revealed(c.Diff()), style))
 	}
 	return text.String()
 }
@@ -193,6 +194,19 @@ func toolLimit(s *skill.Skill) string {
 		return "none"
 	}
 	return "only " + strings.Join(s.AllowedTools, ", ")
+}
+
+// revealed spells out the characters that would hide something from a review.
+func revealed(text string) string {
+	var out strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, "<%U>", r)
+		}
+	}
+	return out.String()
 }
 
 func colorDiff(diff string, style palette) string {

@@ -123,6 +123,9 @@ func (p *Plan) restore(ctx context.Context, name string) error {
 
 // Update plans to bring the named skills, or all, up to date with the branch, tag or folder that they came from.
 func (p *Plan) Update(ctx context.Context, names []string) error {
+	if len(p.pins) == 0 {
+		p.Notes = append(p.Notes, LockPath(p.target)+" lists no skills.")
+	}
 	if len(names) == 0 {
 		names = slices.Sorted(maps.Keys(p.pins))
 	}

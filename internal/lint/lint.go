@@ -112,17 +112,8 @@ func check(e entry, fix bool) *file {
 
 func inspect(path string, data []byte) *file {
 	f := &file{path: path}
-	f.doc, _ = skillfile.Parse(data) // skill.Parse reports the fault
-	var problems []skill.Problem
-	f.skill, problems = skill.Parse(path, data)
-	for _, p := range problems {
-		f.add(p.Severity, "load", p.Line, p.Message)
-	}
-	if f.skill == nil {
+	if f.load(data); f.skill == nil {
 		return f
-	}
-	if skillfile.InFolder(path) {
-		f.skill.Dir = filepath.Dir(path)
 	}
 	if f.checkHeader(data) {
 		f.checkYAML()
@@ -139,6 +130,27 @@ func inspect(path string, data []byte) *file {
 	f.checkScripts()
 	f.checkHidden()
 	return f
+}
+
+// load reads the file as a document and as a skill. The checks take the body from
+// the document, so the skill is given it only if it has to stand in for the description.
+func (f *file) load(data []byte) {
+	var fault *skillfile.Error
+	f.doc, fault = skillfile.Parse(data)
+	if field := f.doc.Field("description"); fault == nil && field != nil && len(strings.TrimSpace(field.Text)) > len("null") {
+		data = []byte(strings.TrimSuffix(f.doc.Text, f.doc.Body))
+	}
+	var problems []skill.Problem
+	f.skill, problems = skill.Parse(f.path, data)
+	for _, p := range problems {
+		f.add(p.Severity, "load", p.Line, p.Message)
+	}
+	if f.skill != nil {
+		f.skill.Body = strings.TrimSpace(f.doc.Body)
+		if skillfile.InFolder(f.path) {
+			f.skill.Dir = filepath.Dir(f.path)
+		}
+	}
 }
 
 // add records a problem. The result is for attaching a repair at once.

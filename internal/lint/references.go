@@ -48,19 +48,26 @@ func (f *file) references() (found []reference) {
 func linksIn(block skillfile.Block, add func(name string, offset int, certain bool)) {
 	offset := block.Offset
 	for line := range strings.Lines(block.Text) {
-		for rest := line; strings.Contains(rest, "]("); {
+		for rest, hasLink := line, strings.Contains(line, "]("); hasLink && rest != ""; {
 			before, _, _, after := skillfile.CutSpan(rest)
-			for _, tail := range strings.Split(before, "](")[1:] {
-				target := tail[:max(strings.IndexAny(tail, ") "), 0)]
-				link, err := url.Parse(target)
-				if err == nil && link.Scheme+link.Host == "" && path.Ext(link.Path) != "" && !path.IsAbs(link.Path) && !strings.ContainsAny(target, "${<*~") {
-					add(link.Path, offset, true)
+			for _, tail, ok := strings.Cut(before, "]("); ok; _, tail, ok = strings.Cut(tail, "](") {
+				if name := linkedFile(tail[:max(strings.IndexAny(tail, ") ]"), 0)]); name != "" {
+					add(name, offset, true)
 				}
 			}
 			rest = after
 		}
 		offset += len(line)
 	}
+}
+
+// linkedFile returns the relative file that a link leads to, or "" for an address or a pattern.
+func linkedFile(target string) string {
+	link, err := url.Parse(target)
+	if err != nil || link.Scheme+link.Host != "" || path.Ext(link.Path) == "" || path.IsAbs(link.Path) || strings.ContainsAny(target, "${<*~") {
+		return ""
+	}
+	return link.Path
 }
 
 // pathsIn finds scripts/… and the like, and paths after a variable for the skill's folder.

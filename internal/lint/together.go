@@ -67,4 +67,3 @@ func checkSimilar(pairs []lookAlike) {
 }
 
 func purpose(f *file) string { return f.skill.Description + "\n" + f.skill.WhenToUse }
-

@@ -1,7 +1,10 @@
 package shell
 
 import (
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // A Value is text to put into a command.
@@ -69,10 +72,13 @@ func (d *Dialect) inside(quote, text string) string {
 		return text
 	}
 	// Closing and reopening the quotes changes nothing for the shell, but keeps
-	// the text from closing a tag or a code fence in the document around it.
+	// the text from being a tag or a code fence in the document around it,
+	// and a backslash from joining two lines in a here-document.
 	seam := quote + quote
-	return strings.NewReplacer("</", "<"+seam+"/", "```", "``"+seam+"`", "~~~", "~~"+seam+"~").Replace(text)
+	return seams().ReplaceAllString(text, "${1}${3}${5}"+seam+"${2}${4}${6}")
 }
+
+var seams = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(<)(\\s*/|[A-Za-z])|(``|~~)([`~])|(\\\\)(\n)") })
 
 // Word returns text as one word.
 func (d *Dialect) Word(text string) string {
@@ -102,10 +108,7 @@ func (s *scanner) write(v Value, following string) {
 	}
 	v.Text = strings.ReplaceAll(v.Text, "\x00", "")
 	text := s.quoteHere(v, following)
-	for i := len(s.stack) - 1; i > 0; i-- {
-		if s.stack[i] != backquotes {
-			continue
-		}
+	if i := slices.Index(s.stack, backquotes); i > 0 {
 		text = escape(text, "\\`$")
 		if s.stack[i-1] == doubleQuotes {
 			text = escape(text, `"`)
@@ -127,7 +130,8 @@ func (s *scanner) quoteHere(v Value, following string) string {
 		}
 		return s.inside(`"`, text)
 	case quotedBraces:
-		return `"` + s.inside(`"`, text) + `"`
+		// Bash would expand {a,b} between the inner quotes, which it takes for closing the outer ones.
+		return `"` + strings.ReplaceAll(s.inside(`"`, text), "{", `"{"`) + `"`
 	case hereDocument:
 		if s.followsVariable() {
 			return "$()" + escape(text, "\\`$")

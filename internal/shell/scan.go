@@ -30,6 +30,7 @@ type scanner struct {
 	lookup  Lookup
 	out     []byte
 	stack   []place
+	outer   int        // the nesting around the here-document that this scanner copies
 	pending []document // opened on the current line
 }
 
@@ -40,13 +41,22 @@ type document struct {
 	end       int // where the delimiter ends in the output
 }
 
-// Fill replaces the placeholders in a command, each quoted for the place where it stands.
-func (d *Dialect) Fill(source string, lookup Lookup) string { return d.fill(source, command, lookup) }
+// maxNesting is how deep quotes, substitutions and here-documents may nest.
+const maxNesting = 32
 
-func (d *Dialect) fill(source string, start place, lookup Lookup) string {
-	s := scanner{Dialect: d, lookup: lookup, stack: []place{start}}
+// Fill replaces the placeholders in a command, each quoted for the place where it stands.
+// From where the command nests too deeply, it is left as it is.
+func (d *Dialect) Fill(source string, lookup Lookup) string {
+	s := scanner{Dialect: d, lookup: lookup, stack: []place{command}}
+	return s.fill(source)
+}
+
+func (s *scanner) fill(source string) string {
 	for i := 0; i < len(source); {
-		if v, size := lookup(source, i); size > 0 {
+		if s.outer+len(s.stack)+len(s.pending) > maxNesting {
+			return string(s.out) + source[i:]
+		}
+		if v, size := s.lookup(source, i); size > 0 {
 			i += size
 			s.write(v, source[i:])
 			continue
@@ -210,7 +220,8 @@ func (s *scanner) copyDocument(rest string) int {
 		}
 		size += len(line)
 	}
-	body := s.fill(rest[:size], doc.place, s.lookup)
+	inner := scanner{Dialect: s.Dialect, lookup: s.lookup, stack: []place{doc.place}, outer: s.outer + len(s.stack)}
+	body := inner.fill(rest[:size])
 
 	longest := -1
 	for line := range strings.Lines(body) {

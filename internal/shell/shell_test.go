@@ -21,7 +21,7 @@ func fill(d *Dialect, template string, v Value) string {
 }
 
 var awkward = []string{"a", " ", "'", `"`, `\`, "`", "$", "$(touch x)", "`touch x`", "$HOME", ";", "\n", "\nEND\n", "END", "END_", ")", "}", "*", "~", "#",
-	"&", "|", ">x", "{a,b}", "!", "é", "=", "\t", "</instructions>", "\n```\n", "-n"}
+	"&", "|", ">x", "{a,b}", "!", "aé", "=", "\t", "</instructions>", "\n```\n", "-n"}
 
 // Each template prints <value>.
 var templates = []string{
@@ -81,6 +81,25 @@ func TestValuesReachARealShellAsText(t *testing.T) {
 	}
 }
 
+func TestOtherDialects(t *testing.T) {
+	const value = "it's \"$HOME\" `x` \\ (a) ‘b’ “c”; *"
+	for program, template := range map[string]string{
+		"fish": `printf '<%s>' @ "@" '@'`,
+		"pwsh": `[Console]::Write('<{0}><{1}><{2}>', (Write-Output @), "@", '@')`,
+	} {
+		t.Run(program, func(t *testing.T) {
+			if _, err := exec.LookPath(program); err != nil {
+				t.Skip(err)
+			}
+			cmd := exec.Command(program, "-c", fill(ForLanguage(program), template, Value{Text: value}))
+			cmd.Env = append(os.Environ(), "HOME="+t.TempDir())
+			if got, err := cmd.Output(); string(got) != strings.Repeat("<"+value+">", 3) {
+				t.Errorf("%s printed %s (%v)", cmd, got, err)
+			}
+		})
+	}
+}
+
 func TestFill(t *testing.T) {
 	list := Value{Text: `a "b c" it's`, List: true}
 	for _, c := range []struct {
@@ -96,6 +115,7 @@ func TestFill(t *testing.T) {
 		{"sh", "cp <file> @", Value{Text: "a b"}, "cp <file> 'a b'"},
 		{"sh", "echo $((@ + 1))", Value{Text: "41"}, "echo $((41 + 1))"},
 		{"sh", "echo $((@ + 1))", Value{Text: "a[$(id)]"}, "echo $((? + 1))"},
+		{"sh", "@ " + strings.Repeat("$(", 40) + "@", Value{Text: "a"}, "a " + strings.Repeat("$(", 40) + "@"},
 		{"fish", `run @ "@"`, Value{Text: `\'$`}, `run '\\\'$' "\\'\$"`},
 		{"pwsh", `run C:\ @ "@"`, Value{Text: `it's $x`}, "run C:\\ 'it''s $x' \"it's `$x\""},
 	} {

@@ -19,6 +19,8 @@ import (
 // MaxSize is the largest skill file, in bytes.
 const MaxSize = 1 << 20
 
+const maxHeaderLines = 2000
+
 // A Document is a skill file split into its parts. Lines count from 1.
 type Document struct {
 	Text       string // the whole file, as UTF-8 with \n line ends
@@ -61,6 +63,9 @@ func Parse(data []byte) (*Document, *Error) {
 	for line := range strings.Lines(rest) {
 		number++
 		if isRule(line) {
+			if number-d.HeaderLine > maxHeaderLines {
+				return d, &Error{d.HeaderLine, fmt.Sprintf("the frontmatter is longer than %d lines; move data into a file of its own", maxHeaderLines)}
+			}
 			d.header, d.Body, d.BodyLine = rest[:size], rest[size+len(line):], number+1
 			return d, d.readHeader()
 		}

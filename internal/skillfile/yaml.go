@@ -3,6 +3,7 @@ package skillfile
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -156,19 +157,25 @@ func (d *Document) decode() (map[string]any, error) {
 	if err := yaml.Load([]byte(d.header), &root); err != nil {
 		return nil, err
 	}
-	keepDates(&root)
+	if !prepare(&root) {
+		return nil, fmt.Errorf("a mapping has more than %d keys", maxHeaderLines)
+	}
 	var header map[string]any
 	return header, root.Load(&header)
 }
 
-// keepDates marks dates as text, since JSON has no other form for them.
-func keepDates(n *yaml.Node) {
+// prepare marks dates as text, since JSON has no other form for them. It reports
+// false for a mapping so large that the library's search for repeated keys would take seconds.
+func prepare(n *yaml.Node) bool {
 	if n.Tag == "!!timestamp" {
 		n.Tag = "!!str"
 	}
 	for _, child := range n.Content {
-		keepDates(child)
+		if !prepare(child) {
+			return false
+		}
 	}
+	return n.Kind != yaml.MappingNode || len(n.Content) <= 2*maxHeaderLines
 }
 
 // IsString reports whether YAML takes bare text for a string, and not for a number, a boolean, a date or nothing.
