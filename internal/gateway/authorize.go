@@ -49,7 +49,7 @@ func denied(tool string) error {
 // Judge returns what policy says of a use, without asking anyone. Fallback is
 // the verdict if no rule names it. With Deny comes the [Refusal].
 func (r *Run) Judge(use policy.Use, fallback policy.Verdict) (policy.Verdict, error) {
-	state, rules := State{Skills: r.Skills()}, r.g.config.Permissions
+	state, rules := r.State(), r.g.config.Permissions
 	if err := state.Limits().Check(use); err != nil {
 		return policy.Deny, &Refusal{err.Error()}
 	}
@@ -62,7 +62,7 @@ func (r *Run) Judge(use policy.Use, fallback policy.Verdict) (policy.Verdict, er
 		for _, s := range state.Skills {
 			grants = append(grants, s.Preapproved...)
 		}
-		if verdict == policy.Ask && policy.Grants(grants, use) {
+		if verdict == policy.Ask && (state.Unattended || policy.Grants(grants, use)) {
 			verdict = policy.Allow
 		}
 	}

@@ -157,6 +157,18 @@ func TestAskIsPerToolAndAlwaysIsRemembered(t *testing.T) {
 	}
 }
 
+func TestUnattendedRunLiftsOnlyTheDefault(t *testing.T) {
+	g := openWith(t, object{"permissions": object{"default": "ask", "ask": []string{"b"}}}, nil)
+	register(t, g, "a", "")
+	register(t, g, "b", "")
+	run := g.NewRun()
+	run.Restore(State{Unattended: true})
+	testenv.Contains(t, use(t, run, Caller{}, CallTool, `{"name":"a"}`), "ran a")
+	testenv.Contains(t, use(t, run, Caller{}, CallTool, `{"name":"b"}`), "ERROR")
+	run.End()
+	testenv.Contains(t, use(t, run, Caller{}, CallTool, `{"name":"a"}`), "ERROR")
+}
+
 func TestRestrictionsIntersectAndEndWithTheRun(t *testing.T) {
 	g := openWith(t, nil, map[string]string{
 		".agents/skills/narrow.md": "---\nallowed_tools: a, b\nmodel: haiku\n---\nNarrow.",

@@ -41,6 +41,15 @@ type State struct {
 	Files   []string      `json:"files,omitempty"`   // given with it, or touched since
 	Tools   []string      `json:"tools,omitempty"`   // active, by catalog name
 	Skills  []ActiveSkill `json:"skills,omitempty"`
+
+	// Unattended is set when the user has told the host to stop asking. Then a
+	// default of ask allows; rules and restrictions hold as ever.
+	Unattended bool `json:"unattended,omitempty"`
+}
+
+func (s State) clone() State {
+	s.Files, s.Tools, s.Skills = slices.Clone(s.Files), slices.Clone(s.Tools), slices.Clone(s.Skills)
+	return s
 }
 
 // NewRun begins a run under a host, which may never say when it ends. Its
@@ -56,15 +65,14 @@ func (g *Gateway) NewOwnedRun() *Run { return &Run{g: g, owned: true} }
 func (r *Run) State() State {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.state
-	return State{s.Message, slices.Clone(s.Files), slices.Clone(s.Tools), slices.Clone(s.Skills)}
+	return r.state.clone()
 }
 
 // Restore ends the run and begins it again in the given state.
 func (r *Run) Restore(s State) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.state = State{s.Message, slices.Clone(s.Files), slices.Clone(s.Tools), slices.Clone(s.Skills)}
+	r.state = s.clone()
 	r.used, r.briefed = nil, nil
 	r.postponeLapse()
 }
