@@ -15,8 +15,6 @@ import (
 const (
 	// answerTime is how long a client has to answer a question.
 	answerTime = 30 * time.Minute
-	// strayTime is how long a question from outside any call waits for a way to the client.
-	strayTime = time.Minute
 	// shownArguments is how many characters of a call's arguments an approval shows.
 	shownArguments = 2000
 )
@@ -82,19 +80,6 @@ func (r *request) notify(ctx context.Context, method string, params json.RawMess
 	case r.stateless && method != progress && (method != logMessage || level == ""):
 	default:
 		_, _ = r.sendRaw(ctx, r.session, method, params) // a client that has gone misses nothing
-	}
-}
-
-func (c *client) askOutsideCall(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-	hello := c.hello.Load()
-	if hello.stateless {
-		return newQuestion(method, params).put(ctx, c.strays, time.After(strayTime))
-	}
-	select {
-	case <-c.initialized:
-		return hello.ask(ctx, method, params)
-	case <-ctx.Done():
-		return nil, ctx.Err()
 	}
 }
 

@@ -29,7 +29,6 @@ type client struct {
 
 	hello       atomic.Pointer[request] // the request that attached it
 	outbox      chan func(context.Context)
-	strays      chan *question // asked outside any call, and waiting for one to ride on
 	initialized chan struct{}
 	onEnd       func()
 
@@ -60,7 +59,6 @@ func (o oneRun) Close() { o.End() }
 func (s *server) newClient(id string, runs runs) *client {
 	c := &client{
 		server: s, id: id, runs: runs,
-		strays:        make(chan *question),
 		initialized:   make(chan struct{}),
 		onEnd:         func() {},
 		lists:         map[list]listState{},

@@ -57,6 +57,30 @@ func (q *question) put(ctx context.Context, rounds chan<- *question, deadline <-
 	}
 }
 
+// A rootsRelay asks a stateless client for its roots on behalf of an older
+// server, which wants them at its start and not within any call. The question
+// rides on the next round, whatever that is about.
+type rootsRelay struct {
+	questions chan *question
+	offered   atomic.Bool // by some round so far
+}
+
+func (rr *rootsRelay) carriedBy(r *request) <-chan *question {
+	if !serves(r.capabilities, "roots") {
+		return nil
+	}
+	rr.offered.Store(true)
+	return rr.questions
+}
+
+func (rr *rootsRelay) ask(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+	const nextRoundTime = 10 * time.Second
+	if !rr.offered.Load() {
+		return nil, wire.Errorf(wire.CodeMethodNotFound, "the client has no roots")
+	}
+	return newQuestion("roots/list", params).put(ctx, rr.questions, time.After(nextRoundTime))
+}
+
 // An exchange is a call that may take several rounds.
 type exchange struct {
 	first     *request
@@ -127,7 +151,7 @@ func (x *exchange) proceed(ctx context.Context, r *request) (json.RawMessage, er
 	if x.open == nil {
 		select {
 		case x.open = <-x.questions:
-		case x.open = <-r.strays:
+		case x.open = <-r.roots.carriedBy(r):
 		case <-x.done:
 			return x.result, x.err
 		case <-ctx.Done():

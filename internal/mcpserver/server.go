@@ -27,6 +27,7 @@ type server struct {
 	resources *gateway.Resources
 	shared    bool // its clients are different people
 	waiting   waitingRoom
+	roots     rootsRelay
 	start     func(first *request) // sets the gateway to work, once
 
 	mu      sync.Mutex
@@ -35,6 +36,7 @@ type server struct {
 
 func newServer(g *gateway.Gateway, log *slog.Logger) *server {
 	s := &server{g: g, log: log, resources: g.NewResources(), start: func(*request) {}}
+	s.roots.questions = make(chan *question)
 	g.OnChange(func() { s.announce(toolList, promptList, resourceList) })
 	return s
 }
@@ -90,14 +92,24 @@ func (s *server) dismiss(c *client) {
 
 // askOutsideCall puts to the user's latest client a question that belongs to no call.
 func (s *server) askOutsideCall(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-	if !s.shared {
-		for _, c := range slices.Backward(s.attached()) {
-			if serves(c.hello.Load().capabilities, method) {
-				return c.askOutsideCall(ctx, method, params)
+	refusal := wire.Errorf(wire.CodeMethodNotFound, "no client can answer %s outside a call", method)
+	if s.shared {
+		return nil, refusal
+	}
+	for _, c := range slices.Backward(s.attached()) {
+		if hello := c.hello.Load(); !hello.stateless && serves(hello.capabilities, method) {
+			select {
+			case <-c.initialized:
+				return hello.ask(ctx, method, params)
+			case <-ctx.Done():
+				return nil, ctx.Err()
 			}
 		}
 	}
-	return nil, wire.Errorf(wire.CodeMethodNotFound, "no client can answer %s outside a call", method)
+	if method == "roots/list" {
+		return s.roots.ask(ctx, params)
+	}
+	return nil, refusal
 }
 
 // notifyOutsideCall passes on what a server says outside any call. In a shared
