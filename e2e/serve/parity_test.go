@@ -101,8 +101,11 @@ func (s *survey) tools() {
 		}
 	}
 	s.answers["progress"] = strings.Join(s.notes("notifications/progress"), "")
-	// Variables are in no particular order.
-	variables := strings.Split(strings.ReplaceAll(s.text(native(s.prefix+"get-env", `{}`)), ",\n", "\n"), "\n")
+}
+
+// variables answers for get-env, whose answer has no order, and names this test's folders and port.
+func (s *survey) variables(env *testenv.Env) {
+	variables := strings.Split(strings.NewReplacer(",\n", "\n", env.Home, "~").Replace(s.text(native(s.prefix+"get-env", `{}`))), "\n")
 	variables = slices.DeleteFunc(variables, func(line string) bool { return strings.Contains(line, `"PORT"`) || strings.Contains(line, `"PWD"`) })
 	s.answers["tools/call get-env 0"] = strings.Join(slices.Sorted(slices.Values(variables)), "")
 }
@@ -143,8 +146,9 @@ func (s *survey) resources() {
 	}
 }
 
-func (s *survey) take() map[string]string {
+func (s *survey) take(env *testenv.Env) map[string]string {
 	s.tools()
+	s.variables(env)
 	s.prompts()
 	s.resources()
 	if !s.stateless() {
@@ -163,51 +167,70 @@ func everythingOnHTTP(t *testing.T, cmd *exec.Cmd) string {
 	return "http://" + address + "/mcp"
 }
 
+// everything returns a machine whose one server is server-everything, on this
+// transport, and how to reach that server directly.
+func everything(t *testing.T, transport string) (env *testenv.Env, connect func(*peer)) {
+	env = testenv.New(t)
+	node, arguments := testenv.Installed(t, "node"), []string{"-r", testdata("steady.cjs"), testenv.NPM(t, ".bin/mcp-server-everything")}
+	if transport == "http" {
+		url := everythingOnHTTP(t, env.Program(node, arguments...))
+		env.Configure(object{"mcpServers": object{"everything": object{"url": url}}})
+		return env, func(p *peer) { p.overHTTP(url, "") }
+	}
+	env.Configure(object{"mcpServers": object{"everything": object{"command": node, "args": arguments}}})
+	return env, func(p *peer) {
+		p.onStdio(env.Program(node, arguments...))
+		p.greet()
+	}
+}
+
 func TestParityWithServerEverything(t *testing.T) {
 	t.Parallel()
-	node, arguments := testenv.Installed(t, "node"), []string{"-r", testdata("steady.cjs"), testenv.NPM(t, ".bin/mcp-server-everything")}
 	for behind, ways := range map[string][]way{"stdio": ways[1:], "http": {ways[1], ways[3]}} {
 		t.Run("server-on-"+behind, func(t *testing.T) {
 			t.Parallel()
-			env, direct := testenv.New(t), newSurvey(t, wire.Handshake, "")
-			server := object{"command": node, "args": arguments}
-			if behind == "http" {
-				server = object{"url": everythingOnHTTP(t, env.Program(node, arguments...))}
-				direct.overHTTP(server["url"].(string), "")
-			} else {
-				direct.onStdio(env.Program(node, arguments...))
-				direct.greet()
-			}
-			env.Configure(object{"mcpServers": object{"everything": server}})
-			want := sync.OnceValue(direct.take)
-
+			var want map[string]string
+			got := make([]map[string]string, len(ways))
 			var surveys sync.WaitGroup // they mostly wait, so all run at once
-			for _, w := range ways {
+			surveys.Go(func() {
+				t.Run("directly", func(t *testing.T) {
+					env, connect := everything(t, behind)
+					s := newSurvey(t, wire.Handshake, "")
+					connect(s.peer)
+					want = s.take(env)
+				})
+			})
+			for i, w := range ways {
 				surveys.Go(func() {
 					t.Run(w.transport+"-"+w.revision, func(t *testing.T) {
+						env, _ := everything(t, behind)
 						s := newSurvey(t, w.revision, "everything__")
 						w.connect(s.peer, env, "--no-gateway", "--skills", t.TempDir())
-						compareSurveys(t, s.take(), want(), s.stateless())
+						got[i] = s.take(env)
 					})
 				})
 			}
-			want()
 			surveys.Wait()
+			for i, w := range ways {
+				if got[i] != nil && want != nil {
+					compareSurveys(t, w, got[i], want)
+				}
+			}
 		})
 	}
 }
 
-func compareSurveys(t *testing.T, got, want map[string]string, stateless bool) {
+func compareSurveys(t *testing.T, w way, got, want map[string]string) {
 	want = maps.Clone(want)
-	if stateless { // which has no tasks
+	if w.revision == wire.Stateless { // which has no tasks
 		maps.DeleteFunc(want, func(question, _ string) bool { return strings.Contains(question, "task") })
 	}
 	for question, answer := range want {
-		equal(t, question, got[question], answer)
+		equal(t, fmt.Sprint(w, question), got[question], answer)
 	}
 	equal(t, "the number of answers", len(got), len(want))
 	for name := range toolTrials {
 		equal(t, "the tool "+name+" is offered", got["tool "+name] != "", true)
 	}
-	t.Logf("%d answers are the same", len(want))
+	t.Logf("%v: %d answers compared", w, len(want))
 }

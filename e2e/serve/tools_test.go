@@ -171,6 +171,19 @@ func TestBadLinesCostOnlyThemselves(t *testing.T) {
 	testenv.Contains(t, p.heard[5].Error.Message, "64 MiB")
 }
 
+func TestAnIDMayBeUsedAgainAtOnce(t *testing.T) {
+	t.Parallel()
+	env, _ := withFake(t, nil)
+	p := newPeer(t, wire.Handshake, "").overStdio(env)
+	p.notify("notifications/initialized", `{}`) // so may this
+	for range 500 {
+		p.lastID = 0
+		p.text(byName("fake__echo", `{}`))
+		p.lastID = 0
+		p.ok("ping", `{}`)
+	}
+}
+
 func TestPipedRequestsAreAnsweredAndServersStopped(t *testing.T) {
 	t.Parallel()
 	env, journal := withFake(t, nil)

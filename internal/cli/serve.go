@@ -4,8 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -78,9 +76,8 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	}
 
 	if f.address == "" {
-		// A host that has gone must not kill the gateway before it has stopped its servers.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		return mcpserver.ServeStdio(ctx, g, a.stdin, a.stdout, log)
+		in, out := mcpserver.Stdio()
+		return mcpserver.ServeStdio(ctx, g, in, out, log)
 	}
 	_ = os.Unsetenv(mcpserver.TokenVariable) // servers inherit the environment
 	listener, err := mcpserver.Listen(f.address)

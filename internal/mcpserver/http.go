@@ -153,18 +153,21 @@ func readMessage(out http.ResponseWriter, r *http.Request) (request jsonrpc.Requ
 	message, err := jsonrpc.DecodeMessage(body)
 	switch message := message.(type) {
 	case *jsonrpc.Request:
-		keepParams(r.Header, message.Params)
 		request = *message
+		keepParams(r.Header, message)
 	case *jsonrpc.Response:
 		keepResult(message)
-		body, err = jsonrpc.EncodeMessage(message)
-	}
-	if err != nil {
+	default:
 		refuse(out, http.StatusBadRequest, codeOfUnreadable(body), fmt.Errorf("the body must be one JSON-RPC message: %w", err))
 		return request, false
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
+	setBody(r, message)
 	return request, true
+}
+
+func setBody(r *http.Request, message jsonrpc.Message) {
+	body, _ := jsonrpc.EncodeMessage(message) // it was decoded, or is our own
+	r.Body = io.NopCloser(bytes.NewReader(body))
 }
 
 func refuse(out http.ResponseWriter, status int, code int64, reason error) {

@@ -19,9 +19,14 @@ import (
 // from a transport to a handler: a request's header and a result's _meta.
 const rawKey = "Skillgate-Raw"
 
-// keepParams records a request's params for [keptParams].
-func keepParams(header http.Header, params json.RawMessage) {
-	header[rawKey] = []string{string(params)}
+// keepParams records a request's params for [keptParams], and takes out of them
+// the payloads, which the SDK would decode in vain and might refuse.
+func keepParams(header http.Header, request *jsonrpc.Request) {
+	header[rawKey] = []string{string(request.Params)}
+	if params := wire.ParseObject(request.Params); params != nil {
+		params.Delete("arguments", "inputResponses")
+		request.Params = params.JSON()
+	}
 }
 
 func keptParams(request mcp.Request) json.RawMessage {

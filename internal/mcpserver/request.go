@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skillgate/skillgate/internal/gateway"
@@ -33,6 +34,7 @@ type request struct {
 	method  string
 	params  wire.Object
 
+	revision     string          // if it names one
 	stateless    bool            // it is of revision 2026-07-28 or later
 	capabilities json.RawMessage // the client's, as far as they can be relayed
 	program      string          // the client's own name
@@ -94,8 +96,9 @@ func (c *client) receive(sdk mcp.MethodHandler) mcp.MethodHandler {
 func (c *client) newRequest(session *mcp.ServerSession, method string, params json.RawMessage) *request {
 	r := &request{client: c, session: session, method: method, params: wire.ParseObject(params)}
 	meta := wire.ParseObject(r.params.Get("_meta"))
+	r.revision = wire.Text(meta.Get(wire.MetaVersion))
 	switch hello := c.hello.Load(); {
-	case wire.Text(meta.Get(wire.MetaVersion)) >= wire.Stateless:
+	case r.revision >= wire.Stateless:
 		r.stateless = true
 		r.introduce(meta.Get(wire.MetaCapabilities), meta.Get(wire.MetaClientInfo))
 	case method == "initialize":
@@ -103,6 +106,22 @@ func (c *client) newRequest(session *mcp.ServerSession, method string, params js
 	case hello != nil && !hello.stateless:
 		r.capabilities, r.program = hello.capabilities, hello.program
 	}
+	return r
+}
+
+// routineRequest returns a request that the SDK would let through unchanged,
+// being of the revision that the client has already been served in, or else nil.
+func (c *client) routineRequest(m *jsonrpc.Request) *request {
+	hello := c.hello.Load()
+	if hello == nil || !hello.stateless && !c.isInitialized() {
+		return nil
+	}
+	r := c.newRequest(hello.session, m.Method, m.Params)
+	meta := wire.ParseObject(r.params.Get("_meta"))
+	if r.params == nil || r.revision != hello.revision || r.stateless && meta.Get(wire.MetaCapabilities) == nil {
+		return nil
+	}
+	c.start(r)
 	return r
 }
 

@@ -37,11 +37,11 @@ func newQuestion(method string, params json.RawMessage) *question {
 
 var errUnanswered = errors.New("the client did not answer")
 
-// put hands the question to a round before the deadline, and waits for the answer.
-func (q *question) put(ctx context.Context, rounds chan<- *question, deadline <-chan time.Time) (json.RawMessage, error) {
+// put hands the question to a round unless it is too late for one, and waits for the answer.
+func (q *question) put(ctx context.Context, rounds chan<- *question, tooLate <-chan struct{}) (json.RawMessage, error) {
 	select {
 	case rounds <- q:
-	case <-deadline:
+	case <-tooLate:
 		return nil, errUnanswered
 	case <-ctx.Done():
 		return nil, ctx.Err()
@@ -78,7 +78,9 @@ func (rr *rootsRelay) ask(ctx context.Context, params json.RawMessage) (json.Raw
 	if !rr.offered.Load() {
 		return nil, wire.Errorf(wire.CodeMethodNotFound, "the client has no roots")
 	}
-	return newQuestion("roots/list", params).put(ctx, rr.questions, time.After(nextRoundTime))
+	nextRound, cancel := context.WithTimeout(ctx, nextRoundTime)
+	defer cancel()
+	return newQuestion("roots/list", params).put(ctx, rr.questions, nextRound.Done())
 }
 
 // An exchange is a call that may take several rounds.
@@ -178,7 +180,7 @@ func (x *exchange) abandon() {
 }
 
 func (x *exchange) ask(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-	return newQuestion(method, params).put(ctx, x.questions, nil)
+	return newQuestion(method, params).put(ctx, x.questions, x.done)
 }
 
 // notify tells the round that is under way, which has a progress token of its own.

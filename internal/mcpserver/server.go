@@ -51,7 +51,7 @@ func ServeStdio(ctx context.Context, g *gateway.Gateway, in io.Reader, out io.Wr
 
 	c := s.newClient("", conversation.Follow(ctx, g, func() { s.announce(toolList) }))
 	defer c.runs.Close()
-	session, err := c.sdk.Connect(ctx, newPipe(in, out), nil)
+	session, err := c.sdk.Connect(ctx, newPipe(c, in, out), nil)
 	if err != nil {
 		return err
 	}

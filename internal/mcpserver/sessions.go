@@ -1,18 +1,18 @@
 package mcpserver
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/skillgate/skillgate/internal/wire"
 )
@@ -55,7 +55,7 @@ func newSessionID(initialize json.RawMessage) string {
 func greetingIn(id string) json.RawMessage {
 	_, encoded, _ := strings.Cut(id, ".")
 	greeting, err := base64.RawURLEncoding.DecodeString(encoded)
-	if err != nil || len(greeting) > maxGreeting || !json.Valid(greeting) {
+	if err != nil || len(greeting) > maxGreeting || !json.Valid(greeting) || !wire.View(greeting).Get("protocolVersion").Exists() {
 		return nil
 	}
 	return greeting
@@ -99,18 +99,20 @@ func (w *web) adopt(r *http.Request, id string) {
 	if greeting == nil || w.sessions.find(id) != nil || w.sessions.buried(id) {
 		return
 	}
-	w.open(discard{}, replay(r, wire.Message{ID: json.RawMessage("0"), Method: "initialize", Params: greeting}), id)
-	w.stateful.ServeHTTP(discard{}, replay(r, wire.Message{Method: "notifications/initialized"}))
+	first, _ := jsonrpc.MakeID("initialize")
+	w.open(discard{}, replay(r, &jsonrpc.Request{ID: first, Method: "initialize", Params: greeting}), id)
+	w.stateful.ServeHTTP(discard{}, replay(r, &jsonrpc.Request{Method: "notifications/initialized"}))
 }
 
 // replay returns a request like r that carries another message.
-func replay(r *http.Request, message wire.Message) *http.Request {
+func replay(r *http.Request, message *jsonrpc.Request) *http.Request {
 	r = r.Clone(context.WithoutCancel(r.Context()))
-	r.Method, r.Body = http.MethodPost, io.NopCloser(bytes.NewReader(message.Append(nil)))
+	r.Method = http.MethodPost
 	r.Header.Set("Content-Type", "application/json")
 	r.Header.Set("Accept", "application/json, text/event-stream")
 	r.Header.Del("Last-Event-Id")
-	keepParams(r.Header, message.Params)
+	keepParams(r.Header, message)
+	setBody(r, message)
 	return r
 }
 
