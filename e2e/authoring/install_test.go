@@ -65,9 +65,9 @@ func (r repo) commit() string {
 	return r.git("rev-parse", "HEAD")
 }
 
-func (r repo) release(word string) string {
+func (r repo) release(word string) {
 	r.put("skills/pdf/scripts/fill.sh", "#!/bin/sh\necho "+word+"\n")
-	return r.commit()
+	r.commit()
 }
 
 func (r repo) wantScript(word string) {

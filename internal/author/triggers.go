@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillgate/skillgate/internal/gateway"
 	"github.com/skillgate/skillgate/internal/route"
@@ -74,12 +75,20 @@ func load(path string) (root string, skills []*skill.Skill, problems []skill.Pro
 
 func (report *Report) run(g *gateway.Gateway, skills []*skill.Skill) {
 	report.Skills = len(skills)
-	docs := map[string]int{} // by path, and so also for a skill that the catalog has renamed
 	c := g.Catalog()
-	for doc := range c.Skills {
-		docs[realPath(c.Entry(doc).Skill.Path)] = doc
-	}
-	for _, r := range skillfile.Parallel(skills, func(s *skill.Skill) Report { return testOne(g, s, docs) }) {
+	namesByPath := sync.OnceValue(func() map[string]string {
+		names := map[string]string{}
+		for e := range c.All(route.Skill) {
+			names[realPath(e.Skill.Path)] = e.Name
+		}
+		return names
+	})
+	for _, r := range skillfile.Parallel(skills, func(s *skill.Skill) Report {
+		if e, ok := c.Find(route.Skill, s.Name); ok && e.Skill.Path == s.Path {
+			return trial{g, s, e.Name}.runAll()
+		}
+		return trial{g, s, namesByPath()[realPath(s.Path)]}.runAll() // renamed, reached by a link, or hidden
+	}) {
 		report.Passed += r.Passed
 		report.Failures, report.Untested = append(report.Failures, r.Failures...), append(report.Untested, r.Untested...)
 	}
@@ -92,23 +101,29 @@ func realPath(path string) string {
 	return path
 }
 
-func testOne(g *gateway.Gateway, s *skill.Skill, docs map[string]int) (r Report) {
+// A trial is one skill under test, as the catalog knows it.
+type trial struct {
+	gateway *gateway.Gateway
+	skill   *skill.Skill
+	name    string // empty if it is not in the catalog
+}
+
+func (t trial) runAll() (r Report) {
+	s := t.skill
 	cases, fault := readCases(s)
-	doc, listed := docs[realPath(s.Path)]
 	switch {
 	case fault != nil:
 		r.Failures = []Failure{{Path: testsPath(s.Path), Line: fault.Line, Rule: "tests",
 			Message: fault.Message + `; write it as [{"query": "…", "should_trigger": true}]`}}
 	case cases == nil:
 		r.Untested = []string{s.Name}
-	case !listed:
+	case t.name == "":
 		message := "the skill is disabled in the configuration, so it cannot trigger; enable it"
-		if winner, ok := g.Catalog().Find(route.Skill, s.Name); ok {
+		if winner, ok := t.gateway.Catalog().Find(route.Skill, s.Name); ok {
 			message = fmt.Sprintf("%s has the same name and hides this skill; rename one of them", winner.Skill.Path)
 		}
 		r.Failures = []Failure{{Path: s.Path, Line: 1, Rule: "load", Message: message}}
 	default:
-		t := trial{g, s, g.Catalog().Index.Name(doc)}
 		for _, c := range cases {
 			if failure := t.run(c); failure != nil {
 				r.Failures = append(r.Failures, *failure)
@@ -118,13 +133,6 @@ func testOne(g *gateway.Gateway, s *skill.Skill, docs map[string]int) (r Report)
 		}
 	}
 	return r
-}
-
-// A trial is one skill under test, as the catalog knows it.
-type trial struct {
-	gateway *gateway.Gateway
-	skill   *skill.Skill
-	name    string
 }
 
 func (t trial) is(m gateway.Match) bool { return m.Kind == route.Skill && m.Name == t.name }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -93,10 +94,10 @@ func (a *app) install(ctx context.Context, flags installFlags, fill func(context
 	ctx, stop := untilSignal(ctx)
 	defer stop()
 
-	if isTerminal(a.stderr) {
-		a.notef("Reading…") // not a spinner, which would write over git's request for a password
-	}
+	// Not a spinner, which would write over git's request for a password.
+	waiting := time.AfterFunc(time.Second, func() { a.notef("Fetching…") })
 	err = fill(ctx, plan)
+	waiting.Stop()
 	for _, note := range plan.Notes {
 		a.notef("%s", note)
 	}

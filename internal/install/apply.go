@@ -72,7 +72,7 @@ type staging struct{ target string }
 
 // Its areas.
 const (
-	incoming  = "new" // all of which can be deleted at any time
+	incoming  = "new" // new versions and discarded ones, which can be deleted at any time
 	displaced = "old" // skills moved aside for one that may not have arrived
 )
 

@@ -75,7 +75,7 @@ func TestRules(t *testing.T) {
 		{header, "See [the guide](references/guide.md#top), `[x](y.md)`, https://example.com/scripts/a.sh and scripts/<name>.py.", ""},
 		{header, body + "\nRead references/gone.md.\nRun `./scripts/a.sh` and `{baseDir}/scripts/b.sh`.\n[Up](../x.md) [and](../y.md)", "missing-file:7 missing-file:8 missing-file:9"},
 		{header, "Run `git clone x`, and there `scripts/build.sh`.", ""},
-		{header, body + " 👩‍💻 ❤️ 1️⃣ می‌خواهم 🏴\U000E0067\U000E0062\U000E0073\U000E0063\U000E0074\U000E007F", ""},
+		{header, body + " 👩\u200D💻 ❤️ 1️⃣ می\u200Cخواهم 🏴\U000E0067\U000E0062\U000E0073\U000E0063\U000E0074\U000E007F", ""},
 		{header, body + "\na\u200Db\n\u202Ex\n\U000E0041\n😀\uFE0F\uFE01", "hidden-unicode:7 hidden-unicode:8 hidden-unicode:9 hidden-unicode:10"},
 	} {
 		root := write(t, map[string]string{"a/SKILL.md": skillFile(c.header, c.body), "a/references/guide.md": "", "notes.md": "No skill."})

@@ -189,7 +189,7 @@ func (s *scanner) openDocument(rest string) int {
 	word := strings.TrimLeft(strings.TrimPrefix(rest[2:], "-"), " \t")
 	start := len(rest) - len(word)
 	doc := document{place: hereDocument}
-	size := 0
+	var size int
 	if strings.IndexAny(word, `'"`) == 0 {
 		doc.delimiter, size = quoted(word)
 		doc.place, doc.end = literalDocument, size-1
@@ -223,17 +223,25 @@ func (s *scanner) copyDocument(rest string) int {
 	inner := scanner{Dialect: s.Dialect, lookup: s.lookup, stack: []place{doc.place}, outer: s.outer + len(s.stack)}
 	body := inner.fill(rest[:size])
 
-	longest := -1
-	for line := range strings.Lines(body) {
-		if tail, ok := strings.CutPrefix(strings.TrimSpace(line), doc.delimiter); ok && (tail == "" || strings.IndexByte("_)`", tail[0]) >= 0) {
-			longest = max(longest, len(tail)-len(strings.TrimLeft(tail, "_")))
-		}
+	var suffix string
+	if body != rest[:size] {
+		suffix = lengthening(doc.delimiter, body)
 	}
-	suffix := strings.Repeat("_", longest+1)
 	s.out = slices.Insert(s.out, doc.end, []byte(suffix)...)
 	for i := range s.pending {
 		s.pending[i].end += len(suffix)
 	}
 	s.out = append(s.out, body+strings.Replace(closing, doc.delimiter, doc.delimiter+suffix, 1)...)
 	return size + len(closing)
+}
+
+// lengthening returns what to add to a delimiter so that no line of body starts with it.
+func lengthening(delimiter, body string) string {
+	n := 0
+	for line := range strings.Lines(body) {
+		if tail, ok := strings.CutPrefix(strings.TrimSpace(line), delimiter); ok {
+			n = max(n, 1+len(tail)-len(strings.TrimLeft(tail, "_")))
+		}
+	}
+	return strings.Repeat("_", n)
 }

@@ -84,12 +84,11 @@ func Split(text, separators string) (items []string, balanced bool) {
 		case i <= quoteEnd:
 		case opening && (r == '"' || r == '\''):
 			quoteEnd = i + 1 + strings.IndexRune(text[i+1:], r)
+		case depth > 0 && r == opener:
+			depth++
+		case depth > 0 && r == closer:
+			depth--
 		case depth > 0:
-			if r == opener {
-				depth++
-			} else if r == closer {
-				depth--
-			}
 		case r == '(' || r == '[' || r == '{':
 			opener, closer, depth = r, rune(")]}"[strings.IndexRune("([{", r)]), 1
 		case r == ')' || r == ']' || r == '}':
