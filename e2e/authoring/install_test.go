@@ -59,10 +59,9 @@ func (r repo) git(args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-func (r repo) commit() string {
+func (r repo) commit() {
 	r.git("add", "--all")
 	r.git("commit", "--quiet", "--message", "change")
-	return r.git("rev-parse", "HEAD")
 }
 
 func (r repo) release(word string) {

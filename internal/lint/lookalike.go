@@ -34,7 +34,7 @@ func (l lookAlike) prompt() string {
 }
 
 // maxLookAlikes bounds the router's work. Skills that are less alike than these are easier still to tell apart.
-const maxLookAlikes = 50
+const maxLookAlikes = 30
 
 // lookAlikes returns, in their order, the skills that share most of their words with another, and those others.
 func lookAlikes(files []*file) []lookAlike {

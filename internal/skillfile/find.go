@@ -1,6 +1,7 @@
 package skillfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 )
 
 const (
@@ -174,15 +176,15 @@ func (e Entry) Read() ([]byte, error) {
 	if !e.Info.Mode().IsRegular() {
 		return nil, errors.New("it is not a regular file")
 	}
-	if e.Info.Size() <= MaxSize {
-		return os.ReadFile(e.Path)
-	}
-	file, err := os.Open(e.Path)
+	// Without O_NONBLOCK, opening costs four more system calls.
+	file, err := os.OpenFile(e.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, MaxSize+1))
+	data := bytes.NewBuffer(make([]byte, 0, min(e.Info.Size(), MaxSize)+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(file, MaxSize+1))
+	return data.Bytes(), err
 }
 
 // Parallel maps items through f on all processors, keeping their order.
