@@ -68,11 +68,11 @@ type loaded struct {
 
 // load reads one file. Unless it is known to be a skill, it needs a header to count as one.
 func load(e skillfile.Entry, isSkill bool) loaded {
-	data, err := e.Read()
-	if err != nil {
+	var doc *skillfile.Document
+	var fault *skillfile.Error
+	if err := e.With(func(data []byte) { doc, fault = skillfile.Parse(data) }); err != nil {
 		return loaded{problems: []Problem{unreadable(e.Path, Error, err)}}
 	}
-	doc, fault := skillfile.Parse(data)
 	if doc.HeaderLine == 0 && fault == nil {
 		if !isSkill {
 			return loaded{}

@@ -24,7 +24,7 @@ func (f *file) repair(original []byte) *file {
 		again = false
 		for _, p := range current.problems {
 			if edited := current.edited(data, p); edited != nil {
-				data, current, fixed, again = edited, inspect(f.path, edited), append(fixed, p), true
+				data, current, fixed, again = edited, inspect(f.path, f.siblings, edited), append(fixed, p), true
 				break
 			}
 		}
@@ -71,11 +71,11 @@ func makeExecutable(path string) error {
 }
 
 func startAtHeader(data []byte) []byte {
-	return bytes.TrimLeft(skillfile.ToUTF8(data), " \t\r\n")
+	return bytes.TrimLeft(skillfile.AppendUTF8(nil, data), " \t\r\n")
 }
 
 func deleteStrays(data []byte) []byte {
-	data = skillfile.ToUTF8(data)
+	data = skillfile.AppendUTF8(nil, data)
 	for _, r := range strays {
 		data = bytes.ReplaceAll(data, []byte(string(r)), nil)
 	}

@@ -7,6 +7,7 @@ package lint
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -68,7 +69,11 @@ func find(paths []string) ([]entry, error) {
 			return nil, err
 		}
 		if !info.IsDir() {
-			entries = append(entries, entry{skillfile.Stat(path), true})
+			named := entry{skillfile.Stat(path), true}
+			if named.Siblings, err = os.ReadDir(filepath.Dir(path)); err != nil {
+				return nil, err
+			}
+			entries = append(entries, named)
 			continue
 		}
 		for _, e := range skillfile.Find(path) {
@@ -84,34 +89,35 @@ func find(paths []string) ([]entry, error) {
 // A file is one skill file under inspection. Its skill is nil if it does not load.
 type file struct {
 	path            string
+	siblings        []fs.DirEntry
 	doc             *skillfile.Document
 	skill           *skill.Skill
 	problems, fixed []Problem
 }
 
 // check returns nil for a file that turns out not to be a skill.
-func check(e entry, fix bool) *file {
-	data, err := e.Read()
+func check(e entry, fix bool) (f *file) {
+	err := e.With(func(data []byte) {
+		switch f = inspect(e.Path, e.Siblings, data); {
+		case f.doc.HeaderLine == 0 && !e.named && !skillfile.InFolder(e.Path):
+			f = nil
+		case fix:
+			f = f.repair(data)
+		default:
+			for i, p := range f.problems {
+				f.problems[i].Fixable = p.mode != "" || f.edited(data, p) != nil
+			}
+		}
+	})
 	if err != nil {
-		f := &file{path: e.Path}
+		f = &file{path: e.Path}
 		f.errorf("load", 1, "it cannot be read (%v); repair or delete it", err)
-		return f
-	}
-	f := inspect(e.Path, data)
-	if f.doc.HeaderLine == 0 && !e.named && !skillfile.InFolder(e.Path) {
-		return nil
-	}
-	if fix {
-		return f.repair(data)
-	}
-	for i, p := range f.problems {
-		f.problems[i].Fixable = p.mode != "" || f.edited(data, p) != nil
 	}
 	return f
 }
 
-func inspect(path string, data []byte) *file {
-	f := &file{path: path}
+func inspect(path string, siblings []fs.DirEntry, data []byte) *file {
+	f := &file{path: path, siblings: siblings}
 	if f.load(data); f.skill == nil {
 		return f
 	}
@@ -165,6 +171,12 @@ func (f *file) errorf(rule string, line int, format string, args ...any) *Proble
 
 func (f *file) warnf(rule string, line int, format string, args ...any) *Problem {
 	return f.add(skill.Warning, rule, line, fmt.Sprintf(format, args...))
+}
+
+// hasSibling reports whether the skill's folder has a file or folder of this name.
+func (f *file) hasSibling(name string) bool {
+	_, ok := slices.BinarySearchFunc(f.siblings, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+	return ok
 }
 
 // lineOf returns the line of a field or, without it, that of the header.

@@ -40,7 +40,7 @@ const maxLookAlikes = 30
 func lookAlikes(files []*file) []lookAlike {
 	sets := wordSets(files)
 	partner, overlap := make([]int, len(files)), make([]float64, len(files))
-	holders := map[int][]int{}
+	holders := make(map[int][]int, 4*len(files))
 	for i, set := range sets {
 		// Sets that share two thirds of their words share one among the rarest third of each.
 		for _, word := range set[:min(len(set), len(set)/3+1)] {
@@ -100,7 +100,8 @@ func wordSets(files []*file) [][]int {
 	return sets
 }
 
-func words(text string) (all []string) {
+func words(text string) []string {
+	all := make([]string, 0, strings.Count(text, " ")+4)
 	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if strings.ContainsFunc(word, isUnspaced) {
 			all = append(all, strings.Split(word, "")...)

@@ -108,16 +108,12 @@ func (f *file) checkReferences() {
 	var groups [][]reference
 	groupOf := map[string]int{}
 	inRepository := sync.OnceValue(f.worksInRepository)
-	present := map[string]bool{}
 	for _, ref := range f.references() {
 		folder, _, _ := strings.Cut(ref.name, "/")
-		if _, known := present[folder]; !known {
-			present[folder] = exists(dir, folder)
-		}
-		if present[folder] && exists(dir, ref.name) {
+		hasFolder := f.hasSibling(folder)
+		if (hasFolder || folder == "..") && exists(dir, ref.name) {
 			continue
 		}
-		hasFolder := present[folder] && folder != ".."
 		// A skill without a scripts/ of its own that names a path deep in one means some repository's.
 		if !ref.certain && (!hasFolder && (strings.Count(ref.name, "/") > 1 || inRepository()) || inProject(dir, ref.name)) {
 			continue

@@ -15,12 +15,12 @@ import (
 
 // checkScripts looks for files in scripts/ that are written to be run, and cannot be.
 func (f *file) checkScripts() {
-	if f.skill.Dir == "" || runtime.GOOS == "windows" {
+	if f.skill.Dir == "" || !f.hasSibling("scripts") || runtime.GOOS == "windows" {
 		return
 	}
 	_ = filepath.WalkDir(filepath.Join(f.skill.Dir, "scripts"), func(script string, entry fs.DirEntry, err error) error {
 		if err != nil {
-			return nil // most skills have no scripts
+			return nil // what cannot be read cannot be judged
 		}
 		if skillfile.IsIgnored(entry.Name()) && entry.IsDir() {
 			return fs.SkipDir

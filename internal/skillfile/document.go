@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -74,14 +73,17 @@ func Parse(data []byte) (*Document, *Error) {
 	return d, &Error{d.HeaderLine, "the frontmatter never closes; end it with a line of three dashes"}
 }
 
-// ToUTF8 returns a file's text as UTF-8 without a byte order mark. What cannot be read becomes U+FFFD.
-func ToUTF8(data []byte) []byte {
-	data, _, _ = transform.Append(unicode.BOMOverride(unicode.UTF8.NewDecoder()), make([]byte, 0, len(data)+utf8.UTFMax), data)
-	return data
+// AppendUTF8 appends a file's text as UTF-8 without a byte order mark. What cannot be read becomes U+FFFD.
+func AppendUTF8(text, data []byte) []byte {
+	text, _, _ = transform.Append(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text, data)
+	return text
 }
 
 func decode(data []byte) string {
-	return strings.ReplaceAll(strings.ReplaceAll(string(ToUTF8(data)), "\r\n", "\n"), "\r", "\n")
+	buffer := emptyBuffer(len(data))
+	defer buffers.Put(buffer)
+	text := string(AppendUTF8(buffer.AvailableBuffer(), data))
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
 func isRule(line string) bool { return strings.TrimRight(line, " \t\n") == "---" }

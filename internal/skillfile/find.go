@@ -1,19 +1,13 @@
 package skillfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
-	"syscall"
 )
 
 const (
@@ -40,9 +34,10 @@ func InFolder(path string) bool { return strings.EqualFold(filepath.Base(path), 
 // An Entry is a path that Find looked at.
 type Entry struct {
 	Path      string
-	Info      fs.FileInfo // with links followed; nil if the path leads nowhere
-	Err       error       // why it could not be examined
-	Candidate bool        // it is named and placed like a skill file
+	Info      fs.FileInfo   // with links followed; nil if the path leads nowhere
+	Err       error         // why it could not be examined
+	Candidate bool          // it is named and placed like a skill file
+	Siblings  []fs.DirEntry // of a candidate that Find returned, sorted by name
 }
 
 // Find returns, sorted by path, every folder under root and every file there
@@ -132,7 +127,9 @@ func (f folder) list() (l listing) {
 		switch {
 		case IsIgnored(name):
 		case name == own || own == "" && f.isRoot && !child.IsDir() && isSingleFile(name):
-			l.entries = append(l.entries, examine(filepath.Join(f.path, name), true))
+			candidate := Stat(filepath.Join(f.path, name))
+			candidate.Siblings = children
+			l.entries = append(l.entries, candidate)
 		case child.IsDir():
 			l.folders = append(l.folders, folder{path: filepath.Join(f.path, name), real: filepath.Join(f.real, name)})
 		case child.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0: // a Windows junction is irregular
@@ -167,38 +164,3 @@ func examine(path string, candidate bool) Entry {
 
 // Stat returns the entry for one skill file.
 func Stat(path string) Entry { return examine(path, true) }
-
-// Read returns the entry's content, up to one byte past MaxSize.
-func (e Entry) Read() ([]byte, error) {
-	if e.Err != nil {
-		return nil, e.Err
-	}
-	if !e.Info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	// Without O_NONBLOCK, opening costs four more system calls.
-	file, err := os.OpenFile(e.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data := bytes.NewBuffer(make([]byte, 0, min(e.Info.Size(), MaxSize)+bytes.MinRead))
-	_, err = data.ReadFrom(io.LimitReader(file, MaxSize+1))
-	return data.Bytes(), err
-}
-
-// Parallel maps items through f on all processors, keeping their order.
-func Parallel[In, Out any](items []In, f func(In) Out) []Out {
-	results := make([]Out, len(items))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(items)) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
-				results[i] = f(items[i])
-			}
-		})
-	}
-	workers.Wait()
-	return results
-}

@@ -51,7 +51,7 @@ func (o *outliner) entries(block string, open func(line string) (key, rest strin
 
 // fields reads a block of "key: value" entries whose first line has the given number.
 func (o *outliner) fields(block string, firstLine int) []Field {
-	fields := make([]Field, 0, 6)
+	fields := make([]Field, 0, min(8, strings.Count(block, "\n")))
 	o.entries(block, o.cutKey, func(key, raw string, line, _ int) {
 		value := o.value(raw)
 		o.needsYAML = o.needsYAML || key == "" || wordLength(key) < len(key)
