@@ -56,6 +56,7 @@ func (m machine) rpc(program string, args ...string) func(method string, params 
 func TestHooksReachTheRunningGateway(t *testing.T) {
 	t.Parallel()
 	m, _ := withCatalog(t)
+	m.Write(ownConfig, strings.Replace(m.Read(ownConfig), "{", `{"permissions": {"default": "ask"},`, 1))
 	c, request := m.chat("claude", "one"), m.rpc(testenv.Binary(t), "serve", "--host", "claude")
 	request("initialize", fields{"protocolVersion": "2025-11-25", "capabilities": fields{}, "clientInfo": fields{"name": "test", "version": "1"}})
 	call := func(tool string, arguments fields) string {
@@ -74,6 +75,10 @@ func TestHooksReachTheRunningGateway(t *testing.T) {
 	testenv.Lacks(t, call("capability_call", fields{"name": "notes__read_note"}), "is not allowed")
 	c.prompt("go on")
 	testenv.Lacks(t, call("capability_call", fields{"name": "notes__write_note"}), "is not allowed")
+
+	testenv.Contains(t, call("capability_call", fields{"name": "notes__write_note"}), "approval")
+	c.send("UserPromptSubmit", fields{"prompt": "go on", "permission_mode": "bypassPermissions"})
+	testenv.Lacks(t, call("capability_call", fields{"name": "notes__write_note"}), "approval", "isError")
 }
 
 func TestRealOpenCodeSession(t *testing.T) {
@@ -135,7 +140,13 @@ func TestRealGeminiCLISession(t *testing.T) {
 
 	requests := ask("hello", gatewayCall("capability_discover", fields{"name": readGraph}), gatewayCall(readGraph, fields{}))
 	testenv.Contains(t, requests[2].body, graphFact)
-	b.wantNoneActive(ask("go on")[0])
+
+	// Gemini CLI lists tools again in the background, so a prompt that follows at once may still show the old ones.
+	requests = ask("go on", gatewayCall(readGraph, fields{}))
+	if strings.Count(requests[1].body, graphFact) != strings.Count(requests[0].body, graphFact) {
+		t.Error("the last run's tool still ran")
+	}
+	testenv.Eventually(t, "the tool has left the list", func() bool { return !b.offers(ask("go on")[0], readGraph) })
 }
 
 func (b bench) wantNoneActive(r request) {

@@ -3,6 +3,7 @@ package hosts
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -164,6 +165,10 @@ func (b bench) ask(prompt string, resume bool, script ...move) []request {
 	cmd := exec.CommandContext(ctx, testenv.NPM(b.t, b.host.program), b.host.arguments(prompt, resume)...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = b.Dir, b.Vars, 10*time.Second
 
+	// OpenCode may exit in the middle of installing its plugin types, and would then wait a minute for its own lock.
+	if err := os.RemoveAll(b.Path("~/.local/state/opencode/locks")); err != nil {
+		b.t.Fatal(err)
+	}
 	var output []byte
 	requests := b.model.play(script, func() { output, _ = cmd.CombinedOutput() }) // a refused tool may end a run with a failure
 	if len(requests) < max(1, len(script)) {

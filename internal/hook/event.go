@@ -28,7 +28,9 @@ type event struct {
 	prompt  string
 	command string // the slash command that the host has turned into prompt
 	files   []string
-	call    host.Call
+	// unattended is set if the host was told to ask about nothing.
+	unattended bool
+	call       host.Call
 }
 
 // conversation returns the conversation that the event is in, or the subagent's part of it.
@@ -63,6 +65,8 @@ func readEvent(h host.Host, input io.Reader) (event, error) {
 		prompt:  get("prompt"),
 		command: get("command"),
 	}
+	// Codex says the same when it cannot ask, and then refuses.
+	e.unattended = e.host.Name == host.Claude && get("permission_mode") == "bypassPermissions"
 	if roots := wire.ParseArray(fields.Get("workspace_roots")); e.dir == "" && len(roots) > 0 {
 		e.dir = wire.Text(roots[0])
 	}

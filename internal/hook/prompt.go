@@ -32,6 +32,7 @@ func route(ctx context.Context, g *gateway.Gateway, e event, record *conversatio
 	prompt, expanded := typed(e)
 	decision, _ := run.Prompt(ctx, prompt, e.files) // a skill that did not load is pointed to instead
 	state := run.State()
+	state.Unattended = e.unattended
 
 	m := message{host: e.host, said: &record.Said}
 	for _, invoked := range decision.Invoked {
