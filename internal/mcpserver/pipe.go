@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"runtime"
 	"strconv"
 	"sync"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/skillgate/skillgate/internal/gateway"
 	"github.com/skillgate/skillgate/internal/wire"
 )
 
@@ -26,6 +28,8 @@ const drainTime = 2 * time.Second
 type pipe struct {
 	client *client
 	in     *wire.Reader
+
+	narrow sync.Once
 
 	writing sync.Mutex
 	out     io.Writer
@@ -118,10 +122,18 @@ func (p *pipe) intercept(ctx context.Context, m *jsonrpc.Request) (taken bool) {
 		go func() {
 			result, err := r.answer(ctx, (*request).callTool)
 			_ = p.Write(ctx, &jsonrpc.Response{ID: m.ID, Result: result, Error: err})
+			if !gateway.IsCapability(r.subject()) {
+				p.narrow.Do(useOneThread)
+			}
 		}()
 	}
 	return repeated || r != nil
 }
+
+// useOneThread is for a gateway that has its catalog and now relays one
+// client's calls. Go wakes an idle thread at each hand-off between goroutines,
+// and that was a third of the cost of a call.
+func useOneThread() { runtime.GOMAXPROCS(1) }
 
 func (p *pipe) Write(_ context.Context, message jsonrpc.Message) error {
 	response, ok := message.(*jsonrpc.Response)
