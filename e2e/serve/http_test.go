@@ -161,7 +161,10 @@ func TestCallersAreKeptApart(t *testing.T) {
 		equal(t, "bob's "+method, len(bob.notes(method)), 0)
 	}
 
+	ann.start("tools/call", byName("fake__sleep", `{"ms":600000}`))
+	testenv.Eventually(t, "the call runs", func() bool { return len(journal.Lines("600000")) > 0 })
 	exchange(t, http.MethodDelete, s.url, "", "Mcp-Session-Id: "+ann.session)
+	testenv.Eventually(t, "the call ends with its session", func() bool { return len(journal.Lines("cancelled {")) == 1 })
 	testenv.Eventually(t, "the last subscriber's leaving is passed on", func() bool { return len(journal.Lines("resources/unsubscribe")) == 1 })
 }
 

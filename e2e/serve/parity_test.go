@@ -87,6 +87,7 @@ func (s *survey) ask(label, method, params string) gjson.Result {
 }
 
 func (s *survey) tools() {
+	testenv.Eventually(s.t, "the server is listed", func() bool { return strings.Contains(s.listed(), "get-roots-list") })
 	for _, tool := range s.ok("tools/list", `{}`).Get("tools").Array() {
 		name, theirs := strings.CutPrefix(tool.Get("name").Str, s.prefix)
 		if !theirs {

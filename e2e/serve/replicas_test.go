@@ -18,7 +18,9 @@ import (
 	"github.com/skillgate/skillgate/internal/wire"
 )
 
-func (s site) address() string { return strings.TrimSuffix(strings.TrimPrefix(s.url, "http://"), "/mcp") }
+func (s site) address() string {
+	return strings.TrimSuffix(strings.TrimPrefix(s.url, "http://"), "/mcp")
+}
 
 func freeAddress(t *testing.T) string {
 	t.Helper()

@@ -91,6 +91,18 @@ func TestAlwaysOnToolsFollowTheirServer(t *testing.T) {
 	})
 }
 
+func TestHungServerDelaysNoList(t *testing.T) {
+	t.Parallel()
+	env := testenv.New(t)
+	env.Configure(object{"alwaysOn": []string{"well__echo"}, "mcpServers": object{"well": testenv.Fake(t), "hung": testenv.Fake(t, "-fault", "mute")}})
+	p := newPeer(t, wire.Handshake, "").overStdio(env)
+	// A list of prompts does wait for a while, since the hung server may have some.
+	_, prompts := p.start("prompts/list", `{}`)
+	equal(t, "the list", p.listed(), theFour+" well__echo")
+	equal(t, "a call", p.text(native("well__echo", `{}`)), `{}`)
+	equal(t, "answers that waited for the hung server before these", len(prompts), 0)
+}
+
 func TestWarmStartRunsNoServerUntilACall(t *testing.T) {
 	t.Parallel()
 	env, journal := withFake(t, nil)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,10 +19,19 @@ const listPatience = 5 * time.Second
 // promptArgument names the one argument of a prompt that stands for a skill.
 const promptArgument = "arguments"
 
-// Settled returns the catalog for a list that a host may ask for only once. It
+// Settle readies the catalog for a list that a host may ask for only once. It
 // waits for the servers that are still starting, but not for one that hangs.
-func (g *Gateway) Settled(ctx context.Context) *catalog.Catalog {
-	return g.CompleteWithin(ctx, listPatience)
+func (g *Gateway) Settle(ctx context.Context) { g.CompleteWithin(ctx, listPatience) }
+
+// SettleTools is like Settle, but waits only for the servers whose tools are
+// listed without being activated.
+func (g *Gateway) SettleTools(ctx context.Context) {
+	awaited := slices.DeleteFunc(g.Recent().Unlisted(), func(server string) bool {
+		return !g.off && !slices.ContainsFunc(g.config.AlwaysOn, func(pattern string) bool {
+			return strings.HasPrefix(pattern, "*") || strings.Contains(pattern, server) || catalog.MayOwn(server, pattern)
+		})
+	})
+	g.await(ctx, g.startListing(awaited, false), listPatience)
 }
 
 // Prompts returns, as MCP lists them, the servers' prompts and a prompt for

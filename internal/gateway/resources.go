@@ -126,7 +126,7 @@ func (rs *Resources) locate(ctx context.Context, uri string) []Location {
 	}
 	servers := rs.current().claimants(uri)
 	if servers == nil {
-		rs.g.Settled(ctx)
+		rs.g.Settle(ctx)
 		servers = rs.current().claimants(uri)
 	}
 	if servers == nil {

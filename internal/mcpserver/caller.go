@@ -1,7 +1,9 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -26,14 +28,21 @@ type (
 
 // newCaller describes the request's sender to the gateway.
 func (r *request) newCaller(ask askFunc, notify notifyFunc) gateway.Caller {
-	caller := gateway.Caller{Caller: upstream.Caller{Capabilities: r.capabilities, LogLevel: r.wantedLevel(), Ask: ask, Notify: notify}}
+	caller := gateway.Caller{Caller: upstream.Caller{Capabilities: r.capabilities, LogLevel: r.wantedLevel(), Notify: notify}}
+	caller.Ask = func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+		// A shared server is told of both modes, whichever this client has.
+		if mode := cmp.Or(wire.View(params).Get("mode").Str, "form"); method == elicit && !elicits(r.capabilities, mode) {
+			return nil, wire.Errorf(wire.CodeInvalidParams, "the client does not support elicitation in %.20q mode", mode)
+		}
+		return ask(ctx, method, params)
+	}
 	if r.shared {
 		caller.ID, caller.User = r.id, "token "+r.user
 		if r.stateless && r.user != "" {
 			caller.ID = caller.User // which ties one person's separate requests together
 		}
 	}
-	if showsForms(r.capabilities) {
+	if elicits(r.capabilities, "form") {
 		caller.Confirm = r.confirm
 	}
 	return caller
@@ -52,16 +61,20 @@ func serves(capabilities json.RawMessage, method string) bool {
 	return wire.View(capabilities).Get(capability).IsObject()
 }
 
-// showsForms reports whether a client can elicit with a form, as one that names no mode can.
-func showsForms(capabilities json.RawMessage) bool {
+// elicits reports whether a client has a mode of elicitation. One that names none has forms.
+func elicits(capabilities json.RawMessage, mode string) bool {
 	modes := wire.View(capabilities).Get("elicitation")
-	return modes.IsObject() && (modes.Get("form").Exists() || !modes.Get("url").Exists())
+	return modes.IsObject() && (wire.ParseObject([]byte(modes.Raw)).Get(mode) != nil || mode == "form" && !modes.Get("url").Exists())
 }
 
 // ask sends the client a request and waits for its answer.
 func (r *request) ask(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 	if r.stateless {
 		return nil, wire.Errorf(wire.CodeMethodNotFound, "the client cannot be asked during %s", r.method)
+	}
+	if fields := wire.ParseObject(params); wire.Text(fields.Get("mode")) == "url" && fields.Get("elicitationId") == nil {
+		fields.Set("elicitationId", wire.Quote(rand.Text())) // which only the older revision has, and requires
+		params = fields.JSON()
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTime)
 	defer cancel()
@@ -94,7 +107,7 @@ func (r *request) confirm(ctx context.Context, q gateway.Question) (gateway.Answ
 		return gateway.Once, nil
 	}
 
-	answer, err := r.caller.Ask(ctx, "elicitation/create", approvalForm(q, !anonymous || !r.stateless))
+	answer, err := r.caller.Ask(ctx, elicit, approvalForm(q, !anonymous || !r.stateless))
 	switch reply := wire.View(answer); {
 	case err != nil, reply.Get("action").Str == "cancel": // as a host without a terminal answers
 		return gateway.No, &gateway.Refusal{Reason: fmt.Sprintf("%s needs the user's approval, and the question went unanswered. "+

@@ -30,6 +30,8 @@ type client struct {
 	hello       atomic.Pointer[request] // the request that attached it
 	outbox      chan func(context.Context)
 	initialized chan struct{}
+	life        context.Context // ends when it leaves, and takes its calls along
+	leave       context.CancelFunc
 	onEnd       func()
 
 	mu            sync.Mutex
@@ -65,6 +67,7 @@ func (s *server) newClient(id string, runs runs) *client {
 		subscriptions: map[string]subscription{},
 		approved:      map[string]bool{},
 	}
+	c.life, c.leave = context.WithCancel(context.Background())
 	c.sdk = mcp.NewServer(&mcp.Implementation{Name: "skillgate", Title: "Skillgate", Version: version.String()}, &mcp.ServerOptions{
 		Capabilities:              capabilities(),
 		SupportedProtocolVersions: revisionsFor(s.g.Config().Host),
@@ -104,18 +107,17 @@ func (c *client) attach(r *request) {
 	c.outbox = make(chan func(context.Context), maxQueued)
 	c.enlist(c)
 
-	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		_ = r.session.Wait() // how it ended is the transport's to report
-		cancel()
+		c.leave()
 	}()
 	go func() {
 		defer c.end()
 		for {
 			select {
 			case deliver := <-c.outbox:
-				deliver(ctx)
-			case <-ctx.Done():
+				deliver(c.life)
+			case <-c.life.Done():
 				return
 			}
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 func (r *request) listPrompts(ctx context.Context) (json.RawMessage, error) {
-	r.g.Settled(ctx)
+	r.g.Settle(ctx)
 	prompts := r.g.Prompts()
 	r.noteListed(promptList, digest(prompts))
 	return listResult("prompts", prompts), nil
@@ -21,14 +21,14 @@ func (r *request) getPrompt(ctx context.Context) (json.RawMessage, error) {
 }
 
 func (r *request) listResources(ctx context.Context) (json.RawMessage, error) {
-	r.g.Settled(ctx)
+	r.g.Settle(ctx)
 	resources, templates := r.resources.List()
 	r.noteListed(resourceList, digest(resources, templates))
 	return listResult("resources", resources), nil
 }
 
 func (r *request) listTemplates(ctx context.Context) (json.RawMessage, error) {
-	r.g.Settled(ctx)
+	r.g.Settle(ctx)
 	_, templates := r.resources.List()
 	r.presumeListed(resourceList)
 	return listResult("resourceTemplates", templates), nil
@@ -46,7 +46,7 @@ func (r *request) complete(ctx context.Context) (json.RawMessage, error) {
 }
 
 func (r *request) listSkills(ctx context.Context) (json.RawMessage, error) {
-	r.g.Settled(ctx)
+	r.g.Settle(ctx)
 	records, next := r.g.SkillRecords(wire.Text(r.params.Get("cursor")))
 	result := wire.ParseObject(listResult("skills", records))
 	if next != "" {

@@ -17,8 +17,9 @@ import (
 	"github.com/skillgate/skillgate/internal/wire"
 )
 
-// The notifications that are handled in more than one place.
+// The methods that are handled in more than one place.
 const (
+	elicit          = "elicitation/create"
 	progress        = "notifications/progress"
 	logMessage      = "notifications/message"
 	resourceUpdated = "notifications/resources/updated"
@@ -79,6 +80,9 @@ func (c *client) receive(sdk mcp.MethodHandler) mcp.MethodHandler {
 		r.user = message.GetExtra().Header.Get(userKey)
 		r.greet()
 		if handle := handlerFor(method); handle != nil {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(c.life, cancel)()
 			result, err := r.answer(ctx, handle)
 			if err != nil {
 				return nil, err
@@ -167,7 +171,7 @@ func (r *request) follow(ctx context.Context, result mcp.Result) mcp.Result {
 
 func (r *request) guide(ctx context.Context) string {
 	if r.g.Off() {
-		r.g.Settled(ctx) // the full index has every server's instructions
+		r.g.Settle(ctx) // the full index has every server's instructions
 	}
 	return r.g.Guide()
 }

@@ -145,10 +145,12 @@ func (s *sessions) find(id string) *client {
 	return s.live[id]
 }
 
+// bury ends a session for good, and the calls in it.
 func (s *sessions) bury(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.live[id] != nil {
+	if c := s.live[id]; c != nil {
+		defer c.leave()
 		s.deleted = append(s.deleted[max(0, len(s.deleted)+1-maxSessions):], id)
 	}
 }

@@ -24,7 +24,7 @@ func (c *client) subscribe(ctx context.Context, message *mcp.SubscribeRequest) e
 	if hello == nil {
 		return wire.Errorf(wire.CodeInvalidRequest, "a subscription needs a session; send initialize first")
 	}
-	at, err := c.resources.Subscribe(ctx, uri, hello.newCaller(nil, hello.notify))
+	at, err := c.resources.Subscribe(ctx, uri, hello.newCaller(hello.ask, hello.notify))
 	if err != nil {
 		return hello.wireError(err)
 	}

@@ -73,7 +73,7 @@ func parseTokens(data []byte) ([]Token, error) {
 		return nil, err
 	}
 	var tokens []Token
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		words := strings.Fields(line)
 		if comment := slices.IndexFunc(words, func(word string) bool { return word[0] == '#' }); comment >= 0 {
 			words = words[:comment]
@@ -88,6 +88,9 @@ func parseTokens(data []byte) ([]Token, error) {
 			token = Token{User: words[0], Secret: words[1]}
 		default:
 			return nil, fmt.Errorf(`line %d: write "TOKEN" or "NAME TOKEN", without other spaces`, i+1)
+		}
+		if strings.ContainsAny(strings.TrimRight(token.Secret, "="), `:,;="'`) { // none of which a bearer token may hold
+			return nil, fmt.Errorf("line %d: put a space, and nothing else, between the name and the token", i+1)
 		}
 		if len(token.Secret) < minTokenLength {
 			return nil, fmt.Errorf("line %d: a token needs at least %d characters", i+1, minTokenLength)

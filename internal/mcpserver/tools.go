@@ -16,9 +16,7 @@ import (
 const maxTasks = 4096
 
 func (r *request) listTools(ctx context.Context) (json.RawMessage, error) {
-	if r.g.Off() || len(r.g.Config().AlwaysOn) > 0 {
-		r.g.Settled(ctx)
-	}
+	r.g.SettleTools(ctx)
 	tools := r.tools()
 	r.noteListed(toolList, digest(tools))
 	if !r.g.Off() && r.host().defersTools {
