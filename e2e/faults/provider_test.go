@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -36,7 +37,7 @@ type providerState struct {
 	codes     map[string]url.Values // the request that each was given for
 	access    map[string]bool
 	refresh   map[string]bool
-	scope     string // of the last login
+	scope     string // of the last login, sorted
 	latest    string // access token
 	needs     string // a scope that calls need
 	refreshes int    // attempts
@@ -145,7 +146,7 @@ func (p *provider) authorize(w http.ResponseWriter, r *http.Request) any {
 		return refuse(w, "invalid_request")
 	}
 	answer := url.Values{"state": query["state"], "iss": {p.issuer}, "code": {rand.Text()}}
-	p.codes[answer.Get("code")], p.scope = query, query.Get("scope")
+	p.codes[answer.Get("code")], p.scope = query, strings.Join(slices.Sorted(strings.FieldsSeq(query.Get("scope"))), " ")
 	if p.declines {
 		answer = url.Values{"state": query["state"], "error": {"access_denied"}}
 	}
