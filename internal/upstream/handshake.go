@@ -42,10 +42,6 @@ func declared(host, c Caller) json.RawMessage {
 	return all.JSON()
 }
 
-func (s *session) declares(capabilities json.RawMessage) bool {
-	return sameJSON(s.capabilities, capabilities)
-}
-
 func sameJSON(a, b json.RawMessage) bool {
 	var x, y any
 	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)

@@ -128,18 +128,14 @@ func (s *Server) acquire(ctx context.Context, c Caller, keep bool) (*session, er
 	host := s.options.Host()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// A session opened for a listing may have been told less than this caller
-	// can do, and a handshake cannot be repeated.
-	for keep && s.current != nil && s.current.ctx.Err() == nil && !s.current.kept && !s.current.declares(declared(host, c)) {
-		listing := s.current
+	for busy := s.obstacle(host, c, keep); busy != nil; busy = s.obstacle(host, c, keep) {
 		s.mu.Unlock()
-		err := listing.await(ctx, listing.firstRound.done)
-		s.mu.Lock()
-		if ctx.Err() != nil {
-			return nil, err
+		select {
+		case <-busy:
+		case <-ctx.Done():
 		}
-		if !listing.kept {
-			listing.end(errStopped)
+		if s.mu.Lock(); ctx.Err() != nil {
+			return nil, ctx.Err()
 		}
 	}
 	if s.closed {
@@ -154,8 +150,29 @@ func (s *Server) acquire(ctx context.Context, c Caller, keep bool) (*session, er
 		s.sessions.Go(func() { next.run(previous) })
 	}
 	s.current.users++
-	s.current.kept = s.current.kept || keep
+	if keep && !s.current.kept {
+		s.current.kept = true
+		s.current.claim()
+	}
 	return s.current, nil
+}
+
+// obstacle returns what has to be waited for before the current session can be
+// used or replaced, if anything. The lock must be held.
+func (s *Server) obstacle(host, c Caller, keep bool) <-chan struct{} {
+	switch current := s.current; {
+	case current == nil:
+	case current.ctx.Err() != nil:
+		if !isClosed(current.attempted) {
+			return current.attempted // its failure is yet to count towards the back-off
+		}
+	case keep && !current.kept && !sameJSON(current.capabilities, declared(host, c)):
+		// Opened for a listing, it was told of other capabilities than this
+		// caller's, and a handshake cannot be repeated. It ends with the listing,
+		// unless another caller keeps it.
+		return current.claimed.Done()
+	}
+	return nil
 }
 
 func (s *Server) release(session *session) {

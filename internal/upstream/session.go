@@ -34,6 +34,9 @@ type session struct {
 
 	ctx        context.Context // ends with the session, for the reason given to end
 	end        context.CancelCauseFunc
+	claimed    context.Context // ends once the session is kept, or has ended
+	claim      context.CancelFunc
+	attempted  chan struct{} // closed once the start has worked or failed
 	ready      chan struct{} // closed once requests may be made
 	gone       chan struct{} // closed once the link is released
 	firstRound *round
@@ -63,6 +66,7 @@ func newSession(server *Server, capabilities json.RawMessage) *session {
 	s := &session{
 		server:       server,
 		capabilities: capabilities,
+		attempted:    make(chan struct{}),
 		ready:        make(chan struct{}),
 		gone:         make(chan struct{}),
 		firstRound:   newRound(),
@@ -73,6 +77,7 @@ func newSession(server *Server, capabilities json.RawMessage) *session {
 		listening:    map[string]context.CancelFunc{},
 	}
 	s.ctx, s.end = context.WithCancelCause(context.Background())
+	s.claimed, s.claim = context.WithCancel(s.ctx)
 	return s
 }
 
@@ -86,6 +91,7 @@ func (s *session) run(previous *session) {
 
 	err := s.start()
 	s.server.started(err)
+	close(s.attempted)
 	if err != nil {
 		s.end(err)
 	} else {
