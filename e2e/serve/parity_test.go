@@ -76,7 +76,7 @@ var madeUp = regexp.MustCompile(`[0-9a-f]{8}(-?[0-9a-f]{4}){4}[0-9a-f]{8}|\d{4}-
 
 func (s *survey) ask(label, method, params string) gjson.Result {
 	m := s.request(method, params)
-	answer := ""
+	var answer string
 	if m.Error != nil {
 		answer = fmt.Sprintf("error %d %s %s", m.Error.Code, m.Error.Message, m.Error.Data)
 	} else {
@@ -87,7 +87,7 @@ func (s *survey) ask(label, method, params string) gjson.Result {
 }
 
 func (s *survey) tools() {
-	testenv.Eventually(s.t, "the server is listed", func() bool { return strings.Contains(s.listed(), "get-roots-list") })
+	testenv.Eventually(s.t, "the server is listed", func() bool { return strings.Contains(s.listed(), "trigger-sampling-request") })
 	for _, tool := range s.ok("tools/list", `{}`).Get("tools").Array() {
 		name, theirs := strings.CutPrefix(tool.Get("name").Str, s.prefix)
 		if !theirs {
@@ -187,7 +187,7 @@ func everything(t *testing.T, transport string) (env *testenv.Env, connect func(
 
 func TestParityWithServerEverything(t *testing.T) {
 	t.Parallel()
-	for behind, ways := range map[string][]way{"stdio": ways[1:], "http": {ways[1], ways[3]}} {
+	for behind, ways := range map[string][]way{"stdio": ways[1:], "http": {ways[1], ways[3], {"shared", wire.Handshake}}} {
 		t.Run("server-on-"+behind, func(t *testing.T) {
 			t.Parallel()
 			var want map[string]string
@@ -226,12 +226,15 @@ func compareSurveys(t *testing.T, w way, got, want map[string]string) {
 	if w.revision == wire.Stateless { // which has no tasks
 		maps.DeleteFunc(want, func(question, _ string) bool { return strings.Contains(question, "task") })
 	}
+	for name := range toolTrials {
+		equal(t, "the server has the tool "+name, want["tool "+name] != "", true)
+	}
+	if w.transport == "shared" { // where the server is given no roots, and so has no tool for them
+		maps.DeleteFunc(want, func(question, _ string) bool { return strings.Contains(question, "get-roots-list") })
+	}
 	for question, answer := range want {
 		equal(t, fmt.Sprint(w, question), got[question], answer)
 	}
 	equal(t, "the number of answers", len(got), len(want))
-	for name := range toolTrials {
-		equal(t, "the tool "+name+" is offered", got["tool "+name] != "", true)
-	}
 	t.Logf("%v: %d answers compared", w, len(want))
 }

@@ -156,13 +156,13 @@ func (p *peer) ok(method, params string) gjson.Result {
 }
 
 // fails makes a request that must end in an error with this code.
-func (p *peer) fails(code int64, method, params string) *wire.Error {
+func (p *peer) fails(code int64, method, params string) wire.Error {
 	p.t.Helper()
 	m := p.request(method, params)
 	if m.Error == nil || m.Error.Code != code {
 		p.t.Fatalf("%s %s: got %s %+v, want error %d", method, params, m.Result, m.Error, code)
 	}
-	return m.Error
+	return *m.Error
 }
 
 func native(tool, arguments string) string {

@@ -167,7 +167,7 @@ func TestHostHabits(t *testing.T) {
 func TestBadLinesCostOnlyThemselves(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t, wire.Handshake, "")
-	stdin, _ := p.onStdio(testenv.New(t).Command("serve"))
+	stdin := p.onStdio(testenv.New(t).Command("serve"))
 	p.greet()
 	_, _ = io.WriteString(stdin, "\r\nnot json\n[]\n"+`{"id":"v1","method":"ping"}`+"\n"+
 		`{"jsonrpc":"2.0","id":"deep","method":"ping","params":`+strings.Repeat("[", 5000)+strings.Repeat("]", 5000)+"}\n"+

@@ -66,7 +66,7 @@ func interrupt(cmd *exec.Cmd) error {
 }
 
 // onStdio starts a server, and connects the peer to it without a greeting.
-func (p *peer) onStdio(cmd *exec.Cmd) (stdin io.WriteCloser, server *process) {
+func (p *peer) onStdio(cmd *exec.Cmd) (stdin io.Writer) {
 	p.t.Helper()
 	stdin, _ = cmd.StdinPipe()
 	stdout, _ := cmd.StdoutPipe()
@@ -76,7 +76,7 @@ func (p *peer) onStdio(cmd *exec.Cmd) (stdin io.WriteCloser, server *process) {
 		defer writing.Unlock()
 		_, _ = stdin.Write(m.Append(nil))
 	}
-	server = launch(p.t, cmd)
+	launch(p.t, cmd)
 	go func() {
 		for lines := wire.NewReader(stdout); ; {
 			line, err := lines.Line()
@@ -86,7 +86,7 @@ func (p *peer) onStdio(cmd *exec.Cmd) (stdin io.WriteCloser, server *process) {
 			p.receive(line)
 		}
 	}()
-	return stdin, server
+	return stdin
 }
 
 func (p *peer) overStdio(env *testenv.Env, flags ...string) *peer {
@@ -183,7 +183,7 @@ func (p *peer) post(ctx context.Context, url, token string, m wire.Message) stri
 		request.Header.Set("Mcp-Method", m.Method)
 		request.Header.Set("Mcp-Name", wire.EncodeHeader(params.Get("name").Str+params.Get("uri").Str))
 	}
-	response, err := httpClient.Do(request) //nolint:bodyclose // read does
+	response, err := httpClient.Do(request)
 	if err != nil {
 		return err.Error()
 	}
@@ -221,13 +221,16 @@ var ways = []way{
 	{"http", wire.Stateless},
 }
 
-// connect starts a gateway for one user, and connects the peer to it.
+// connect starts a gateway, and connects the peer to it. Only a "shared" one is for several people.
 func (w way) connect(p *peer, env *testenv.Env, flags ...string) *peer {
 	p.t.Helper()
-	if w.transport == "stdio" {
+	switch w.transport {
+	case "stdio":
 		return p.overStdio(env, flags...)
+	case "http":
+		flags = append(flags, "--single-user")
 	}
-	return p.overHTTP(serveHTTP(p.t, env, append(flags, "--single-user")...).url, token)
+	return p.overHTTP(serveHTTP(p.t, env, flags...).url, token)
 }
 
 func eachWay(t *testing.T, test func(t *testing.T, w way)) {

@@ -94,7 +94,7 @@ func capabilities() *mcp.ServerCapabilities {
 		Prompts:     &mcp.PromptCapabilities{ListChanged: true},
 		Resources:   &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
 		Completions: &mcp.CompletionCapabilities{},
-		Logging:     &mcp.LoggingCapabilities{},
+		Logging:     &mcp.LoggingCapabilities{}, //nolint:staticcheck // deprecated, but servers still log
 		Extensions:  object{wire.SkillsExtension: object{}},
 	}
 }
