@@ -9,29 +9,25 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/skillgate/skillgate/internal/testenv"
 	"github.com/skillgate/skillgate/internal/wire"
 )
 
-// The suite calls tools by fixed names, and sends no token. It gets the tools
-// from the Go SDK's conformance server, and an adapter sees to the rest.
+// As a client the suite calls tools by fixed names, and sends no token. It gets
+// the tools from the Go SDK's conformance server, and an adapter sees to the rest.
 
 const (
 	conformanceServer = "github.com/modelcontextprotocol/go-sdk/conformance/everything-server"
 	suitePrefix       = "suite__"
 )
-
-// conformanceExceptions are the checks that do not succeed, all of them
-// recommendations. docs/gateway.md explains them.
-var conformanceExceptions = []string{
-	"server-sse-priming-event WARNING",
-	"server-sse-retry-field WARNING",
-}
 
 // adapter adds the token, and the server's prefix to the names of tools. It
 // changes nothing else, not even Host and Origin.
@@ -68,9 +64,40 @@ func (u unprefixed) Write(p []byte) (int, error) {
 	return len(p), err
 }
 
-func TestConformanceSuite(t *testing.T) {
+// runSuite runs one side's scenarios, and requires that only these have a check
+// that fails or warns. docs/gateway.md explains each of them.
+func runSuite(t *testing.T, env *testenv.Env, scenarios int, exceptions []string, arguments ...string) {
+	t.Helper()
+	results := env.Path("~/results")
+	arguments = append([]string{"--import", testdata("node20.mjs"), testenv.NPM(t, ".bin/conformance")}, arguments...)
+	out, _ := env.Program(testenv.Installed(t, "node"), append(arguments, "--suite", "all", "-o", results)...).CombinedOutput()
+
+	files, _ := doublestar.Glob(os.DirFS(results), "**/checks.json")
+	var faulted []string
+	for _, file := range files {
+		scenario := path.Dir(file)
+		scenario = scenario[:len(scenario)-len("-2006-01-02T15-04-05-000Z")]
+		for _, check := range wire.View([]byte(env.Read(filepath.Join(results, file)))).Array() {
+			// How late a reconnection is depends on how busy the machine is.
+			late := check.Get("id").Str == "client-sse-retry-timing" && !check.Get("details.tooEarly").Bool()
+			if status := check.Get("status").Str; !late && (status == "FAILURE" || status == "WARNING") {
+				faulted = append(faulted, scenario+" "+status)
+			}
+		}
+	}
+	slices.Sort(faulted)
+	equal(t, "exceptions", strings.Join(slices.Compact(faulted), ", "), strings.Join(exceptions, ", "))
+	equal(t, "scenarios", len(files), scenarios)
+	_, summary, found := strings.Cut(string(out), "SUMMARY ===")
+	if !found {
+		summary = string(out)
+	}
+	t.Log(summary)
+}
+
+func TestConformanceAsAServer(t *testing.T) {
 	t.Parallel()
-	suite, env := testenv.NPM(t, ".bin/conformance"), testenv.New(t)
+	env := testenv.New(t)
 	fixture := env.Path("~/conformance-server.exe")
 	if out, err := exec.Command("go", "build", "-o", fixture, conformanceServer).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -79,32 +106,20 @@ func TestConformanceSuite(t *testing.T) {
 	env.OK("list")
 	s := serveHTTP(t, env)
 
-	results := env.Path("~/results")
-	out, err := env.Program(testenv.Installed(t, "node"), "--import", testdata("node20.mjs"),
-		suite, "server", "--suite", "all", "--url", adapter(t, s.url), "-o", results).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-
-	scenarios, _ := filepath.Glob(filepath.Join(results, "*", "checks.json"))
-	var exceptions []string
-	passed := 0
-	for _, file := range scenarios {
-		content, _ := os.ReadFile(file)
-		for _, check := range wire.View(content).Array() {
-			switch status := check.Get("status").Str; status {
-			case "SUCCESS":
-				passed++
-			case "INFO":
-			default:
-				exceptions = append(exceptions, check.Get("id").Str+" "+status)
-			}
-		}
-	}
-	slices.Sort(exceptions)
-	equal(t, "exceptions", strings.Join(exceptions, ", "), strings.Join(conformanceExceptions, ", "))
-	equal(t, "scenarios", len(scenarios), 32)
+	runSuite(t, env, 32, []string{"server-server-sse-polling WARNING"}, "server", "--url", adapter(t, s.url))
 	// Some scenarios would take any text for a result, even the gateway's refusal.
 	equal(t, "calls that ended in a tool's error", strings.Count(s.log.String(), `"tool error"`), 1)
-	t.Logf("%d checks passed in %d scenarios", passed, len(scenarios))
+}
+
+func TestConformanceAsAClient(t *testing.T) {
+	t.Parallel()
+	env := testenv.New(t)
+	env.Setenv("NODE_PATH", testenv.NPM(t, "."))
+	runSuite(t, env, 26, []string{
+		"auth/2025-03-26-oauth-metadata-backcompat FAILURE",
+		"auth/basic-cimd WARNING",
+		"auth/client-credentials-basic FAILURE",
+		"auth/client-credentials-jwt FAILURE",
+		"auth/cross-app-access-complete-flow FAILURE",
+	}, "client", "--timeout", "240000", "--command", `node "`+testdata("user.cjs")+`" skillgate`)
 }
