@@ -99,8 +99,9 @@ func subtract(vectors *mat.Dense, center []float64) {
 
 var errUniform = errors.New("the vectors are all alike")
 
-// whitening centers the sample and gives its principal components equal
-// variance. Otherwise a few directions that all words share outweigh meaning.
+// whitening centers the sample and evens out its principal components, or a
+// few directions that all words share would outweigh meaning. It goes half
+// way: making them equal matches worse across languages.
 func whitening(sample *mat.Dense) (projection, error) {
 	count, width := sample.Dims()
 	p := projection{make([]float64, width), mat.NewDense(width, dimensions, nil)}
@@ -112,18 +113,25 @@ func whitening(sample *mat.Dense) (projection, error) {
 
 	var covariance mat.SymDense
 	covariance.SymOuterK(1/float64(count), sample.T())
-	const noise = 1e-12 // a variance that is only rounding
 	var eigen mat.EigenSym
-	if !eigen.Factorize(&covariance, true) || floats.Max(eigen.RawValues()) < noise {
+	if !eigen.Factorize(&covariance, true) {
 		return p, errUniform
 	}
-	for d := range min(width, dimensions) {
-		component := width - 1 - d // they come by rising variance
-		if variance := eigen.RawValues()[component]; variance >= noise {
-			axis := mat.Col(nil, component, eigen.RawQ())
-			floats.Scale(1/math.Sqrt(variance), axis)
-			p.axes.SetCol(d, axis)
+	const noise = 1e-12 // a variance that is only rounding
+	var deviations []float64
+	for _, variance := range slices.Backward(eigen.RawValues()) {
+		if variance > noise && len(deviations) < dimensions {
+			deviations = append(deviations, math.Sqrt(variance))
 		}
+	}
+	if len(deviations) == 0 {
+		return p, errUniform
+	}
+	typical := floats.Sum(deviations) / float64(len(deviations))
+	for d, deviation := range deviations {
+		axis := mat.Col(nil, width-1-d, eigen.RawQ())
+		floats.Scale(1/math.Sqrt(deviation*typical), axis)
+		p.axes.SetCol(d, axis)
 	}
 	return p, nil
 }
