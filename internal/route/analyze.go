@@ -16,8 +16,8 @@ type analyzer struct {
 }
 
 type spelling struct {
-	word      *tally
-	band      band
+	word *tally
+	lore
 	folded    string
 	fragments []*tally // made on first use
 }
@@ -58,7 +58,7 @@ func (a *analyzer) analyze(entries []entry, doc int, d *Doc) ([]entry, masses) {
 	for _, name := range append([]string{d.Name}, d.Aliases...) {
 		a.add(a.tally(nameTerm(name)), 1, inName)
 	}
-	saturation := T("k1", 1.2)
+	const saturation = 1.8
 	for _, t := range a.touched {
 		entries = append(entries, newEntry(t.term, newPosting(doc, t.in, t.count/(t.count+saturation))))
 		t.count, t.in = 0, 0
@@ -79,7 +79,7 @@ func (a *analyzer) count(p passage) (mass float64) {
 			}
 		}
 	}
-	lengthEffect := T("b", 0.75)
+	const lengthEffect = 0.4
 	weight := p.weight / (1 - lengthEffect + lengthEffect*length/p.usual)
 	summary := p.in&(inName|inDescription|inIntent) != 0
 	var previous *tally
@@ -95,6 +95,9 @@ func (a *analyzer) count(p passage) (mass float64) {
 		}
 		for _, f := range a.fragments(t.spelling) {
 			a.add(f, weight, p.in)
+		}
+		if t.sense != 0 {
+			a.add(a.tally(senseTerm(t.sense)), weight, p.in)
 		}
 		if previous != nil {
 			a.add(a.tally(pairTerm(previous.term, t.word.term)), weight, p.in)
@@ -126,7 +129,7 @@ func (a *analyzer) spelling(text string) *spelling {
 	if s == nil {
 		folded := fold(text)
 		t := wordTerm(folded)
-		s = &spelling{word: a.tally(t), band: lexicon()[t], folded: folded}
+		s = &spelling{word: a.tally(t), lore: lexicon()[t], folded: folded}
 		a.spellings[text] = s
 	}
 	return s

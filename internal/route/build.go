@@ -10,11 +10,12 @@ import (
 )
 
 // Build returns the stored form of an index of docs, for [Open]. The embedder
-// may be nil. Documents past the first 1,048,576 are left out.
+// may be nil. Documents past the first 1,048,575 are left out.
 func Build(docs []Doc, e Embedder) []byte {
 	docs = docs[:min(len(docs), maxDocs)]
 	const perWorker = 64 // fewer documents do not repay a worker's own cache of spellings
 	shares := make([][]entry, min(runtime.GOMAXPROCS(0), 1+len(docs)/perWorker))
+	vectors := make([][]byte, len(shares))
 	mass := make([]masses, len(docs))
 	var wg sync.WaitGroup
 	for w := range shares {
@@ -22,12 +23,15 @@ func Build(docs []Doc, e Embedder) []byte {
 			a := newAnalyzer()
 			for doc := w * len(docs) / len(shares); doc < (w+1)*len(docs)/len(shares); doc++ {
 				shares[w], mass[doc] = a.analyze(shares[w], doc, &docs[doc])
+				if e != nil {
+					vectors[w] = appendVector(vectors[w], e.Embed(gist(&docs[doc])))
+				}
 			}
 		})
 	}
 	wg.Wait()
 
-	var parts [sections][]byte
+	parts := [sections][]byte{vectorSection: slices.Concat(vectors...)}
 	writeTerms(&parts, sortByTerm(slices.Concat(append(shares, lexiconEntries())...)))
 	for doc := range docs {
 		writeDoc(&parts, &docs[doc], mass[doc])
@@ -39,13 +43,13 @@ func Build(docs []Doc, e Embedder) []byte {
 	return slices.Concat(append([][]byte{header}, parts[:]...)...)
 }
 
-// bandMark is set in place of a posting in an entry that gives its term's band.
-const bandMark = math.MaxUint32 &^ 3
+// loreMark is set in place of a document in an entry that gives its term's lore.
+const loreMark = maxDocs << 12
 
 func lexiconEntries() []entry {
 	var entries []entry
-	for t, b := range lexicon() {
-		entries = append(entries, newEntry(t, bandMark|posting(b)))
+	for t, known := range lexicon() {
+		entries = append(entries, newEntry(t, loreMark|posting(known.band)<<8|posting(known.sense)))
 	}
 	return entries
 }
@@ -74,21 +78,21 @@ func sortByTerm(entries []entry) []entry {
 }
 
 func writeTerms(parts *[sections][]byte, entries []entry) {
-	var terms, starts, bands []byte
+	var terms, starts, lore []byte
 	postings := make([]byte, 0, 4*len(entries))
 	for i, e := range entries {
 		if i == 0 || e.term() != entries[i-1].term() {
 			terms = appendUint32(terms, e.term())
 			starts = appendUint32(starts, len(postings)/4)
-			bands = append(bands, byte(rare))
+			lore = append(lore, byte(rare), 0)
 		}
-		if p := posting(e); p >= bandMark {
-			bands[len(bands)-1] = byte(p - bandMark)
+		if p := posting(e); p >= loreMark {
+			copy(lore[len(lore)-2:], []byte{byte((p - loreMark) >> 8), byte(p)})
 		} else {
 			postings = appendUint32(postings, p)
 		}
 	}
-	parts[termSection], parts[bandSection], parts[postingSection] = terms, bands, postings
+	parts[termSection], parts[loreSection], parts[postingSection] = terms, lore, postings
 	parts[startSection] = appendUint32(starts, len(postings)/4)
 }
 

@@ -8,8 +8,8 @@ import (
 // The chances at which the router acts.
 const (
 	uniqueChance = 0.95 // a search shows the match alone
-	clearChance  = 0.75 // activate or recommend
-	hintChance   = 0.65 // of the hinted together
+	clearChance  = 0.82 // activate or recommend
+	hintChance   = 0.7  // of the hinted together
 	maxHints     = 3
 )
 
@@ -57,7 +57,7 @@ func (ix *Index) Route(p Prompt) Decision {
 
 // decide returns the first clear verdict, or else the first hint.
 func (ix *Index) decide(text string, r reading, files []string, eligible func(int) bool) verdict {
-	ranked := ix.rank(text, r, shortlisted, eligible)
+	ranked := ix.rank(text, r, Shortlisted, eligible)
 	var hint verdict
 	for _, v := range []verdict{
 		judge(Explicit, ix.mistyped(text, eligible)),
@@ -122,7 +122,7 @@ func namedAlone(ranked []candidate) []candidate {
 func (ix *Index) intended(r reading, ranked []candidate) []candidate {
 	var list []candidate
 	for _, c := range ranked {
-		if ix.mass(c.doc, recordIntentMass) > 0 && c.signals[signalLead] >= T("intentLead", 0.6) {
+		if ix.mass(c.doc, recordIntentMass) > 0 && c.signals[signalLead] >= 0.6 {
 			list = append(list, candidate{doc: c.doc})
 		}
 	}

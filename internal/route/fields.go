@@ -2,9 +2,9 @@ package route
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // A field is a set of the parts of a document that ranking tells apart.
@@ -28,9 +28,9 @@ type passage struct {
 }
 
 // Only the start of a long text is read. That is where authors say what a thing is for.
-var (
+const (
 	maxSummary = 2048
-	maxDetails = int(T("maxDetails", 4096))
+	maxDetails = 6144
 )
 
 // passages cuts a document up. The usual lengths are fixed, not the catalog's
@@ -39,15 +39,15 @@ func passages(d *Doc) []passage {
 	description, excluded := splitExclusions(head(d.Description, maxSummary))
 	intent, alsoExcluded := splitExclusions(head(d.WhenToUse, maxSummary))
 	return []passage{
-		{head(ownName(d), maxSummary), inName, T("wName", 2), T("uName", 3)},
-		{description, inDescription, 1, T("uDesc", 20)},
-		{intent, inIntent, 1, T("uDesc", 20)},
+		{head(ownName(d), maxSummary), inName, 1.3, 4.5},
+		{description, inDescription, 1, 15},
+		{intent, inIntent, 1, 15},
 		{head(strings.Join(d.Triggers, ", "), maxSummary), inDescription, 1, 10},
-		{excluded + alsoExcluded, inExclusion, T("wExcl", 0.2), 20},
-		{d.Server, inDescription, T("wServer", 1), 2},
+		{excluded + alsoExcluded, inExclusion, 0.2, 20},
+		{d.Server, inDescription, 1, 2},
 		{head(d.ServerDescription, maxSummary/8), inDetails, 0.2, 20},
-		{head(d.Body, maxDetails), inDetails, T("wBody", 0.4), T("uBody", 400)},
-		{head(schemaText(d.Schema), maxDetails), inDetails, T("wParam", 0.3), T("uParam", 50)},
+		{head(d.Body, maxDetails), inDetails, 0.06, 150},
+		{head(schemaText(d.Schema), maxDetails), inDetails, 0.7, 50},
 	}
 }
 
@@ -67,15 +67,16 @@ var exclusionCues = []string{
 
 // splitExclusions takes out each "do not use for" clause, to the end of its sentence.
 func splitExclusions(text string) (rest, excluded string) {
+	lowered := asciiLower(text)
 	for _, cue := range exclusionCues {
 		for {
-			start := strings.Index(asciiLower(text), cue)
+			start := strings.Index(lowered, cue)
 			if start < 0 {
 				break
 			}
 			end := start + sentenceEnd(text[start:])
 			excluded += text[start+len(cue):max(end, start+len(cue))] + ". "
-			text = text[:start] + text[end:]
+			text, lowered = text[:start]+text[end:], lowered[:start]+lowered[end:]
 		}
 	}
 	return text, excluded
@@ -99,35 +100,28 @@ func sentenceEnd(text string) int {
 	return len(text)
 }
 
-// schema is the part of a JSON Schema that is written for readers.
-type schema struct {
-	Description string            `json:"description"`
-	Enum        []string          `json:"enum"`
-	Properties  map[string]schema `json:"properties"`
-	Items       *schema           `json:"items"`
-	AnyOf       []schema          `json:"anyOf"`
-}
-
 // schemaText returns the names, descriptions and choices of a tool's parameters.
-func schemaText(raw json.RawMessage) string {
-	if len(raw) == 0 {
-		return ""
-	}
-	var s schema
-	_ = json.Unmarshal(raw, &s) // a part of another type is skipped, and the rest still read
-	return strings.Join(s.appendText(nil), " ")
+func schemaText(schema json.RawMessage) string {
+	var text strings.Builder
+	writeSchema(&text, gjson.ParseBytes(schema))
+	return text.String()
 }
 
-func (s schema) appendText(text []string) []string {
-	text = append(append(text, s.Description), s.Enum...)
-	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
-		text = s.Properties[name].appendText(append(text, name))
+func writeSchema(text *strings.Builder, schema gjson.Result) {
+	if !schema.IsObject() {
+		return
 	}
-	for _, choice := range s.AnyOf {
-		text = choice.appendText(text)
+	for keyword, value := range schema.ForEach {
+		switch keyword.Str {
+		case "description":
+			text.WriteString(value.Str + " ")
+		case "items":
+			writeSchema(text, value)
+		case "properties", "enum", "anyOf":
+			for name, inner := range value.ForEach {
+				text.WriteString(name.Str + inner.Str + " ")
+				writeSchema(text, inner)
+			}
+		}
 	}
-	if s.Items != nil {
-		text = s.Items.appendText(text)
-	}
-	return text
 }

@@ -10,7 +10,7 @@ import (
 // The stored form is the version, the size of each section, and the sections.
 const (
 	termSection    = iota // uint32 each: the terms, in order
-	bandSection           // a byte each: the band of each term
+	loreSection           // two bytes each: the band and the sense of each term
 	startSection          // uint32 each: where each term's postings start, and where the last end
 	postingSection        // uint32 each
 	recordSection         // a record for each document
@@ -48,8 +48,8 @@ const separator = "\x00"
 // much that counts. Postings sort by document.
 type posting uint32
 
-// maxDocs is as many documents as a posting can tell apart.
-const maxDocs = 1 << 20
+// maxDocs is as many documents as a posting can tell apart. The next number marks lore.
+const maxDocs = 1<<20 - 1
 
 func newPosting(doc int, in field, impact float64) posting {
 	return posting(doc)<<12 | posting(in)<<8 | posting(impact*255+0.5)
@@ -68,7 +68,7 @@ func (u uint32s) at(i int) uint32 { return binary.LittleEndian.Uint32(u[4*i:]) }
 // An Index answers queries. It is immutable and safe for concurrent use.
 type Index struct {
 	terms, starts, postings, records uint32s
-	bands, names, rules, vectors     []byte
+	lore, names, rules, vectors      []byte
 	embedder                         Embedder
 }
 
@@ -88,21 +88,24 @@ func Open(data []byte, e Embedder) (*Index, error) {
 		}
 		parts[i], rest = rest[:size], rest[size:]
 	}
+	if len(parts[vectorSection]) > 0 && e == nil {
+		return nil, errors.New("the index was built with a model")
+	}
 	return &Index{
-		terms: parts[termSection], bands: parts[bandSection], starts: parts[startSection],
+		terms: parts[termSection], lore: parts[loreSection], starts: parts[startSection],
 		postings: parts[postingSection], records: parts[recordSection],
 		names: parts[nameSection], rules: parts[ruleSection], vectors: parts[vectorSection],
 		embedder: e,
 	}, nil
 }
 
-// find returns a term's postings and band.
-func (ix *Index) find(t term) (uint32s, band) {
+// find returns a term's postings and lore.
+func (ix *Index) find(t term) (uint32s, lore) {
 	i := sort.Search(ix.terms.len(), func(i int) bool { return term(ix.terms.at(i)) >= t })
 	if i == ix.terms.len() || term(ix.terms.at(i)) != t {
-		return nil, rare
+		return nil, lore{}
 	}
-	return ix.postings[4*ix.starts.at(i) : 4*ix.starts.at(i+1)], band(ix.bands[i])
+	return ix.postings[4*ix.starts.at(i) : 4*ix.starts.at(i+1)], lore{band(ix.lore[2*i]), ix.lore[2*i+1]}
 }
 
 func (ix *Index) size() int { return ix.records.len() / recordSize }

@@ -2,6 +2,7 @@ package route
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -17,23 +18,52 @@ const (
 	stop                 // says nothing
 )
 
-//go:embed lexicon.txt
-var lexiconText string
+// worth is what a word of this band says, where a rare word says 1.
+func (b band) worth() float64 {
+	return [...]float64{rare: 1, everyday: 0.7, vague: 0.15, stop: 0}[b]
+}
+
+// lore is what is known of a word before any catalog is seen.
+type lore struct {
+	band  band
+	sense uint8 // shared with its synonyms; 0 if it has none
+}
+
+var (
+	//go:embed lexicon.txt
+	bandText string
+	//go:embed synonyms.txt
+	synonymText string
+)
 
 // lexicon is read only by Build, which stores it in the index.
-var lexicon = sync.OnceValue(func() map[term]band {
+var lexicon = sync.OnceValue(func() map[term]lore {
+	known := make(map[term]lore, 2048)
 	headings := map[string]band{"[stop]": stop, "[vague]": vague, "[everyday]": everyday}
-	bands := make(map[term]band, 2048)
 	var current band
-	for line := range strings.Lines(lexiconText) {
-		line, _, _ = strings.Cut(line, "#")
-		for word := range strings.FieldsSeq(line) {
-			if b, ok := headings[word]; ok {
-				current = b
-			} else {
-				bands[wordTerm(fold(word))] = current
-			}
+	for _, word := range slices.Concat(wordLines(bandText)...) {
+		if b, ok := headings[word]; ok {
+			current = b
+		} else {
+			known[wordTerm(fold(word))] = lore{band: current}
 		}
 	}
-	return bands
+	for i, synonyms := range wordLines(synonymText) {
+		for _, word := range synonyms {
+			t := wordTerm(fold(word))
+			known[t] = lore{known[t].band, uint8(i + 1)}
+		}
+	}
+	return known
 })
+
+// wordLines returns the words of each line that has any outside a comment.
+func wordLines(text string) (lines [][]string) {
+	for line := range strings.Lines(text) {
+		line, _, _ = strings.Cut(line, "#")
+		if fields := strings.Fields(line); len(fields) > 0 {
+			lines = append(lines, fields)
+		}
+	}
+	return lines
+}

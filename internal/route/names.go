@@ -101,7 +101,7 @@ func (ix *Index) meant(text string, allowTypo bool, eligible func(int) bool) (do
 		}
 		return docs, false
 	}
-	if _, b := ix.find(wordTerm(fold(text))); !allowTypo || b != rare || utf8.RuneCountInString(text) < 3 {
+	if _, known := ix.find(wordTerm(fold(text))); !allowTypo || known.band != rare || utf8.RuneCountInString(text) < 3 {
 		return nil, false
 	}
 	if docs = ix.misnamed(text, eligible); len(docs) != 1 {

@@ -10,7 +10,7 @@ package route
 import "encoding/json"
 
 // Version changes whenever the stored form or the analysis of text does.
-const Version = 1
+const Version = 2
 
 // Kind tells tools from skills. In a query, the empty Kind means both.
 type Kind string

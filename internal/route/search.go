@@ -12,7 +12,7 @@ func (ix *Index) Search(q Query) Results {
 	limit := cmp.Or(max(q.Limit, 0), 5)
 	text := clip(q.Text)
 	r := ix.read(text)
-	list := ix.rank(text, r, max(limit, shortlisted), ix.eligible(q.Kind, q.Skip))
+	list := ix.rank(text, r, max(limit, Shortlisted), ix.eligible(q.Kind, q.Skip))
 	return Results{
 		Matches: ix.matches(r, list[:min(limit, len(list))], Description, q.Explain),
 		Unique:  len(list) > 0 && list[0].chance >= uniqueChance,
@@ -27,7 +27,7 @@ func (ix *Index) eligible(kind Kind, skip func(int) bool) func(int) bool {
 
 // rank returns about n candidates, best first.
 func (ix *Index) rank(text string, r reading, n int, eligible func(int) bool) []candidate {
-	list := ix.shortlist(r, n, eligible)
+	list := r.shortlist(n, eligible)
 	include := func(docs []int, name string) {
 		for _, doc := range docs[:min(n, len(docs))] {
 			i := slices.IndexFunc(list, func(c candidate) bool { return c.doc == doc })
@@ -54,25 +54,23 @@ func (ix *Index) rank(text string, r reading, n int, eligible func(int) bool) []
 
 	ix.weigh(r, list, Description)
 	if len(exact) > 0 {
-		putFirst(list, exact, typo)
-	} else {
-		ix.applyPriority(list)
+		return onlyNamed(list, exact, typo)
 	}
+	ix.applyPriority(list)
 	return list
 }
 
-// putFirst gives all the chance to the documents that the whole query names.
-func putFirst(list []candidate, docs []int, typo bool) {
-	for i := range list {
-		c := &list[i]
-		if c.chance = 0; slices.Contains(docs, c.doc) {
-			c.chance, c.outright = 1/float64(len(docs)), "the query is its name"
-			if typo {
-				c.outright = "the query is one typo from its name, and from no other"
-			}
-		}
+// onlyNamed keeps the documents that the whole query names, and shares all the chance among them.
+func onlyNamed(list []candidate, docs []int, typo bool) []candidate {
+	why := "the query is its name"
+	if typo {
+		why = "the query is one typo from its name, and from no other"
 	}
-	slices.SortStableFunc(list, func(a, b candidate) int { return cmp.Compare(b.chance, a.chance) })
+	list = slices.DeleteFunc(list, func(c candidate) bool { return !slices.Contains(docs, c.doc) })
+	for i := range list {
+		list[i].chance, list[i].outright = 1/float64(len(docs)), why
+	}
+	return list
 }
 
 // nearEqual is the share of the leader's strength that makes a near equal.

@@ -114,12 +114,19 @@ func opensWord(rest string) bool {
 
 // fold removes the differences of case, width and accents.
 func fold(text string) string {
+	if isASCII(text) {
+		return strings.ToLower(text)
+	}
 	return norm.NFC.String(strings.Map(func(r rune) rune {
 		if 0x300 <= r && r <= 0x36f {
 			return -1
 		}
 		return unicode.ToLower(r)
 	}, norm.NFKD.String(text)))
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
 // stem reduces a folded English word, and leaves most others as they are.
@@ -132,7 +139,7 @@ func stem(word string) string {
 	return env.Current()
 }
 
-// A term is the hash under which the index keeps a word, a pair, a fragment or a name.
+// A term is the hash under which the index keeps a word, a pair, a fragment, a sense or a name.
 type term uint32
 
 // These seeds keep the kinds of term apart.
@@ -140,6 +147,7 @@ const (
 	wordSeed     term = 0x811c9dc5
 	fragmentSeed term = 0x5bd1e995
 	nameSeed     term = 0x27d4eb2f
+	senseSeed    term = 0x165667b1
 )
 
 // hash is FNV-1a, spelt out because hash/fnv allocates.
@@ -152,6 +160,7 @@ func hash(seed term, text string) term {
 
 func wordTerm(folded string) term { return hash(wordSeed, stem(folded)) }
 func nameTerm(name string) term   { return hash(nameSeed, fold(name)) }
+func senseTerm(sense uint8) term  { return senseSeed + term(sense) }
 
 // pairTerm stands for two words next to each other, in either order.
 func pairTerm(a, b term) term { return min(a, b)*0x9e3779b1 + max(a, b) }
