@@ -19,8 +19,12 @@ type Rig struct {
 	fakeServer string
 }
 
-// New builds the programs as a release does. It runs from the repository's root.
-func New() (*Rig, error) {
+// ModelUsage describes a flag whose value is passed to [New].
+const ModelUsage = "rank with this embedding model: a `name`, a folder, or \"default\""
+
+// New builds the programs as a release does, and pulls the model if one is
+// named. It runs from the repository's root.
+func New(model string) (*Rig, error) {
 	dir, err := os.MkdirTemp("", "skillgate-bench-")
 	if err != nil {
 		return nil, err
@@ -30,8 +34,24 @@ func New() (*Rig, error) {
 	if out, err := build.CombinedOutput(); err != nil {
 		return nil, errors.Join(fmt.Errorf("build: %w\n%s", err, out), os.RemoveAll(dir))
 	}
-	return &Rig{dir, filepath.Join(dir, "skillgate"), filepath.Join(dir, "fakeserver")}, nil
+	r := &Rig{dir, filepath.Join(dir, "skillgate"), filepath.Join(dir, "fakeserver")}
+	if model == "" {
+		return r, nil
+	}
+
+	pull := exec.Command(r.Skillgate, "model", "pull")
+	if model != "default" {
+		pull.Args = append(pull.Args, model)
+	}
+	pull.Env, pull.Stderr = append(os.Environ(), sharedData(dir)), os.Stderr
+	if err := pull.Run(); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
 }
+
+// sharedData gives all of a rig's homes the one model.
+func sharedData(rigDir string) string { return "XDG_DATA_HOME=" + filepath.Join(rigDir, "data") }
 
 // Close removes the scratch folder.
 func (r *Rig) Close() error { return os.RemoveAll(r.Dir) }
@@ -75,8 +95,21 @@ func (r *Rig) NewHome(servers map[string]Server) (Home, error) {
 // Command returns a program that runs in the project, as that user.
 func (h Home) Command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = h.Project, []string{"HOME=" + h.Dir, "PATH=" + os.Getenv("PATH"), "DO_NOT_TRACK=1"}
+	cmd.Dir, cmd.Env = h.Project, []string{"HOME=" + h.Dir, "PATH=" + os.Getenv("PATH"), "DO_NOT_TRACK=1", sharedData(filepath.Dir(h.Dir))}
 	return cmd
+}
+
+// Check ends the run if a step failed, which leaves no figure worth printing.
+func Check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// Must is [Check] for a step that gives a value.
+func Must[T any](value T, err error) T {
+	Check(err)
+	return value
 }
 
 // WriteFile saves a file with its folders.

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skillgate/skillgate/bench/rig"
 	"github.com/skillgate/skillgate/internal/wire"
 )
 
@@ -25,31 +26,31 @@ type client struct {
 }
 
 func connect(cmd *exec.Cmd) *client {
-	c := &client{cmd: cmd, in: must(cmd.StdinPipe()), out: wire.NewReader(must(cmd.StdoutPipe()))}
-	check(cmd.Start())
+	c := &client{cmd: cmd, in: rig.Must(cmd.StdinPipe()), out: wire.NewReader(rig.Must(cmd.StdoutPipe()))}
+	rig.Check(cmd.Start())
 	c.welcome, _ = c.request("initialize", map[string]any{
 		"protocolVersion": wire.Handshake, "capabilities": struct{}{}, "clientInfo": map[string]string{"name": "bench", "version": "0"},
 	})
-	must(c.in.Write(wire.Message{Method: "notifications/initialized"}.Append(nil)))
+	rig.Must(c.in.Write(wire.Message{Method: "notifications/initialized"}.Append(nil)))
 	return c
 }
 
 func (c *client) close() {
-	check(c.in.Close())
+	rig.Check(c.in.Close())
 	_ = c.cmd.Wait() // how a peer exits is not measured
 }
 
 func (c *client) request(method string, params any) (result json.RawMessage, ms float64) {
 	c.lastID++
 	id := strconv.Itoa(c.lastID)
-	request := wire.Message{ID: []byte(id), Method: method, Params: must(json.Marshal(params))}.Append(nil)
+	request := wire.Message{ID: []byte(id), Method: method, Params: rig.Must(json.Marshal(params))}.Append(nil)
 
 	started := time.Now()
-	must(c.in.Write(request))
+	rig.Must(c.in.Write(request))
 	for {
-		line := must(c.out.Line())
+		line := rig.Must(c.out.Line())
 		ms = since(started)
-		reply := must(wire.Parse(line))
+		reply := rig.Must(wire.Parse(line))
 		if reply.Method != "" || string(reply.ID) != id {
 			continue
 		}
@@ -75,12 +76,12 @@ func (c *client) footprint() (f footprint) {
 	pid := strconv.Itoa(c.cmd.Process.Pid)
 	status, _ := os.ReadFile("/proc/" + pid + "/status")
 	if _, rest, ok := strings.Cut(string(status), "RssAnon:"); ok {
-		f.ownMiB = must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) / 1024
+		f.ownMiB = rig.Must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) / 1024
 	}
 	for line := range strings.Lines(run(exec.Command("ps", "-A", "-o", "pid=,ppid=,rss=")).output) {
 		switch fields := strings.Fields(line); pid {
 		case fields[0]:
-			f.mib = must(strconv.ParseFloat(fields[2], 64)) / 1024
+			f.mib = rig.Must(strconv.ParseFloat(fields[2], 64)) / 1024
 		case fields[1]:
 			f.children++
 		}

@@ -17,7 +17,7 @@ import (
 // commands measures whole processes on 1,000 skills.
 func (b *bench) commands() {
 	const skills = 1000
-	h, withTools := b.home(nil), b.home(b.Replay(b.serverDir))
+	h, withTools := rig.Must(b.NewHome(nil)), rig.Must(b.NewHome(b.Replay(b.serverDir)))
 	root, last := b.writeSkills(h, skills), skillName(skills-1)
 	edited := filepath.Join(b.writeSkills(withTools, skills), last, "SKILL.md")
 	run(withTools.Command(b.Skillgate, "list"))
@@ -32,7 +32,7 @@ func (b *bench) commands() {
 		func() float64 {
 			edits++
 			mark := fmt.Sprint("edit number ", edits)
-			check(os.WriteFile(edited, fmt.Appendf(nil, "---\nname: %s\ndescription: Was edited.\n---\n%s\n", last, mark), 0o644))
+			rig.Check(os.WriteFile(edited, fmt.Appendf(nil, "---\nname: %s\ndescription: Was edited.\n---\n%s\n", last, mark), 0o644))
 			time.Sleep(100 * time.Millisecond) // a person is no quicker
 			return hook("$" + last).holding(mark).ms
 		},
@@ -55,7 +55,7 @@ func (b *bench) hooks(h rig.Home) func(prompt string) sample {
 	return func(prompt string) sample {
 		conversations++
 		cmd := h.Command(b.Skillgate, "hook", "gemini")
-		cmd.Stdin = bytes.NewReader(must(json.Marshal(map[string]string{
+		cmd.Stdin = bytes.NewReader(rig.Must(json.Marshal(map[string]string{
 			"hook_event_name": "BeforeAgent", "session_id": fmt.Sprint(conversations), "cwd": h.Project, "prompt": prompt,
 		})))
 		return run(cmd)
@@ -77,7 +77,7 @@ func (b *bench) scale() {
 }
 
 func (b *bench) atScale(skills, tools int) []float64 {
-	h := b.home(b.Replay(b.writeServers(tools)))
+	h := rig.Must(b.NewHome(b.Replay(b.writeServers(tools))))
 	b.writeSkills(h, skills)
 
 	var latest sample
@@ -99,13 +99,13 @@ func (b *bench) atScale(skills, tools int) []float64 {
 	return append(append(cold, warm...), ms, c.footprint().mib)
 }
 
-func clearCache(h rig.Home) { check(os.RemoveAll(filepath.Join(h.Dir, ".cache"))) }
+func clearCache(h rig.Home) { rig.Check(os.RemoveAll(filepath.Join(h.Dir, ".cache"))) }
 
 func readQueries(path string) []string {
 	var queries []string
-	for line := range strings.Lines(string(must(os.ReadFile(path)))) {
+	for line := range strings.Lines(string(rig.Must(os.ReadFile(path)))) {
 		var row struct{ Query string }
-		check(json.Unmarshal([]byte(line), &row))
+		rig.Check(json.Unmarshal([]byte(line), &row))
 		queries = append(queries, row.Query)
 	}
 	return queries

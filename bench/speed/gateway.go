@@ -54,7 +54,7 @@ func (b *bench) contenders(h rig.Home) (ours, ratel contender) {
 // gateway measures both gateways over MCP, in front of the same servers.
 func (b *bench) gateway() {
 	servers := b.Replay(b.serverDir)
-	h := b.home(servers)
+	h := rig.Must(b.NewHome(servers))
 	ours, ratel := b.contenders(h)
 	printHeader(fmt.Sprintf("over MCP, %d servers", len(servers)), "Skillgate", "@ratel-ai/mcp-server", "better by", "target")
 
@@ -79,7 +79,7 @@ func (b *bench) gateway() {
 
 	name := slices.Min(slices.Collect(maps.Keys(servers)))
 	server := servers[name]
-	first := wire.View(must(os.ReadFile(server.Args[1]))).Get("tools.0.name").Str
+	first := wire.View(rig.Must(os.ReadFile(server.Args[1]))).Get("tools.0.name").Str
 	direct := connect(h.Command(server.Command, server.Args...))
 	defer direct.close()
 	calls := medians(30,

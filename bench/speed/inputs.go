@@ -32,7 +32,7 @@ func (b *bench) writeSkills(h rig.Home, count int) string {
 		description := strings.Join(strings.Fields(strings.ToValidUTF8(text[start:start+descriptionSize], "")), " ")
 		body := strings.ToValidUTF8(text[start+descriptionSize:start+size], "")
 		file := fmt.Sprintf("---\nname: %s\ndescription: %q\n---\n\n%s\n", skillName(i), description, body)
-		check(rig.WriteFile(filepath.Join(root, skillName(i), "SKILL.md"), []byte(file)))
+		rig.Check(rig.WriteFile(filepath.Join(root, skillName(i), "SKILL.md"), []byte(file)))
 	}
 	return root
 }
@@ -42,11 +42,11 @@ func (b *bench) writeSkills(h rig.Home, count int) string {
 func (b *bench) writeServers(count int) string {
 	const perServer = 1000
 	var tools []json.RawMessage
-	for _, file := range must(filepath.Glob(filepath.Join(b.serverDir, "*.json"))) {
-		tools = append(tools, wire.ParseArray(wire.ParseObject(must(os.ReadFile(file))).Get("tools"))...)
+	for _, file := range rig.Must(filepath.Glob(filepath.Join(b.serverDir, "*.json"))) {
+		tools = append(tools, wire.ParseArray(wire.ParseObject(rig.Must(os.ReadFile(file))).Get("tools"))...)
 	}
 
-	dir := must(os.MkdirTemp(b.Dir, "servers-"))
+	dir := rig.Must(os.MkdirTemp(b.Dir, "servers-"))
 	for first := 0; first < count; first += perServer {
 		var list []json.RawMessage
 		for i := first; i < first+perServer; i++ {
@@ -54,7 +54,7 @@ func (b *bench) writeServers(count int) string {
 			tool.Set("name", wire.Quote(fmt.Sprintf("%s_%d", wire.Text(tool.Get("name")), i)))
 			list = append(list, tool.JSON())
 		}
-		check(rig.WriteFile(filepath.Join(dir, fmt.Sprintf("server%d.json", first/perServer)), must(json.Marshal(map[string]any{"tools": list}))))
+		rig.Check(rig.WriteFile(filepath.Join(dir, fmt.Sprintf("server%d.json", first/perServer)), rig.Must(json.Marshal(map[string]any{"tools": list}))))
 	}
 	return dir
 }
