@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/parallel"
 	"github.com/skillgate/skillgate/internal/route"
 	"github.com/skillgate/skillgate/internal/upstream"
 	"github.com/skillgate/skillgate/internal/wire"
@@ -86,7 +87,7 @@ func (b *builder) docs(entries []Entry) []route.Doc {
 		about[server.name] = strings.TrimSpace(server.Description + "\n" + server.Title)
 	}
 	docs := make([]route.Doc, len(entries))
-	inParallel(len(entries), func(i int) {
+	parallel.For(len(entries), func(i int) {
 		docs[i] = entries[i].Doc()
 		docs[i].ServerDescription = about[entries[i].Server]
 	})
@@ -138,7 +139,7 @@ func (b *builder) summary(entries []Entry, docs []route.Doc) Summary {
 
 func encodeEntries(entries []Entry) (encoded, definitions blobs) {
 	records, schemas := make([][]byte, len(entries)), make([][]byte, len(entries))
-	inParallel(len(entries), func(i int) {
+	parallel.For(len(entries), func(i int) {
 		e := entries[i]
 		if e.Skill != nil {
 			header := *e.Skill

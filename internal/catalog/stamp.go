@@ -4,10 +4,10 @@ import (
 	"encoding/binary"
 	"io/fs"
 	"os"
-	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/skillgate/skillgate/internal/parallel"
 )
 
 // A stamp is a path and a fingerprint of its state. A snapshot is fresh for as
@@ -64,29 +64,12 @@ func (s stamp) holds() bool {
 // fresh reports whether every source is as it was when the snapshot was built.
 func (c *Catalog) fresh() bool {
 	var stale atomic.Bool
-	inParallel(c.stamps.len(), func(i int) {
+	parallel.For(c.stamps.len(), func(i int) {
 		if !stale.Load() && !stamp(c.stamps.at(i)).holds() {
 			stale.Store(true)
 		}
 	})
 	return !stale.Load()
-}
-
-// inParallel calls do for each number below n, on several cores if n is large.
-func inParallel(n int, do func(i int)) {
-	const smallestShare = 128
-	shares := max(1, min(runtime.GOMAXPROCS(0), n/smallestShare))
-	doShare := func(share int) {
-		for i := share * n / shares; i < (share+1)*n/shares; i++ {
-			do(i)
-		}
-	}
-	var others sync.WaitGroup
-	for share := 1; share < shares; share++ {
-		others.Go(func() { doShare(share) })
-	}
-	doShare(0)
-	others.Wait()
 }
 
 // CheckCost is a generous estimate of the time to find that a snapshot is fresh.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/parallel"
 	"github.com/skillgate/skillgate/internal/policy"
 	"github.com/skillgate/skillgate/internal/route"
 	"github.com/skillgate/skillgate/internal/wire"
@@ -36,7 +37,7 @@ func (b *builder) tools() []Entry {
 	tools = slices.DeleteFunc(tools, func(e Entry) bool {
 		return !b.Config.Servers[e.Server].Takes(e.Tool) || e.hiddenBy(b.Config)
 	})
-	inParallel(len(tools), func(i int) {
+	parallel.For(len(tools), func(i int) {
 		fields := wire.ParseObject(tools[i].Definition)
 		fields.Set("name", wire.Quote(tools[i].Name))
 		tools[i].Definition = fields.JSON()

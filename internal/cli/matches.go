@@ -110,7 +110,7 @@ func (a *app) printMatches(indent string, matches []rankedMatch) {
 			p.dim(string(m.Kind)), p.bold(cell(m.Name)), fmt.Sprintf("%.2f", m.Score), p.dim(string(m.Tier)), cell(m.Description),
 		})
 		for _, reason := range m.Why {
-			rows = append(rows, []string{"", "", "", "", p.dim(cell(fmt.Sprintf("%+.2f %s %s", reason.Amount, reason.Signal, reason.Detail)))})
+			rows = append(rows, []string{"", "", "", "", p.dim(cell(reason.String()))})
 		}
 	}
 	a.printTable(indent, rows)

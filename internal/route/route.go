@@ -7,7 +7,10 @@
 // give the same answer.
 package route
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // Version changes whenever the stored form or the analysis of text does.
 const Version = 2
@@ -80,6 +83,18 @@ type Reason struct {
 	Detail string  `json:"detail,omitempty"`
 	Value  float64 `json:"value"`  // what was measured
 	Amount float64 `json:"amount"` // what it added
+}
+
+// String returns the reason as one line. A rule, which decides by itself, has no amount.
+func (r Reason) String() string {
+	text := r.Signal
+	if r.Detail != "" {
+		text += ": " + r.Detail
+	}
+	if r.Amount == 0 {
+		return text
+	}
+	return fmt.Sprintf("%+.2f %s", r.Amount, text)
 }
 
 // A Query asks for a ranking.
