@@ -119,7 +119,7 @@ func get(ctx context.Context, path string, w io.Writer, limit int64, advance fun
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return err
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	defer response.Body.Close()
 	switch response.StatusCode {
@@ -134,7 +134,7 @@ func get(ctx context.Context, path string, w io.Writer, limit int64, advance fun
 		advance(bytes)
 	})
 	_, err = io.Copy(io.MultiWriter(w, arrived), io.LimitReader(response.Body, limit))
-	return err
+	return cmp.Or(context.Cause(ctx), err)
 }
 
 // A counter is told the length of each write.

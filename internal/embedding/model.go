@@ -19,11 +19,14 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 )
 
-// maxTextBytes is how much of a text is read. A sum of more words than that says little.
-const maxTextBytes = 8 << 10
+const (
+	maxTextBytes = 8 << 10 // how much of a text is read; a sum of more words says little
+	bulkLookups  = 5000    // more than a prompt needs, so a catalog is being embedded
+)
 
 // A Model is safe for concurrent use.
 type Model struct {
@@ -34,6 +37,9 @@ type Model struct {
 
 	mu     sync.RWMutex
 	blocks map[uint32]*block // those read so far
+
+	lookups atomic.Int64
+	table   atomic.Pointer[[]byte] // the header and every bucket, after bulkLookups
 }
 
 // Open returns the model installed in dir, or nil if there is none.
@@ -137,12 +143,27 @@ func (m *Model) longestPiece(word []byte, at int) (row uint32, end int) {
 // find returns the block of a piece's row, or 0.
 func (m *Model) find(key []byte) uint32 {
 	bucket, tag := m.header.locate(key)
-	for slots := m.block(bucket)[:]; len(slots) >= slotSize; slots = slots[slotSize:] {
+	for slots := m.bucket(bucket)[:]; len(slots) >= slotSize; slots = slots[slotSize:] {
 		if slot := binary.LittleEndian.Uint64(slots); slot == 0 || slot&^blockMask == tag {
 			return uint32(slot & blockMask)
 		}
 	}
 	return 0
+}
+
+// bucket returns the bucket in the nth block. For a catalog, one read of all
+// buckets costs much less than a read of each.
+func (m *Model) bucket(n uint32) *block {
+	if table := m.table.Load(); table != nil {
+		return (*block)((*table)[int64(n)*blockSize:])
+	}
+	if m.lookups.Add(1) == bulkLookups {
+		table := make([]byte, (1+int64(m.header.Buckets))*blockSize)
+		if _, err := m.file.ReadAt(table, 0); err == nil {
+			m.table.Store(&table)
+		}
+	}
+	return m.block(n)
 }
 
 // block returns the nth block. One that cannot be read is all zeros, which is

@@ -24,8 +24,11 @@ type Progress func(step string, total int64) (advance func(bytes int))
 // OWNER/NAME on Hugging Face. If it fails, the installed model stays as it was.
 func Pull(ctx context.Context, dir, source string, progress Progress) error {
 	info, err := os.Stat(source)
-	isFolder := err == nil && info.IsDir()
-	if !isFolder && !regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*$`).MatchString(source) {
+	isFolder := err == nil
+	switch {
+	case isFolder && !info.IsDir():
+		return fmt.Errorf("this is a file: name the folder that holds %s and %s", tokenizerFile, weightsFile)
+	case !isFolder && !regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*$`).MatchString(source):
 		return errors.New("neither a folder nor a model's OWNER/NAME on Hugging Face")
 	}
 	unlock, err := store.Lock(ctx, dir)
