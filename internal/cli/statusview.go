@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/skillgate/skillgate/internal/config"
+)
+
+func (s status) print(a *app) {
+	p := paletteFor(a.stdout)
+	state, ranking := p.good("on"), "by words; `skillgate model pull` adds meaning"
+	if !s.Gateway {
+		state = p.warn("off") + ", so every tool and skill is listed"
+	}
+	if s.Model != "" {
+		ranking = "by words and meaning, with " + cell(s.Model)
+	}
+	a.printTable("", [][]string{
+		{p.bold("Gateway"), state},
+		{p.bold("Skills"), s.skillCounts()},
+		{p.bold("Ranking"), ranking},
+		{p.bold("Context"), s.savings()},
+	})
+
+	a.printf("\n%s\n", p.bold("Servers"))
+	a.printTable("  ", s.serverRows(p))
+	a.printf("\n")
+	a.printHosts(s.Hosts)
+	if len(s.Problems) > 0 {
+		a.printf("%s\n", p.bold("Problems"))
+	}
+	for _, problem := range s.Problems {
+		a.printf("  %s\n", p.describe(problem))
+	}
+}
+
+func (s status) skillCounts() string {
+	var counts []string
+	for _, source := range []config.Source{config.Project, config.User, config.MCP, config.Builtin} {
+		if n := s.Skills[source]; n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, source))
+		}
+	}
+	if counts == nil {
+		return "none"
+	}
+	return strings.Join(counts, ", ")
+}
+
+func (s status) serverRows(p palette) [][]string {
+	if len(s.Servers) == 0 {
+		return [][]string{{"none; `skillgate setup` moves your agents' servers here"}}
+	}
+	var rows [][]string
+	for _, server := range s.Servers {
+		health, offers, checked := p.good("ok"), count(server.Tools, "tool"), ""
+		if !server.Healthy {
+			health = p.bad("failed")
+		}
+		name := server.Name
+		if server.Host != "" {
+			name += " (" + server.Host + ")"
+		}
+		if server.Skills > 0 {
+			offers += ", " + count(server.Skills, "skill")
+		}
+		if !server.Checked.IsZero() {
+			checked = "checked " + ago(server.Checked)
+		}
+		rows = append(rows, []string{cell(name), health, server.Type, offers, p.dim(checked)})
+	}
+	return rows
+}
+
+func ago(t time.Time) string {
+	switch age := time.Since(t); {
+	case age < time.Minute:
+		return "just now"
+	case age < time.Hour:
+		return count(int(age.Minutes()), "minute") + " ago"
+	default:
+		return count(int(age.Hours()), "hour") + " ago"
+	}
+}
+
+func (s status) savings() string {
+	const bytesPerToken = 4
+	size := s.Context
+	text := fmt.Sprintf("%d bytes a request in place of %d", size.With, size.Without)
+	if s.ContextHost != "" {
+		text = "in " + s.ContextHost + ", " + text
+	}
+	if size.Saved <= 0 {
+		return text + "; too small a catalog to save any"
+	}
+	return text + fmt.Sprintf(": %d%% saved, about %d tokens", 100*size.Saved/size.Without, size.Saved/bytesPerToken)
+}
