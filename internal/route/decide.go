@@ -9,6 +9,7 @@ import (
 const (
 	uniqueChance = 0.95 // a search shows the match alone
 	clearChance  = 0.82 // activate or recommend
+	aloneChance  = 0.6  // the same, if nothing else comes into question
 	hintChance   = 0.7  // of the hinted together
 	maxHints     = 3
 )
@@ -79,7 +80,10 @@ func (ix *Index) decide(text string, r reading, files []string, eligible func(in
 
 // judge turns a tier's candidates, best first, into its verdict.
 func judge(tier Tier, list []candidate) verdict {
-	if len(list) > 0 && list[0].chance >= clearChance {
+	if len(list) == 0 {
+		return verdict{}
+	}
+	if list[0].chance >= clearChance || list[0].chance >= aloneChance && unrivalled(list) {
 		return verdict{tier, list[:1], true}
 	}
 	// Many equals are as good a sign as three, so all of them count.
@@ -93,6 +97,15 @@ func judge(tier Tier, list []candidate) verdict {
 		return verdict{}
 	}
 	return verdict{tier, list[:min(n, maxHints)], false}
+}
+
+// unrivalled reports whether the only doubt about the leader is whether anything is wanted.
+func unrivalled(list []candidate) bool {
+	rivals := 0.0
+	for _, c := range list[1:] {
+		rivals += c.chance
+	}
+	return rivals < list[0].chance/50
 }
 
 // mistyped returns the skill that a slash command misses by one typo. It is

@@ -35,6 +35,12 @@ func (ix *Index) strengths(clues []clue) []float32 {
 			scores[p.doc()] += weight * float32(p.impact())
 		}
 	}
+	// Among more equals than the shortlist holds, priority must still get its turn.
+	for doc, score := range scores {
+		if score > 0 {
+			scores[doc] *= 1 + float32(max(-1000, min(ix.priority(doc), 1000)))/1e5
+		}
+	}
 	return scores
 }
 

@@ -40,6 +40,7 @@ func (ix *Index) rank(text string, r reading, n int, eligible func(int) bool) []
 	// In a sentence, only a long name is safely told from other words despite a typo.
 	const longName = 10
 	typosLeft := 4
+	var spelt []int // by their whole catalog names, which no sentence has by chance
 	for word := range identifiers(text) {
 		allowTypo := len(word) >= longName && typosLeft > 0
 		if allowTypo {
@@ -47,25 +48,29 @@ func (ix *Index) rank(text string, r reading, n int, eligible func(int) bool) []
 		}
 		docs, _ := ix.meant(word, allowTypo, eligible)
 		include(docs, word)
+		if strings.Contains(word, "__") && len(docs) == 1 && !slices.Contains(spelt, docs[0]) {
+			spelt = append(spelt, docs[0])
+		}
 	}
 	whole := strings.Trim(text, " \t\r\n`\"'")
 	exact, typo := ix.meant(whole, strings.Count(whole, " ") < 4, eligible)
 	include(exact, whole)
 
 	ix.weigh(r, list, Description)
-	if len(exact) > 0 {
-		return onlyNamed(list, exact, typo)
+	switch {
+	case typo:
+		return onlyNamed(list, exact, "the query is one typo from its name, and from no other")
+	case len(exact) > 0:
+		return onlyNamed(list, exact, "the query is its name")
+	case len(spelt) > 0:
+		return onlyNamed(list, spelt, "the query has its catalog name")
 	}
 	ix.applyPriority(list)
 	return list
 }
 
-// onlyNamed keeps the documents that the whole query names, and shares all the chance among them.
-func onlyNamed(list []candidate, docs []int, typo bool) []candidate {
-	why := "the query is its name"
-	if typo {
-		why = "the query is one typo from its name, and from no other"
-	}
+// onlyNamed keeps the documents that the query names, and shares all the chance among them.
+func onlyNamed(list []candidate, docs []int, why string) []candidate {
 	list = slices.DeleteFunc(list, func(c candidate) bool { return !slices.Contains(docs, c.doc) })
 	for i := range list {
 		list[i].chance, list[i].outright = 1/float64(len(docs)), why

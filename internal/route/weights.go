@@ -26,23 +26,23 @@ var wordWeights = signals{
 }
 
 var meaningWeights = signals{
-	-3.94, // base
-	2.84,  // words
-	-0.19, // lead
-	8.02,  // query covered
-	0.83,  // name covered
-	0.49,  // words in summary
-	1.49,  // words in details
-	2.37,  // phrases
-	2.58,  // word parts
-	2.54,  // synonyms
-	-1.04, // excluded
-	1.11,  // named
-	4.11,  // meaning
-	11.25, // meaning without words
-	-4.96, // meaning behind the best
-	1.78,  // words not in the catalog
-	-0.92, // name length
-	-0.77, // description length
+	-3.92, // base
+	2.85,  // words
+	-0.17, // lead
+	8.00,  // query covered
+	0.88,  // name covered
+	0.54,  // words in summary
+	1.47,  // words in details
+	2.38,  // phrases
+	2.64,  // word parts
+	2.39,  // synonyms
+	-1.06, // excluded
+	1.12,  // named
+	3.86,  // meaning
+	9.74,  // meaning without words
+	-5.47, // meaning behind the best
+	1.77,  // words not in the catalog
+	-0.88, // name length
+	-0.82, // description length
 	-0.11, // catalog size
 }
