@@ -136,7 +136,7 @@ func (a *analyzer) spelling(text string) *spelling {
 }
 
 func (a *analyzer) fragments(s *spelling) []*tally {
-	if s.fragments == nil && s.band == rare {
+	if s.fragments == nil && s.band <= everyday {
 		for _, t := range fragments(s.folded) {
 			s.fragments = append(s.fragments, a.tally(t))
 		}

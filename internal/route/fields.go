@@ -30,7 +30,7 @@ type passage struct {
 // Only the start of a long text is read. That is where authors say what a thing is for.
 const (
 	maxSummary = 2048
-	maxDetails = 6144
+	maxDetails = 16 << 10
 )
 
 // passages cuts a document up. The usual lengths are fixed, not the catalog's

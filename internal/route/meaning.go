@@ -12,7 +12,7 @@ const unrelated = 0.02
 // gist is the text that stands for a document's meaning.
 func gist(d *Doc) string {
 	summary, _ := splitExclusions(head(d.Description+"\n\n"+d.WhenToUse, maxSummary))
-	return head(ownName(d), maxName) + " " + summary
+	return head(ownName(d), maxName) + " " + summary + " " + head(schemaText(d.Schema), 800)
 }
 
 func appendVector(b []byte, vector []float32) []byte {

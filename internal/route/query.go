@@ -115,10 +115,10 @@ func (r *reader) word(folded string, shape shape) {
 		if known.sense != 0 {
 			r.add(senseTerm(known.sense), senseClue, folded, max(known.band.worth(), leastSense))
 		}
-		if known.band == rare {
+		if known.band <= everyday {
 			parts := fragments(folded)
 			for _, f := range parts {
-				r.add(f, partialClue, folded, 1/float64(len(parts)))
+				r.add(f, partialClue, folded, known.band.worth()/float64(len(parts)))
 			}
 		}
 	}

@@ -59,6 +59,7 @@ type evidence struct {
 
 // gather compares a reading with a document, or with its when_to_use alone if tier is Intent.
 func (r reading) gather(doc int, tier Tier) (e evidence) {
+	var matched string // the latest word that the document has
 	for i := range r.clues {
 		clue := &r.clues[i]
 		p, ok := clue.in(doc)
@@ -66,23 +67,34 @@ func (r reading) gather(doc int, tier Tier) (e evidence) {
 			continue
 		}
 		e.scores[clue.kind] += clue.weight * p.impact()
-		if clue.kind != wordClue {
-			continue
-		}
-		e.covered += clue.weight
-		switch p.fields() {
-		case inExclusion:
-			e.excluded += clue.weight
-		case inDetails:
-			e.details += clue.weight
-		default:
-			e.count++
-		}
-		if p.fields()&inName != 0 {
-			e.name += clue.worth
+		switch {
+		case clue.kind == wordClue:
+			e.addWord(clue, p.fields())
+			matched = clue.text
+		case clue.kind == senseClue && clue.text != matched:
+			e.cover(clue, p.fields(), 0.5) // a synonym stands in for the word, in part
 		}
 	}
 	return e
+}
+
+func (e *evidence) addWord(word *clue, in field) {
+	e.cover(word, in, 1)
+	switch in {
+	case inExclusion:
+		e.excluded += word.weight
+	case inDetails:
+		e.details += word.weight
+	default:
+		e.count++
+	}
+}
+
+func (e *evidence) cover(c *clue, in field, share float64) {
+	e.covered += share * c.weight
+	if in&inName != 0 {
+		e.name += share * c.worth
+	}
 }
 
 // measure takes the signals that do not depend on a candidate's rivals. The
