@@ -30,12 +30,12 @@ type shelf struct {
 	ids  []string
 }
 
-func readShelf(dir string) (s shelf) {
-	skills, _ := skill.Discover(filepath.Join(dir, "skills"), nil)
+func readShelf(of set) (s shelf) {
+	skills, _ := skill.Discover(of.skills, nil)
 	for _, sk := range skills {
 		s.add(sk.Name, catalog.Entry{Kind: route.Skill, Name: sk.Name, Description: sk.Description, Skill: sk}.Doc())
 	}
-	for _, file := range rig.Must(filepath.Glob(filepath.Join(dir, "servers", "*.json"))) {
+	for _, file := range rig.Must(filepath.Glob(filepath.Join(of.servers, "*.json"))) {
 		server := strings.TrimSuffix(filepath.Base(file), ".json")
 		for _, definition := range wire.ParseArray(wire.ParseObject(rig.Must(os.ReadFile(file))).Get("tools")) {
 			tool := wire.View(definition).Get("name").Str
@@ -95,7 +95,7 @@ func (e example) importance() float64 {
 // examplesOf puts a set's queries to its catalog, and to small random parts of
 // it, so that the weights give the same meaning to a score at any size.
 func examplesOf(s set, ordinary []row, embedder route.Embedder) []example {
-	all := readShelf(s.dir)
+	all := readShelf(s)
 	examples := slices.Concat(all.examples(s.name, whole, s.rows, embedder), all.examples(s.name, talk, ordinary, embedder))
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, part := range []struct {

@@ -13,7 +13,8 @@ import (
 
 // fit prints the weights for internal/route/weights.go, and two checks of them.
 func fit(l library, withModel bool) {
-	sets := []set{everyday("requests").half(fitted), l.with("livemcp", "short").half(fitted)}
+	short := l.with("livemcp", "short").half(fitted)
+	sets := []set{everyday("requests").half(fitted), short, l.mixed(short)}
 	for _, name := range mainSets {
 		sets = append(sets, l.set(name))
 	}

@@ -53,7 +53,8 @@ func measure(r *rig.Rig, l library) {
 	pooled.print("the four, pooled")
 	for _, s := range []set{
 		l.set("livemcp"), l.set("xsid-en"), l.set("xsid-id"), l.set("xsid-zh"),
-		l.with("livemcp", "short").half(heldOut), everyday("requests").half(heldOut),
+		l.with("livemcp", "short").half(heldOut), l.mixed(l.with("livemcp", "short")).half(heldOut),
+		everyday("requests").half(heldOut),
 		l.with("skills-nvidia", "talk").half(heldOut), l.with("livemcp", "talk").half(heldOut),
 		everyday("talk").half(heldOut),
 	} {
@@ -64,8 +65,8 @@ func measure(r *rig.Rig, l library) {
 
 // ask puts a set's queries to search and route, and prints its row of the table.
 func ask(r *rig.Rig, s set, pooled *tally) (t tally) {
-	home := rig.Must(r.NewHome(r.Replay(filepath.Join(s.dir, "servers"))))
-	skills := rig.Must(filepath.Abs(filepath.Join(s.dir, "skills")))
+	home := rig.Must(r.NewHome(r.Replay(s.servers)))
+	skills := rig.Must(filepath.Abs(s.skills))
 	if _, err := os.Stat(skills); err != nil {
 		skills = home.Project // which has none
 	}

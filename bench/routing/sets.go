@@ -15,9 +15,9 @@ const ownSets = "bench/routing/sets"
 
 // A set is a catalog and queries about it.
 type set struct {
-	name string
-	dir  string // holds servers/*.json, skills/ or both
-	rows []row
+	name            string
+	servers, skills string // the catalog's folders, of which one may not exist
+	rows            []row
 }
 
 // A row is a query and the answers that are right. With none, nothing should fire.
@@ -33,13 +33,25 @@ var mainSets = []string{"toole", "bfcl-live", "acebench-zh", "skills-nvidia"}
 type library struct{ dir, split string }
 
 func (l library) set(name string) set {
-	dir := filepath.Join(l.dir, name)
-	return set{name, dir, readRows(filepath.Join(dir, l.split+".jsonl"))}
+	return l.catalog(name, readRows(filepath.Join(l.dir, name, l.split+".jsonl")))
+}
+
+func (l library) catalog(name string, rows []row) set {
+	return set{name, filepath.Join(l.dir, name, "servers"), filepath.Join(l.dir, name, "skills"), rows}
+}
+
+// mixed returns a set of tools with the skills of skills-nvidia added, which
+// must not crowd the tools out.
+func (l library) mixed(s set) set {
+	s.name, s.skills = s.name+", among the skills", l.catalog("skills-nvidia", nil).skills
+	return s
 }
 
 // with returns a public catalog with queries of our own.
 func (l library) with(name, queries string) set {
-	return set{queries + " on " + name, filepath.Join(l.dir, name), readRows(filepath.Join(ownSets, queries+".jsonl"))}
+	s := l.catalog(name, readRows(filepath.Join(ownSets, queries+".jsonl")))
+	s.name = queries + " on " + name
+	return s
 }
 
 // everyday returns our own catalog with queries of our own.
@@ -52,7 +64,8 @@ func (s set) half(which int) set {
 	for i := which; i < len(s.rows); i += 2 {
 		rows = append(rows, s.rows[i])
 	}
-	return set{s.name, s.dir, rows}
+	s.rows = rows
+	return s
 }
 
 const fitted, heldOut = 0, 1

@@ -34,8 +34,8 @@ type tally struct {
 	in    field
 }
 
-// masses is how much there is to match in a document's name, description and intent.
-type masses [3]float64
+// masses is how much there is to match in a document's name, description, intent and details.
+type masses [4]float64
 
 func newAnalyzer() *analyzer {
 	return &analyzer{spellings: map[string]*spelling{}, tallies: map[term]*tally{}}
@@ -53,6 +53,8 @@ func (a *analyzer) analyze(entries []entry, doc int, d *Doc) ([]entry, masses) {
 			m[1] += mass
 		case inIntent:
 			m[2] += mass
+		case inDetails:
+			m[3] += mass
 		}
 	}
 	for _, name := range append([]string{d.Name}, d.Aliases...) {

@@ -105,6 +105,7 @@ func writeDoc(parts *[sections][]byte, d *Doc, m masses) {
 		recordRuleEnd:         len(parts[ruleSection]),
 		recordNameMass:        int(100 * m[0]),
 		recordDescriptionMass: int(100 * m[1]),
+		recordDetailMass:      int(100 * m[3]),
 		recordIntentMass:      int(100 * m[2]),
 	}
 	for bit, set := range []bool{d.Kind == Skill, d.Builtin, d.UserInvocable, d.ModelInvocable} {

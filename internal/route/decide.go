@@ -7,10 +7,10 @@ import (
 
 // The chances at which the router acts.
 const (
-	uniqueChance = 0.95  // a search shows the match alone
+	uniqueChance = 0.95 // a search shows the match alone
 	clearChance  = 0.83 // activate or recommend
-	aloneChance  = 0.7   // the same, if nothing else comes into question
-	hintChance   = 0.7   // of the hinted together
+	aloneChance  = 0.7  // the same, if nothing else comes into question
+	hintChance   = 0.7  // of the hinted together
 	maxHints     = 3
 )
 

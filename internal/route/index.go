@@ -31,6 +31,7 @@ const (
 	recordNameMass // how much there is to match in each field, in hundredths
 	recordDescriptionMass
 	recordIntentMass
+	recordDetailMass
 	recordSize
 )
 

@@ -8,26 +8,28 @@ import (
 // The signals are what is measured of each candidate. Its log odds against
 // nothing being wanted are their weighted sum.
 const (
-	signalBase     = iota
-	signalWords    // BM25F over whole words
-	signalLead     // its strength as a share of the strongest candidate's
-	signalQuery    // the share of the query's weight that it has
-	signalName     // the share of its name that the query has
-	signalCount    // how many of the words are in its name or description
-	signalDetails  // the weight of those that are only in its body or parameters
-	signalPairs    // BM25F over neighbouring words
-	signalPartial  // over fragments of words
-	signalSynonyms // over words of the same sense
-	signalExcluded // the share of the query that is in a "do not use for" clause
-	signalNamed    // the query spells out its name
-	signalMeaning  // the cosine of its vector and the query's
-	signalAbroad   // the same again, if nearly no word is in the catalog, as in another language
-	signalNearest  // how far that is behind the nearest candidate's
+	signalBase         = iota
+	signalWords        // BM25F over whole words
+	signalLead         // its strength as a share of the strongest candidate's
+	signalQuery        // the share of the query's weight that it has
+	signalQueryDetails // of that, the share that is only in its body or parameters
+	signalName         // the share of its name that the query has
+	signalCount        // how many of the words are in its name or description
+	signalDetails      // the weight of those that are only in its body or parameters
+	signalPairs        // BM25F over neighbouring words
+	signalPartial      // over fragments of words
+	signalSynonyms     // over words of the same sense
+	signalExcluded     // the share of the query that is in a "do not use for" clause
+	signalNamed        // the query spells out its name
+	signalMeaning      // the cosine of its vector and the query's
+	signalAbroad       // the same again, if nearly no word is in the catalog, as in another language
+	signalNearest      // how far that is behind the nearest candidate's
 
 	// These allow for what would be matched by chance.
 	signalForeign // the share of the query that no entry has, and so none could cover
 	signalLongName
 	signalLongText
+	signalLongDetails
 	signalCrowd
 	signalTotal
 )
@@ -35,9 +37,9 @@ const (
 type signals [signalTotal]float64
 
 var signalNames = [signalTotal]string{
-	"base", "words", "lead", "query covered", "name covered", "words in summary", "words in details",
+	"base", "words", "lead", "query covered", "covered by details alone", "name covered", "words in summary", "words in details",
 	"phrases", "word parts", "synonyms", "excluded", "named", "meaning", "meaning without words", "meaning behind the best",
-	"words not in the catalog", "name length", "description length", "catalog size",
+	"words not in the catalog", "name length", "description length", "details length", "catalog size",
 }
 
 // Signals returns the names of the signals, in the order of their weights.
@@ -110,20 +112,22 @@ func (ix *Index) measure(r reading, c *candidate, tier Tier) {
 		c.strength += clueWeights[kind] * score
 	}
 	c.signals = signals{
-		signalBase:     1,
-		signalWords:    math.Log1p(e.scores[wordClue]),
-		signalQuery:    e.covered / (r.mass + 1.7),
-		signalName:     min(1, e.name/(nameMass+0.5)),
-		signalCount:    math.Log1p(e.count),
-		signalDetails:  math.Log1p(e.details),
-		signalPairs:    math.Log1p(e.scores[pairClue]),
-		signalPartial:  math.Log1p(e.scores[partialClue]),
-		signalSynonyms: math.Log1p(e.scores[senseClue]),
-		signalExcluded: e.excluded / (r.mass + 0.5),
-		signalForeign:  r.foreign / (r.mass + 0.5),
-		signalLongName: math.Log1p(nameMass),
-		signalLongText: math.Log1p(textMass),
-		signalCrowd:    math.Log(float64(ix.size()) + 30),
+		signalBase:         1,
+		signalWords:        math.Log1p(e.scores[wordClue]),
+		signalQuery:        e.covered / (r.mass + 1.7),
+		signalQueryDetails: e.details / (r.mass + 1.7),
+		signalLongDetails:  math.Log1p(ix.mass(c.doc, recordDetailMass)),
+		signalName:         min(1, e.name/(nameMass+0.5)),
+		signalCount:        math.Log1p(e.count),
+		signalDetails:      math.Log1p(e.details),
+		signalPairs:        math.Log1p(e.scores[pairClue]),
+		signalPartial:      math.Log1p(e.scores[partialClue]),
+		signalSynonyms:     math.Log1p(e.scores[senseClue]),
+		signalExcluded:     e.excluded / (r.mass + 0.5),
+		signalForeign:      r.foreign / (r.mass + 0.5),
+		signalLongName:     math.Log1p(nameMass),
+		signalLongText:     math.Log1p(textMass),
+		signalCrowd:        math.Log(float64(ix.size()) + 30),
 	}
 	if c.named != "" {
 		c.signals[signalNamed] = 1
