@@ -74,11 +74,25 @@ func (s shelf) examples(setName, group string, rows []row, embedder route.Embedd
 
 // The groups of examples.
 const (
-	whole = "whole catalog"
-	talk  = "ordinary talk"
-	few   = "2 entries"
-	some  = "20 entries"
+	whole  = "whole catalog"
+	talk   = "ordinary talk"
+	few    = "2 entries"
+	some   = "20 entries"
+	pooled = "every catalog at once"
 )
+
+// pooledExamples puts the main sets' queries to the largest catalog that the
+// public sets make. They check the fit, and are no part of it.
+func pooledExamples(l library, embedder route.Embedder) []example {
+	all := readShelf(l.set("livemcp"))
+	var rows []row
+	for _, name := range mainSets {
+		s := l.set(name)
+		own := readShelf(s)
+		all.docs, all.ids, rows = append(all.docs, own.docs...), append(all.ids, own.ids...), append(rows, s.rows...)
+	}
+	return all.examples("", pooled, rows, embedder)
+}
 
 // importance is an example's weight in the fit. Firing on nothing costs users
 // more than silence, and the small catalogs repeat the same queries.

@@ -36,7 +36,7 @@ func fit(l library, withModel bool) {
 		fmt.Printf("\t%.2f, // %s\n", weights[i], name)
 	}
 	printLeftOut(examples)
-	printCalibration(examples, weights)
+	printCalibration(append(examples, pooledExamples(l, embedder)...), weights)
 }
 
 // leader returns the chance of an example's best candidate, and whether it is right.
@@ -68,7 +68,7 @@ func printLeftOut(examples []example) {
 // printCalibration shows how often a first match of a given score is right.
 func printCalibration(examples []example, weights []float64) {
 	fmt.Println("\n| catalog | score 0.2 to 0.5 | 0.5 to 0.8 | 0.8 to 0.95 | above |\n|---|---|---|---|---|")
-	for _, group := range []string{few, some, whole} {
+	for _, group := range []string{few, some, whole, pooled} {
 		fmt.Printf("| %s |", group)
 		for _, bounds := range [][2]float64{{0.2, 0.5}, {0.5, 0.8}, {0.8, 0.95}, {0.95, 1}} {
 			var hits, all int

@@ -29,7 +29,7 @@ const (
 	signalForeign // the share of the query that no entry has, and so none could cover
 	signalLongName
 	signalLongText
-	signalLongDetails
+	signalLongDetails // as far as the match rests on them
 	signalCrowd
 	signalTotal
 )
@@ -116,7 +116,7 @@ func (ix *Index) measure(r reading, c *candidate, tier Tier) {
 		signalWords:        math.Log1p(e.scores[wordClue]),
 		signalQuery:        e.covered / (r.mass + 1.7),
 		signalQueryDetails: e.details / (r.mass + 1.7),
-		signalLongDetails:  math.Log1p(ix.mass(c.doc, recordDetailMass)),
+		signalLongDetails:  math.Log1p(ix.mass(c.doc, recordDetailMass)) * e.details / (e.covered + 0.1),
 		signalName:         min(1, e.name/(nameMass+0.5)),
 		signalCount:        math.Log1p(e.count),
 		signalDetails:      math.Log1p(e.details),
