@@ -38,7 +38,8 @@ type listedServer struct {
 	upstream.Listing
 }
 
-func (s Sources) build(roots []config.Root) blobs {
+// build makes a snapshot, sooner if it is given an outdated one.
+func (s Sources) build(roots []config.Root, outdated *Catalog) blobs {
 	b := &builder{Sources: s, named: map[string]int{}}
 	b.readListings()
 	b.addSkills(roots)
@@ -49,7 +50,13 @@ func (s Sources) build(roots []config.Root) blobs {
 
 	sections := make([][]byte, sectionCount)
 	var indexing sync.WaitGroup
-	indexing.Go(func() { sections[indexSection] = route.Build(docs, s.Embedder) })
+	indexing.Go(func() {
+		if outdated != nil {
+			sections[indexSection] = outdated.Index.Rebuild(docs)
+		} else {
+			sections[indexSection] = route.Build(docs, s.Embedder)
+		}
+	})
 	sections[summarySection] = encode(b.summary(entries, docs))
 	sections[entrySection], sections[definitionSection] = encodeEntries(entries)
 	sections[stampSection], sections[problemSection] = pack(b.stamps), encode(b.problems)

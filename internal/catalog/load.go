@@ -49,12 +49,15 @@ func (s Sources) Load(current *Catalog) *Catalog {
 
 	entry := store.Entry{Path: filepath.Join(config.CacheDir(), "catalogs", key), Version: snapshotVersion}
 	if stored, err := entry.Read(); err == nil {
-		if c, err := open(key, stored, s.Embedder); err == nil && c.fresh() {
-			return c
+		if c, err := open(key, stored, s.Embedder); err == nil {
+			if c.fresh() {
+				return c
+			}
+			current = c
 		}
 	}
 
-	stored := s.build(roots)
+	stored := s.build(roots, current)
 	// Without the cache the next start is slower, and no more than that.
 	if s.Listings.unsavedChanges() == 0 && entry.Write(stored) == nil {
 		store.Prune(filepath.Dir(entry.Path), snapshotLifetime)

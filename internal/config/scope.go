@@ -158,7 +158,7 @@ func (r scopeReader) permissions(v hujson.Value) error {
 	if err != nil {
 		return err
 	}
-	rules.Default = policy.Verdict(strings.ToLower(fallback))
+	rules.Default = policy.Verdict(strings.ToLower(strings.TrimSpace(fallback)))
 	if err := rules.Validate(); err != nil {
 		return fmt.Errorf("is invalid: %w", err)
 	}

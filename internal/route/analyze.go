@@ -1,5 +1,7 @@
 package route
 
+import "slices"
+
 // An entry is a term and one of its postings. Entries sort by term.
 type entry uint64
 
@@ -34,39 +36,29 @@ type tally struct {
 	in    field
 }
 
-// masses is how much there is to match in a document's name, description, intent and details.
-type masses [4]float64
-
 func newAnalyzer() *analyzer {
 	return &analyzer{spellings: map[string]*spelling{}, tallies: map[term]*tally{}}
 }
 
-// analyze appends the entries of one document.
-func (a *analyzer) analyze(entries []entry, doc int, d *Doc) ([]entry, masses) {
-	var m masses
+// analyze returns a document's entries and masses.
+func (a *analyzer) analyze(d *Doc) (result analysis) {
 	for _, p := range passages(d) {
 		mass := a.count(p)
-		switch p.in {
-		case inName:
-			m[0] += mass
-		case inDescription:
-			m[1] += mass
-		case inIntent:
-			m[2] += mass
-		case inDetails:
-			m[3] += mass
+		if i := slices.Index([]field{inName, inDescription, inIntent, inDetails}, p.in); i >= 0 {
+			result.masses[i] += int(100 * mass)
 		}
 	}
 	for _, name := range append([]string{d.Name}, d.Aliases...) {
 		a.add(a.tally(nameTerm(name)), 1, inName)
 	}
 	const saturation = 1.8
-	for _, t := range a.touched {
-		entries = append(entries, newEntry(t.term, newPosting(doc, t.in, t.count/(t.count+saturation))))
+	result.entries = make([]entry, len(a.touched))
+	for i, t := range a.touched {
+		result.entries[i] = newEntry(t.term, newPosting(0, t.in, t.count/(t.count+saturation)))
 		t.count, t.in = 0, 0
 	}
 	a.touched = a.touched[:0]
-	return entries, m
+	return result
 }
 
 // count tallies a passage, and returns the worth of the words that are new to its field.

@@ -3,39 +3,51 @@ package route
 import (
 	"encoding/binary"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/skillgate/skillgate/internal/parallel"
 )
 
 // Build returns the stored form of an index of docs, for [Open]. The embedder
 // may be nil. Documents past the first 1,048,575 are left out.
-func Build(docs []Doc, e Embedder) []byte {
-	docs = docs[:min(len(docs), maxDocs)]
-	const perWorker = 64 // fewer documents do not repay a worker's own cache of spellings
-	shares := make([][]entry, min(runtime.GOMAXPROCS(0), 1+len(docs)/perWorker))
-	vectors := make([][]byte, len(shares))
-	mass := make([]masses, len(docs))
-	var wg sync.WaitGroup
-	for w := range shares {
-		wg.Go(func() {
-			a := newAnalyzer()
-			for doc := w * len(docs) / len(shares); doc < (w+1)*len(docs)/len(shares); doc++ {
-				shares[w], mass[doc] = a.analyze(shares[w], doc, &docs[doc])
-				if e != nil {
-					vectors[w] = appendVector(vectors[w], e.Embed(gist(&docs[doc])))
-				}
-			}
-		})
-	}
-	wg.Wait()
+func Build(docs []Doc, e Embedder) []byte { return (&Index{embedder: e}).Rebuild(docs) }
 
-	parts := [sections][]byte{vectorSection: slices.Concat(vectors...)}
-	writeTerms(&parts, sortByTerm(slices.Concat(append(shares, lexiconEntries())...)))
-	for doc := range docs {
-		writeDoc(&parts, &docs[doc], mass[doc])
+// Rebuild returns what [Build] would with this index's embedder, but takes from
+// this index the analysis of every document that has not changed.
+func (ix *Index) Rebuild(docs []Doc) []byte {
+	docs = docs[:min(len(docs), maxDocs)]
+	known, analyses := ix.analyses(), make([]analysis, len(docs))
+	analyzers := sync.Pool{New: func() any { return newAnalyzer() }}
+	parallel.For(len(docs), func(doc int) {
+		sum := digestOf(&docs[doc])
+		found, ok := known[sum]
+		if !ok {
+			a := analyzers.Get().(*analyzer)
+			defer analyzers.Put(a)
+			if found = a.analyze(&docs[doc]); ix.embedder != nil {
+				found.vector = appendVector(nil, ix.embedder.Embed(gist(&docs[doc])))
+			}
+		}
+		found.digest = sum
+		analyses[doc] = found
+	})
+
+	var parts [sections][]byte
+	size := len(lexicon())
+	for doc, a := range analyses {
+		writeDoc(&parts, &docs[doc], a)
+		size += len(a.entries)
 	}
+	entries := make([]entry, 0, size)
+	for doc, a := range analyses {
+		for _, e := range a.entries {
+			entries = append(entries, e|entry(newPosting(doc, 0, 0)))
+		}
+	}
+	writeTerms(&parts, sortByTerm(append(entries, lexiconEntries()...)))
+
 	header := appendUint32(nil, Version)
 	for _, part := range parts {
 		header = appendUint32(header, len(part))
@@ -96,18 +108,17 @@ func writeTerms(parts *[sections][]byte, entries []entry) {
 	parts[startSection] = appendUint32(starts, len(postings)/4)
 }
 
-func writeDoc(parts *[sections][]byte, d *Doc, m masses) {
+func writeDoc(parts *[sections][]byte, d *Doc, a analysis) {
+	parts[digestSection] = append(parts[digestSection], a.digest[:]...)
+	parts[vectorSection] = append(parts[vectorSection], a.vector...)
 	parts[nameSection] = appendStrings(parts[nameSection], append([]string{d.Name}, d.Aliases...))
 	parts[ruleSection] = appendStrings(parts[ruleSection], rulesOf(d))
 	record := [recordSize]int{
-		recordPriority:        max(math.MinInt32, min(d.Priority, math.MaxInt32)),
-		recordNameEnd:         len(parts[nameSection]),
-		recordRuleEnd:         len(parts[ruleSection]),
-		recordNameMass:        int(100 * m[0]),
-		recordDescriptionMass: int(100 * m[1]),
-		recordDetailMass:      int(100 * m[3]),
-		recordIntentMass:      int(100 * m[2]),
+		recordPriority: max(math.MinInt32, min(d.Priority, math.MaxInt32)),
+		recordNameEnd:  len(parts[nameSection]),
+		recordRuleEnd:  len(parts[ruleSection]),
 	}
+	copy(record[recordNameMass:], a.masses[:])
 	for bit, set := range []bool{d.Kind == Skill, d.Builtin, d.UserInvocable, d.ModelInvocable} {
 		if set {
 			record[recordFlags] |= 1 << bit

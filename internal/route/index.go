@@ -17,6 +17,7 @@ const (
 	nameSection           // strings: each document's name and aliases
 	ruleSection           // strings: each document's triggers and globs
 	vectorSection         // a vector for each document, or nothing
+	digestSection         // a digest of each document
 	sections
 
 	headerSize = 4 * (1 + sections)
@@ -68,9 +69,9 @@ func (u uint32s) at(i int) uint32 { return binary.LittleEndian.Uint32(u[4*i:]) }
 
 // An Index answers queries. It is immutable and safe for concurrent use.
 type Index struct {
-	terms, starts, postings, records uint32s
-	lore, names, rules, vectors      []byte
-	embedder                         Embedder
+	terms, starts, postings, records     uint32s
+	lore, names, rules, vectors, digests []byte
+	embedder                             Embedder
 }
 
 // Open reads what [Build] made, in place: data must not change afterwards. It
@@ -95,7 +96,7 @@ func Open(data []byte, e Embedder) (*Index, error) {
 	return &Index{
 		terms: parts[termSection], lore: parts[loreSection], starts: parts[startSection],
 		postings: parts[postingSection], records: parts[recordSection],
-		names: parts[nameSection], rules: parts[ruleSection], vectors: parts[vectorSection],
+		names: parts[nameSection], rules: parts[ruleSection], vectors: parts[vectorSection], digests: parts[digestSection],
 		embedder: e,
 	}, nil
 }

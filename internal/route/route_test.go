@@ -314,6 +314,27 @@ func TestRankingIsConsistent(t *testing.T) {
 	})
 }
 
+func TestRebuildGivesWhatBuildDoes(t *testing.T) {
+	text := rapid.SampledFrom([]string{"", "alarm", "merge the weather charts", "天气 tokio"})
+	docs := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Doc {
+		d := skill("a", "b")
+		fields := []*string{&d.Name, &d.Server, &d.ServerDescription, &d.Description, &d.WhenToUse, &d.Body}
+		*rapid.SampledFrom(fields).Draw(t, "field") = text.Draw(t, "text")
+		if rapid.Bool().Draw(t, "more") {
+			d.Triggers, d.Priority = []string{text.Draw(t, "trigger")}, rapid.IntRange(0, 1).Draw(t, "priority")
+			d.Schema = fmt.Appendf(nil, `{"description":%q}`, text.Draw(t, "schema"))
+		}
+		return d
+	}), 0, 30)
+	embedder := topicEmbedder{{"alarm"}, {"weather"}}
+	testenv.Property(t, func(t *rapid.T) {
+		before, _ := Open(Build(docs.Draw(t, "before"), embedder), embedder)
+		if after := docs.Draw(t, "after"); !slices.Equal(before.Rebuild(after), Build(after, embedder)) {
+			t.Fatal("they differ")
+		}
+	})
+}
+
 func FuzzRoute(f *testing.F) {
 	f.Add("Do not use for 天气. getURL", "/a-b `$a-b` ~~~\n$a-b C:\\x.rs")
 	f.Add("\xff", "$")
