@@ -116,6 +116,19 @@ func TestHookRoutes(t *testing.T) {
 	}
 }
 
+func TestHookNeedsOnlyThePrompt(t *testing.T) {
+	t.Parallel()
+	m, _ := withCatalog(t)
+	for range 2 { // with no id, each prompt may be another conversation's
+		testenv.Contains(t, m.Pipe(`{"prompt": "/release"}`, "hook", "claude").Stdout, `"UserPromptSubmit"`, "<active_skill>", releaseRules)
+	}
+	c := m.chat("cursor", "one")
+	testenv.Contains(t, c.send("", fields{"prompt": "/audit"}), `"continue":true`)
+	testenv.Contains(t, c.send("", fields{"tool_name": "Shell"}), `"deny"`)
+	c.send("", fields{"status": "completed"})
+	c.wantAllowed(true, "Shell", nil)
+}
+
 func TestHookStartsNoServerWithAColdCache(t *testing.T) {
 	t.Parallel()
 	m, log := withCatalog(t)
@@ -264,7 +277,7 @@ func TestHookNeverBlocks(t *testing.T) {
 
 	const prompt = `{"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": "/release"}`
 	for _, tt := range [][]string{
-		{prompt, "claude"}, {prompt, "emacs"}, {prompt}, {prompt, "claude", "--wat"}, {prompt, "crush"},
+		{prompt, "claude"}, {prompt, "emacs"}, {prompt}, {prompt, "claude", "--wat"}, {prompt, "claude", "--host=emacs"}, {prompt, "crush"},
 		{"", "claude"}, {"[1]", "codex"}, {"\xff{", "gemini"}, {`{"hook_event_name": "PreToolUse", "tool_input": 3}`, "claude"},
 	} {
 		if r := m.Pipe(tt[0], append([]string{"hook"}, tt[1:]...)...); r.Status != 0 || r.Stdout != "{}\n" {

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/hook"
 	"github.com/skillgate/skillgate/internal/host"
 	"github.com/skillgate/skillgate/internal/setup"
 )
@@ -148,34 +147,13 @@ func describeSaving(r setup.Report) string {
 	if s == (setup.Saving{}) {
 		return ""
 	}
-	text := fmt.Sprintf("Saves about %d tokens a request", s.Bytes/bytesPerToken)
+	moved := fmt.Sprintf("%s and %s go behind the gateway", count(s.Tools, "tool"), count(s.Skills, "skill"))
+	text := fmt.Sprintf("Saves about %d tokens a request: %s.", s.Bytes/bytesPerToken, moved)
 	if s.Bytes < 0 {
-		text = fmt.Sprintf("Saves nothing yet, and adds up to %d tokens a request", -s.Bytes/bytesPerToken)
+		text = fmt.Sprintf("Saves nothing at this size: %s, at a net cost of up to %d tokens a request.", moved, -s.Bytes/bytesPerToken)
 	}
-	text += fmt.Sprintf(": %s and %s go behind the gateway.", count(s.Tools, "tool"), count(s.Skills, "skill"))
 	if s.ToolsDeferred {
-		text += fmt.Sprintf(" %s defers tools by itself, so they do not count.", r.Title)
+		text += fmt.Sprintf(" %s keeps tools out of requests by itself, so only skills count.", r.Title)
 	}
 	return text
-}
-
-func hookCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:       "hook HOST",
-		Short:     "Answer one of a host's hooks (setup installs these)",
-		Example:   `  echo '{"hook_event_name":"UserPromptSubmit","prompt":"/rust-expert review"}' | skillgate hook claude`,
-		ValidArgs: config.Hosts(),
-		// Hosts take exit status 2 to block the prompt, so not even wrong usage may cause it.
-		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
-		Run: func(cmd *cobra.Command, args []string) {
-			name := a.host
-			if len(args) > 0 {
-				name = strings.ToLower(args[0])
-			}
-			answer, err := hook.Answer(cmd.Context(), name, a.stdin, a.gatewayOptions(nil))
-			if a.printf("%s\n", answer); err != nil {
-				a.notef("skillgate hook: %v", err)
-			}
-		},
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -15,10 +16,20 @@ import (
 	"github.com/skillgate/skillgate/internal/wire"
 )
 
+// A moment is the point in a run at which a host calls the hook.
+type moment int
+
+const (
+	other moment = iota
+	beforePrompt
+	beforeTool
+	afterRun
+)
+
 // An event is a hook's input, whichever host sent it.
 type event struct {
 	host host.Host
-	name string
+	when moment
 	dir  string
 
 	session string
@@ -48,6 +59,9 @@ func readEvent(h host.Host, input io.Reader) (event, error) {
 		return event{}, fmt.Errorf("read the event: %w", err)
 	}
 	fields := wire.ParseObject(raw)
+	if fields == nil {
+		return event{}, errors.New("the event is not a JSON object with fields")
+	}
 	get := func(keys ...string) (value string) {
 		for _, key := range keys {
 			value = cmp.Or(value, wire.Text(fields.Get(key)))
@@ -57,14 +71,14 @@ func readEvent(h host.Host, input io.Reader) (event, error) {
 
 	e := event{
 		host:    sender(h, fields),
-		name:    get("hook_event_name", "hookEventName"),
 		dir:     get("cwd"),
-		session: get("conversation_id", "session_id", "sessionId"),
+		session: get("conversation_id", "session_id", "sessionId", "sessionID"),
 		agent:   get("agent_id"),
 		turn:    get("turn_id"),
 		prompt:  get("prompt"),
 		command: get("command"),
 	}
+	e.when = momentOf(e.host, get("hook_event_name", "hookEventName"), fields)
 	// Codex says the same when it cannot ask, and then refuses.
 	e.unattended = e.host.Name == host.Claude && get("permission_mode") == "bypassPermissions"
 	if roots := wire.ParseArray(fields.Get("workspace_roots")); e.dir == "" && len(roots) > 0 {
@@ -76,59 +90,44 @@ func readEvent(h host.Host, input io.Reader) (event, error) {
 		}
 	}
 	e.call = host.Call{Tool: get("tool_name"), Input: fields.Get("tool_input"), Dir: e.dir}
-	if e.name == "" {
-		return e, errors.New("the event has no hook_event_name")
-	}
 	return e, nil
+}
+
+// momentOf goes by an event's name or, since not every host sends one, by its fields.
+func momentOf(h host.Host, name string, fields wire.Object) moment {
+	switch {
+	case h.PromptEvent == "":
+		return other
+	case name == h.PromptEvent:
+		return beforePrompt
+	case name == h.ToolEvent:
+		return beforeTool
+	case slices.Contains(h.EndEvents, name), slices.Contains([]string{"SessionEnd", "sessionEnd", "Interrupt"}, name):
+		return afterRun
+	case name != "":
+		return other
+	case hasAny(fields, "stop_hook_active", "stop_reason", "status"): // first, as Gemini CLI repeats the prompt here
+		return afterRun
+	case hasAny(fields, "tool_name"):
+		return beforeTool
+	case hasAny(fields, "prompt"):
+		return beforePrompt
+	}
+	return other
+}
+
+func hasAny(fields wire.Object, keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return fields.Get(key) != nil })
 }
 
 // sender returns the host that an event is from. Cursor and VS Code also run Claude Code's hooks.
 func sender(named host.Host, fields wire.Object) host.Host {
-	has := func(key string) bool { return fields.Get(key) != nil }
 	switch {
 	case named.Name != host.Claude:
-	case has("cursor_version") || has("conversation_id"):
+	case hasAny(fields, "cursor_version", "conversation_id"):
 		named, _ = host.Named(host.Cursor)
-	case has("timestamp") && !has("permission_mode"):
+	case hasAny(fields, "timestamp") && !hasAny(fields, "permission_mode"):
 		named, _ = host.Named(host.VSCode)
 	}
 	return named
-}
-
-// A reply is what a hook has to say. The zero reply changes nothing.
-type reply struct {
-	context   string          // for the model, with the prompt
-	deny      string          // why a tool may not run
-	arguments json.RawMessage // to add to a call
-}
-
-// encode returns the reply as the event's host reads it.
-func (r reply) encode(e event) json.RawMessage {
-	type object = map[string]any
-	answer := object{}
-	switch name := e.host.Name; {
-	case name == host.OpenCode && r.arguments != nil:
-		answer["arguments"] = r.arguments
-	case name == host.OpenCode && r.deny != "":
-		answer["deny"] = r.deny
-	case name == host.OpenCode && r.context != "":
-		answer["context"] = r.context
-
-	case name == host.Cursor && e.name == e.host.PromptEvent:
-		answer["continue"] = true
-	case name == host.Cursor && r.deny != "":
-		answer = object{"permission": "deny", "user_message": r.deny, "agent_message": r.deny}
-	case name == host.Gemini && r.deny != "":
-		answer = object{"decision": "deny", "reason": r.deny}
-
-	case r.deny != "":
-		denial := object{"hookEventName": e.name, "permissionDecision": "deny", "permissionDecisionReason": r.deny}
-		if answer["hookSpecificOutput"] = denial; name == host.VSCode { // its Copilot runtime reads the top level
-			answer["permissionDecision"], answer["permissionDecisionReason"] = "deny", r.deny
-		}
-	case r.context != "":
-		answer["hookSpecificOutput"] = object{"hookEventName": e.name, "additionalContext": r.context}
-	}
-	encoded, _ := json.Marshal(answer) // it holds only text
-	return encoded
 }

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/skillgate/skillgate/internal/conversation"
@@ -61,12 +60,12 @@ func Answer(ctx context.Context, hostName string, input io.Reader, o gateway.Opt
 }
 
 func handle(ctx context.Context, e event, o gateway.Options) (reply, error) {
-	switch {
-	case e.name == e.host.PromptEvent:
+	switch e.when {
+	case beforePrompt:
 		return beginRun(ctx, e, o)
-	case e.name == e.host.ToolEvent:
+	case beforeTool:
 		return checkTool(e), nil
-	case slices.Contains(e.host.EndEvents, e.name), slices.Contains([]string{"SessionEnd", "sessionEnd", "Interrupt"}, e.name):
+	case afterRun:
 		return reply{}, save(e, conversation.Record{Said: e.conversation().Load().Said})
 	}
 	return reply{}, nil
@@ -74,7 +73,10 @@ func handle(ctx context.Context, e event, o gateway.Options) (reply, error) {
 
 func beginRun(ctx context.Context, e event, o gateway.Options) (r reply, err error) {
 	last := e.conversation().Load()
-	record := conversation.Record{Running: true, Turn: e.turn, Said: last.Said}
+	record := conversation.Record{Running: true, Turn: e.turn}
+	if e.session != "" { // without an id, nothing shows that the last prompt was in this conversation
+		record.Said = last.Said
+	}
 	if last.Running && !last.Run.Limits().Empty() {
 		_ = save(e, record) // so that a restriction is lifted even if routing stalls; the next save reports a failure
 	}
