@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
 )
@@ -33,30 +31,15 @@ type Change struct {
 	Splice splice          `json:"splice"`
 }
 
-// A splice is a change as text: at offset At, between Before and After, Old became New.
-type splice struct {
-	At     int    `json:"at"`
-	Before string `json:"before"`
-	Old    string `json:"old"`
-	New    string `json:"new"`
-	After  string `json:"after"`
-}
-
-// contextSize is how much text on each side of a splice helps to find it again.
-const contextSize = 32
-
 // log makes an edit and, if it altered the text, records it.
 func (d *Doc) log(c Change, edit func(Change)) {
 	if d.err != nil {
 		return
 	}
-	before := d.state
+	before := d.text
 	c.Depth = d.depth(c.Path)
-	edit(c)
-	if d.err != nil {
-		d.state = before
-	} else if d.text != before.text {
-		c.Splice = spliceBetween(before.text, d.text)
+	if edit(c); d.text != before {
+		c.Splice = spliceBetween(before, d.text)
 		d.changes = append(d.changes, c)
 	}
 }
@@ -64,7 +47,7 @@ func (d *Doc) log(c Change, edit func(Change)) {
 // Revert takes c back, as far as it is still there. It reports false if
 // somebody has since put another value in its place, which it leaves.
 func (d *Doc) Revert(c Change) bool {
-	edited := d.state
+	edited := d.text
 	switch current := d.Get(c.Path...); {
 	case c.Op == Add:
 		d.drop(c.Path, c.New)
@@ -78,16 +61,19 @@ func (d *Doc) Revert(c Change) bool {
 	default:
 		d.set(c.Path, c.Old)
 	}
-	if d.text == edited.text {
+	if d.text == edited {
 		return true
 	}
 	d.prune(c)
 
 	// The settings are right now. Prefer the original wording of them.
-	for _, at := range c.Splice.places(edited.text) {
-		text := edited.text[:at] + c.Splice.Old + edited.text[at+len(c.Splice.New):]
-		if tree, err := d.syntax.parse(text); err == nil && sameSettings(&tree, &d.tree) {
-			d.state = state{text, tree}
+	for _, at := range c.Splice.places(edited) {
+		text := edited[:at] + c.Splice.Old + edited[at+len(c.Splice.New):]
+		if text == d.text {
+			break
+		}
+		if old, now, err := d.syntax.reparse(&d.state, text); err == nil && sameSettings(old, &now) {
+			d.swap(text, old, now)
 			break
 		}
 	}
@@ -140,49 +126,4 @@ func canonicals(array *hujson.Value) []string {
 	}
 	slices.Sort(items)
 	return items
-}
-
-func spliceBetween(before, after string) splice {
-	start := 0
-	for start < min(len(before), len(after)) && before[start] == after[start] {
-		start++
-	}
-	start = runeStart(before, start)
-	tail := 0
-	for tail < min(len(before), len(after))-start && before[len(before)-1-tail] == after[len(after)-1-tail] {
-		tail++
-	}
-	for tail > 0 && !utf8.RuneStart(before[len(before)-tail]) {
-		tail--
-	}
-	end := len(before) - tail
-	return splice{
-		At:     start,
-		Before: before[runeStart(before, max(0, start-contextSize)):start],
-		Old:    before[start:end],
-		New:    after[start : len(after)-tail],
-		After:  before[end:runeStart(before, min(len(before), end+contextSize))],
-	}
-}
-
-// runeStart moves i back to a character's first byte: JSON cannot store half of one.
-func runeStart(text string, i int) int {
-	for i > 0 && i < len(text) && !utf8.RuneStart(text[i]) {
-		i--
-	}
-	return i
-}
-
-// places returns the offsets in text at which the splice may have been made, the likeliest first.
-func (s splice) places(text string) []int {
-	var places []int
-	if from := s.At - len(s.Before); from >= 0 && from <= len(text) && strings.HasPrefix(text[from:], s.Before+s.New+s.After) {
-		places = append(places, s.At)
-	}
-	for _, around := range [][2]string{{s.Before, s.After}, {s.Before, ""}, {"", s.After}} {
-		if i := strings.Index(text, around[0]+s.New+around[1]); i >= 0 {
-			places = append(places, i+len(around[0]))
-		}
-	}
-	return places
 }

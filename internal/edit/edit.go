@@ -29,6 +29,8 @@ func (p Path) To(keys ...string) Path { return slices.Concat(p, keys) }
 type syntax interface {
 	// parse returns the settings in text as a JSON object.
 	parse(text string) (hujson.Value, error)
+	// reparse returns a value of s that holds all that differs in text, and what text has in its place.
+	reparse(s *state, text string) (old *hujson.Value, now hujson.Value, err error)
 	// insert adds entries to the object or array at path.
 	insert(s state, path Path, entries []entry) string
 	// replace swaps the value at path.
@@ -199,12 +201,20 @@ func (d *Doc) depth(path Path) int {
 }
 
 func (d *Doc) become(text string) {
-	tree, err := d.syntax.parse(text)
+	old, now, err := d.syntax.reparse(&d.state, text)
 	if err != nil {
 		d.err = fmt.Errorf("%s: an edit would break the file: %w", d.name, err)
 		return
 	}
-	d.state = state{text, tree}
+	d.swap(text, old, now)
+}
+
+// swap takes on a text in which one value of the tree has become another.
+func (d *Doc) swap(text string, old *hujson.Value, now hujson.Value) {
+	d.text, *old = text, now
+	if old != &d.tree {
+		d.tree.UpdateOffsets()
+	}
 }
 
 func (d *Doc) fail(path Path) {

@@ -31,6 +31,30 @@ func (jsonc) parse(text string) (hujson.Value, error) {
 	return tree, nil
 }
 
+// reparse reads only the innermost object that changed, since a host's state file may have megabytes.
+func (j jsonc) reparse(s *state, text string) (*hujson.Value, hujson.Value, error) {
+	change := spliceBetween(s.text, text)
+	if old := enclosing(&s.tree, change.At, change.At+len(change.Old)); old != &s.tree {
+		now, err := hujson.Parse([]byte(text[old.StartOffset : old.EndOffset+len(text)-len(s.text)]))
+		if err == nil && len(now.AfterExtra) == 0 {
+			now.BeforeExtra, now.AfterExtra = old.BeforeExtra, old.AfterExtra
+			return old, now, nil
+		}
+	}
+	tree, err := j.parse(text)
+	return &s.tree, tree, err
+}
+
+// enclosing returns the innermost object whose braces are around the offsets from start to end, or else v.
+func enclosing(v *hujson.Value, start, end int) *hujson.Value {
+	for _, e := range entriesOf(v) {
+		if inner := e.value; inner.Value.Kind() == '{' && inner.StartOffset < start && end < inner.EndOffset {
+			return enclosing(inner, start, end)
+		}
+	}
+	return v
+}
+
 func (j jsonc) insert(s state, path Path, entries []entry) string {
 	if s.tree.EndOffset == 0 { // nothing but comments so far
 		s.text = endLine(s.text) + "{}" + newline(s.text)

@@ -31,6 +31,11 @@ func (tomlSyntax) parse(text string) (hujson.Value, error) {
 	return hujson.Parse(data)
 }
 
+func (t tomlSyntax) reparse(s *state, text string) (*hujson.Value, hujson.Value, error) {
+	tree, err := t.parse(text)
+	return &s.tree, tree, err
+}
+
 func (tomlSyntax) insert(s state, path Path, entries []entry) string {
 	text := s.text
 	for _, e := range entries {

@@ -1,0 +1,63 @@
+package edit
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// A splice is a change as text: at offset At, between Before and After, Old became New.
+type splice struct {
+	At     int    `json:"at"`
+	Before string `json:"before"`
+	Old    string `json:"old"`
+	New    string `json:"new"`
+	After  string `json:"after"`
+}
+
+// contextSize is how much text on each side of a splice helps to find it again.
+const contextSize = 32
+
+func spliceBetween(before, after string) splice {
+	start := 0
+	for start < min(len(before), len(after)) && before[start] == after[start] {
+		start++
+	}
+	start = runeStart(before, start)
+	tail := 0
+	for tail < min(len(before), len(after))-start && before[len(before)-1-tail] == after[len(after)-1-tail] {
+		tail++
+	}
+	for tail > 0 && !utf8.RuneStart(before[len(before)-tail]) {
+		tail--
+	}
+	end := len(before) - tail
+	return splice{
+		At:     start,
+		Before: before[runeStart(before, max(0, start-contextSize)):start],
+		Old:    before[start:end],
+		New:    after[start : len(after)-tail],
+		After:  before[end:runeStart(before, min(len(before), end+contextSize))],
+	}
+}
+
+// runeStart moves i back to a character's first byte: JSON cannot store half of one.
+func runeStart(text string, i int) int {
+	for i > 0 && i < len(text) && !utf8.RuneStart(text[i]) {
+		i--
+	}
+	return i
+}
+
+// places returns the offsets in text at which the splice may have been made, the likeliest first.
+func (s splice) places(text string) []int {
+	var places []int
+	if from := s.At - len(s.Before); from >= 0 && from <= len(text) && strings.HasPrefix(text[from:], s.Before+s.New+s.After) {
+		places = append(places, s.At)
+	}
+	for _, around := range [][2]string{{s.Before, s.After}, {s.Before, ""}, {"", s.After}} {
+		if i := strings.Index(text, around[0]+s.New+around[1]); i >= 0 {
+			places = append(places, i+len(around[0]))
+		}
+	}
+	return places
+}
