@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -196,6 +197,17 @@ func TestServersThatWouldBeLostStay(t *testing.T) {
 	}
 }
 
+func TestSecretInAnAddressGainsNoReaders(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.Write("~/.claude.json", `{"mcpServers": {"notes": {"type": "http", "url": "http://127.0.0.1:1/s/`+secret+`/mcp"}}}`)
+	m.Write(ownConfig, "{}")
+	m.OK("setup", "--yes")
+	if info, err := os.Stat(m.Path(ownConfig)); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the configuration is %v, %v", info, err)
+	}
+}
+
 func TestStatus(t *testing.T) {
 	t.Parallel()
 	m := twoHosts(t)
@@ -238,5 +250,90 @@ func TestSkillsStayForbiddenOnlyIfTheUserForbadeThem(t *testing.T) {
 		if got := strings.Contains(m.OK("list", "--host", "gemini"), "rust-expert"); got != want {
 			t.Errorf("with %s, skills are offered: %v", settings, got)
 		}
+	}
+}
+
+func TestSharedProjectFileMovesForOneUser(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write("~/.claude.json", `{"projects": {"PROJECT": {"enabledMcpjsonServers": ["team"]}}}`)
+	m.write(".mcp.json", `{"mcpServers": {"team": {"command": "SERVER", "args": ["TOOLS"], "autoApprove": []}}}`)
+	m.git(m.Dir, ".mcp.json")
+	shared := m.Read(".mcp.json")
+
+	testenv.Contains(t, m.setUp("claude"), "move team", ".mcp.json for others")
+	m.wantSetting(shared, ".mcp.json")
+	m.wantSetting(`["team"]`, "~/.claude.json", "projects", filepath.ToSlash(m.Dir), "disabledMcpServers")
+	m.wantVerdicts("read:ask write:ask share:ask delete:ask", "claude", "team")
+	testenv.Lacks(t, m.OK("status"), "up to date", "stays in the host")
+
+	m.Write(".mcp.json", strings.Replace(shared, `"args": [`, `"args": ["-new", `, 1))
+	testenv.Contains(t, m.OK("status"), "bring team", "up to date")
+	m.Dir = m.Home
+	m.wantVerdicts("read:deny write:deny share:deny delete:deny", "claude", "team")
+}
+
+func TestRulesOfAProjectSetUpLaterStillHold(t *testing.T) {
+	t.Parallel()
+	const servers = `{"notes": {"command": "SERVER", "args": ["TOOLS"]}}`
+	for _, tt := range []struct{ host, file, servers, projectFile, rules, want string }{
+		{
+			"claude", "~/.claude.json", `{"mcpServers": ` + servers + `}`,
+			".claude/settings.json", `{"permissions": {"deny": ["mcp__notes__delete_note"]}}`, "read:ask write:ask share:ask delete:deny",
+		},
+		{
+			"cursor", "~/.cursor/mcp.json", `{"mcpServers": ` + servers + `}`,
+			".cursor/cli.json", `{"permissions": {"deny": ["Mcp(notes:delete_*)"]}}`, "read:ask write:ask share:ask delete:deny",
+		},
+		{
+			"crush", "~/.config/crush/crush.json", `{"mcp": ` + servers + `}`,
+			"crush.json", `{"options": {"disabled_tools": ["mcp_notes_delete_note"]}}`, "read:allow write:allow share:allow delete:deny",
+		},
+		{
+			"opencode", "~/.config/opencode/opencode.json", `{"mcp": {"notes": {"type": "local", "command": ["SERVER", "TOOLS"]}}}`,
+			"opencode.json", `{"permission": {"notes_delete_*": "deny", "notes_write_note": "ask"}}`, "read:allow write:allow share:allow delete:deny",
+		},
+	} {
+		m := newMachine(t)
+		m.write(tt.file, tt.servers)
+		m.OK("setup", "--yes", tt.host)
+		m.Write(tt.projectFile, tt.rules)
+		testenv.Contains(t, m.OK("status"), "further rules for notes")
+		m.OK("setup", "--yes", tt.host)
+		m.wantVerdicts(tt.want, tt.host, "notes")
+		if tt.host == "opencode" {
+			m.wantSetting(`"ask"`, tt.projectFile, "permission", "skillgate_notes__write_note")
+			m.wantSetting(`["notes__write_note"]`, ownConfig, "hosts", tt.host, "projects", m.Dir, "permissions", "native")
+		}
+
+		// A rule that the user takes out of the gateway stays out.
+		m.Write(ownConfig, strings.Replace(m.Read(ownConfig), "notes__delete_", "other__delete_", 1))
+		testenv.Lacks(t, m.OK("setup", tt.host), "further rules")
+	}
+}
+
+func TestSetupKilledBeforeItsFirstWriteKeepsSkillsForbidden(t *testing.T) {
+	t.Parallel()
+	const settings = `{"skills": {"enabled": false}}`
+	m := newMachine(t)
+	m.Write(geminiFile, settings)
+	m.OK("setup", "--yes")
+	m.Write(geminiFile, settings) // only the record of the edits is left
+	m.Write(ownConfig, "{}")
+	m.OK("setup", "--yes")
+	testenv.Lacks(t, m.OK("list", "--host", "gemini"), "rust-expert")
+}
+
+func TestSecretsStayOffTheScreen(t *testing.T) {
+	t.Parallel()
+	for file, text := range map[string]string{
+		geminiFile:       `{"mcpServers": {"a": {"command": "x", "env": {"K": "pa$$hunter2"}}}}`,
+		"~/.claude.json": `{"mcpServers": {"a": {"type": "http", "url": "htp:/hunter2 x"}, "b": {"type": "http", "url": "http://127.0.0.1:1/hunter2"}}}`,
+		codexFile:        "[mcp_servers.a.env]\nK = hunter2\n",
+	} {
+		m := newMachine(t)
+		m.Write(file, text)
+		r := m.Run("setup", "--yes")
+		testenv.Lacks(t, r.Stdout+r.Stderr, "hunter2")
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/skillgate/skillgate/internal/gateway"
 	"github.com/skillgate/skillgate/internal/host"
 	"github.com/skillgate/skillgate/internal/policy"
-	"github.com/skillgate/skillgate/skill"
 )
 
 // claude is the adapter for Claude Code.
@@ -55,7 +54,7 @@ func (c *claude) survey(p *planner) []*server {
 	}
 	keepUsedByAgents(servers, under(p.host.Path("agents"), append(p.projects(), c.known...), ".claude/agents"), names)
 	for _, s := range servers {
-		c.readRules(s, p.defaults.verdict != policy.Deny)
+		c.readRules(p, s)
 	}
 	return servers
 }
@@ -75,15 +74,17 @@ func (c *claude) readServers(p *planner) []*server {
 			servers = append(servers, s)
 		}
 	}
-	vscode, _ := host.Named(host.VSCode)
 	for _, f := range p.projectFiles(c.known, ".mcp.json") {
 		for _, s := range p.servers(f, edit.Path{"mcpServers"}, dialect, read) {
+			if c.hasCopy(p, s.project, s.name) {
+				c.checkCopy(p, s)
+				continue
+			}
 			if s.vetted = c.approves(s); !s.vetted {
 				s.stay("it is not approved in Claude Code")
-			} else if exists(vscode.Path()) {
-				s.stay("VS Code reads it from the same file")
 			}
 			servers = append(servers, s)
+			c.spareSharedFile(p, s)
 		}
 	}
 	for s, other := range namesakes(servers) {
@@ -92,41 +93,6 @@ func (c *claude) readServers(p *planner) []*server {
 		}
 	}
 	return servers
-}
-
-// trusts reports whether Claude Code lets a layer allow things. A repository cannot vouch for itself.
-func (c *claude) trusts(f *file) bool {
-	if f.project == "" {
-		return true
-	}
-	local := filepath.Base(f.path) == "settings.local.json"
-	accepted := c.state.is("true", "projects", filepath.ToSlash(f.project), "hasTrustDialogAccepted")
-	return (accepted || local && !isCommitted(f.path)) && !c.enclosesOthers(f.project)
-}
-
-// enclosesOthers reports whether a folder is above other projects. What Claude
-// Code has for that folder alone would hold in them too under the gateway.
-func (c *claude) enclosesOthers(dir string) bool {
-	return holdsHome(dir) || !exists(filepath.Join(dir, ".git")) && slices.ContainsFunc(c.known, func(other string) bool {
-		return strings.HasPrefix(other, filepath.ToSlash(dir)+"/")
-	})
-}
-
-// approves reports whether the user has approved a server of .mcp.json.
-func (c *claude) approves(s *server) bool {
-	approved, rejected := false, false
-	look := func(f *file, at edit.Path, trusted bool) {
-		rejected = rejected || slices.Contains(f.list(at.To("disabledMcpjsonServers")...), s.name)
-		named := f.is("true", at.To("enableAllProjectMcpServers")...) || slices.Contains(f.list(at.To("enabledMcpjsonServers")...), s.name)
-		approved = approved || named && trusted
-	}
-	look(c.state, edit.Path{"projects", filepath.ToSlash(s.project)}, true)
-	for _, f := range c.layers {
-		if f.project == "" || f.project == s.project {
-			look(f, nil, c.trusts(f))
-		}
-	}
-	return approved && !rejected
 }
 
 func (c *claude) readDefaults(p *planner) {
@@ -168,17 +134,15 @@ func (c *claude) checkGateway(p *planner, f *file, servers []*server) {
 
 // readRules gathers the rules for a server from each scope in which it runs.
 // As in the gateway, the strictest rule of any scope decides.
-func (c *claude) readRules(s *server, asks bool) {
+func (c *claude) readRules(p *planner, s *server) {
 	whole := "mcp__" + sanitize(s.name)
 	add := func(project string, verdict policy.Verdict, globs []string) {
 		if s.project != "" && project != "" && !within(s.project, project) {
 			return
 		}
-		if verdict == policy.Ask && !asks {
+		if verdict == policy.Ask && p.defaults.verdict == policy.Deny {
 			verdict = policy.Deny
 		}
-		project = cmp.Or(project, s.project)
-		rs := s.rules[project]
 		for _, glob := range globs {
 			glob, _, conditional := strings.Cut(glob, "(")
 			if glob == whole {
@@ -188,13 +152,12 @@ func (c *claude) readRules(s *server, asks bool) {
 			case conditional && anchored:
 				s.stay("a rule for %s depends on its arguments", glob)
 			case !conditional && (anchored || verdict != policy.Allow):
-				rs.add(glob, whole+"__", verdict)
+				s.addRule(project, glob, whole+"__", verdict)
 			}
 		}
-		s.rules[project] = rs
 	}
 	for _, project := range c.known {
-		if slices.Contains(c.state.list("projects", project, "disabledMcpServers"), s.name) {
+		if slices.Contains(c.state.list(switchedOff(project)...), s.name) && !c.hasCopy(p, project, s.name) {
 			if project == s.project || holdsHome(project) {
 				s.stay("it is switched off in %s", tilde(project))
 			}
@@ -210,6 +173,8 @@ func (c *claude) readRules(s *server, asks bool) {
 	}
 }
 
+func (c *claude) follow(p *planner, s *server) { c.readRules(p, s) }
+
 func (c *claude) install(p *planner, _ []*server) {
 	p.register(c.state, edit.Path{"mcpServers"}, slices.Concat(settings{{"type", "stdio"}}, p.command(), settings{{"alwaysLoad", true}}))
 	p.preapprove(func() { c.settings.Add(edit.Path{"permissions", "allow"}, []string{p.host.ToolPrefix + "*"}) })
@@ -218,50 +183,4 @@ func (c *claude) install(p *planner, _ []*server) {
 	if c.settings.is("true", "disableAllHooks") {
 		p.todo("remove disableAllHooks from %s, or prompts are not routed", tilde(c.settings.path))
 	}
-}
-
-// hideSkills takes skills out of the index one by one, which keeps their slash commands.
-func (c *claude) hideSkills(p *planner) {
-	const hidden = "user-invocable-only"
-	var skills []*skill.Skill
-	var stay []string
-	overrides := map[string]string{}
-	for _, s := range p.skillsIn([]string{p.host.Path("skills")}, ".claude/skills") {
-		switch {
-		case len(s.NeedsHost) > 0:
-			stay = append(stay, s.Name)
-		case s.ModelInvocable && c.settings.Get("skillOverrides", s.Alias) == nil:
-			skills, overrides[s.Alias], overrides[s.Name] = append(skills, s), hidden, hidden
-		}
-	}
-	p.hideIndex(skills, func() {
-		p.disableSkills("", stay...)
-		for _, f := range c.layers {
-			// Later runs cannot tell the user's overrides from ours.
-			p.disableSkills(f.project, c.withheldSkills(f, f != c.settings || !p.known)...)
-		}
-		c.settings.Add(edit.Path{"skillOverrides"}, overrides)
-	})
-	if len(stay) > 0 {
-		p.inEffect("these skills use Claude Code's own features and stay in its index: " + strings.Join(stay, ", "))
-	}
-}
-
-// withheldSkills returns the skills that a layer keeps the model from loading freely.
-func (*claude) withheldSkills(f *file, hiddenToo bool) []string {
-	var names []string
-	overrides := edit.Value[map[string]string](f.Doc, "skillOverrides")
-	for _, name := range sortedKeys(overrides) {
-		if overrides[name] == "off" || overrides[name] == "user-invocable-only" && hiddenToo {
-			names = append(names, name)
-		}
-	}
-	for _, rule := range append(f.list("permissions", "deny"), f.list("permissions", "ask")...) {
-		if name, ok := strings.CutPrefix(rule, "Skill("); ok {
-			names = append(names, strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(name, ")"), " *"), ":*"))
-		} else if rule == "Skill" {
-			names = append(names, "*")
-		}
-	}
-	return names
 }

@@ -65,6 +65,14 @@ func (c *crush) readServer(s *server) {
 	s.rules[s.project] = rs
 }
 
+func (c *crush) follow(_ *planner, s *server) {
+	for _, f := range c.layers {
+		for _, tool := range f.list("options", "disabled_tools") {
+			s.addRule(f.project, tool, "mcp_"+s.name+"_", policy.Deny)
+		}
+	}
+}
+
 func (c *crush) install(p *planner, moved []*server) {
 	p.register(c.config, edit.Path{"mcp"}, append(settings{{"type", "stdio"}}, p.command()...))
 	allowed := edit.Path{"permissions", "allowed_tools"}
@@ -99,9 +107,8 @@ func (c *crush) hideSkills(p *planner) {
 	}
 	p.hideIndex(skills, func() {
 		for _, f := range c.layers {
-			if f != c.config || !p.known { // later runs cannot tell the user's names from ours
-				p.disableSkills(f.project, f.list(disabled...)...)
-			}
+			chosen := slices.DeleteFunc(f.list(disabled...), func(name string) bool { return !p.userChose(f, disabled, name) })
+			p.disableSkills(f.project, chosen...)
 		}
 		c.config.Add(disabled, names)
 	})

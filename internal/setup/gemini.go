@@ -146,7 +146,7 @@ func (g *gemini) hideSkills(p *planner) {
 		for _, f := range append([]*file{g.settings}, g.projects...) {
 			p.disableSkills(f.project, f.list("skills", "disabled")...)
 		}
-		if g.settings.is("false", "skills", "enabled") && !p.known {
+		if g.settings.is("false", "skills", "enabled") && p.userChose(g.settings, edit.Path{"skills", "enabled"}) {
 			p.disableSkills("", "*")
 		}
 		if exists(p.host.Path("skills")) && os.Getenv("GEMINI_CLI_HOME") != "" {

@@ -12,7 +12,6 @@ import (
 	"github.com/skillgate/skillgate/internal/catalog"
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/edit"
-	"github.com/skillgate/skillgate/internal/gateway"
 	"github.com/skillgate/skillgate/internal/host"
 	"github.com/skillgate/skillgate/internal/policy"
 	"github.com/skillgate/skillgate/internal/wire"
@@ -124,10 +123,7 @@ func (o *opencode) scope(project string) []*file {
 
 func (o *opencode) readRules(s *server) {
 	prefix := sanitize(s.name) + "_"
-	// A rule for "*" holds for the new names too. Others would stop matching.
-	singlesOut := func(r rule) bool {
-		return r.tools != "*" && !isOpenCodePermission(r.tools) && len(after(strings.ReplaceAll(r.tools, "?", "*"), prefix)) > 0
-	}
+	singlesOut := func(r rule) bool { return len(singledOut(r, s)) > 0 }
 	var rs rules
 	for _, r := range permissions(o.scope(s.project)) {
 		if strings.Contains(r.tools, "?") && singlesOut(r) {
@@ -148,6 +144,32 @@ func (o *opencode) readRules(s *server) {
 			for _, agent := range f.Keys(key) {
 				if slices.ContainsFunc(permissions(one, key, agent), singlesOut) {
 					s.stay("the agent %q has its own rules for it", agent)
+				}
+			}
+		}
+	}
+}
+
+// singledOut returns the globs for the server's tools that a rule names in a way
+// which will stop matching. A rule for "*" holds for the new names too.
+func singledOut(r rule, s *server) []string {
+	if r.tools == "*" || isOpenCodePermission(r.tools) {
+		return nil
+	}
+	return after(strings.ReplaceAll(r.tools, "?", "*"), sanitize(s.name)+"_")
+}
+
+// follow reads the project's rules for one of the user's servers, which would not have moved had setup seen them.
+func (o *opencode) follow(p *planner, s *server) {
+	for _, f := range o.layers {
+		if f.project == "" || s.project != "" {
+			continue
+		}
+		for _, r := range permissions([]*file{f}) {
+			for _, tools := range singledOut(r, s) {
+				s.addRule(f.project, tools, "", r.verdict)
+				if s.rules[f.project].of(tools) == policy.Ask {
+					f.Add(edit.Path{"permission"}, settings{{p.host.ToolPrefix + sanitize(s.name) + "__" + tools, policy.Ask}})
 				}
 			}
 		}
@@ -217,66 +239,4 @@ func permit(f *file, key string, value any) {
 	}
 	f.Remove(path.To(key))
 	f.Set(path.To(key), value)
-}
-
-func (o *opencode) hideSkills(p *planner) {
-	user := o.scope("")
-	verdict := permissions(user).of("skill")
-	// An index cannot be replaced if it has skills that the gateway would not offer.
-	irreplaceable := verdict == policy.Ask || slices.ContainsFunc(o.layers, bringsOwnSkills)
-	p.changedBy(func() {
-		if o.config.Keys("permission", "skill") == nil && (verdict == policy.Ask || verdict == policy.Deny && !p.known) {
-			p.disableSkills("", "*")
-		}
-		for _, f := range o.layers {
-			irreplaceable = !o.keepSkillRules(p, f) || irreplaceable
-		}
-	})
-	if irreplaceable {
-		p.inEffect("OpenCode keeps its skill index, since its settings choose among skills or bring their own")
-		return
-	}
-	folders := []string{p.host.Path("skills"), p.host.Path("skill")}
-	p.hideIndex(p.skillsIn(folders, ".agents/skills", ".claude/skills", ".opencode/skills", ".opencode/skill"), func() {
-		for _, f := range user {
-			p.reachSkills(f.list("skills", "paths")...)
-		}
-		if verdict != policy.Deny {
-			permit(o.config, "skill", policy.Deny)
-		}
-	})
-}
-
-// bringsOwnSkills reports whether a file adds skills from the network, or by a path that depends on the project.
-func bringsOwnSkills(f *file) bool {
-	return f.Get("skills", "urls") != nil || slices.ContainsFunc(f.list("skills", "paths"), func(path string) bool {
-		return f.project != "" || !filepath.IsAbs(path) && !strings.HasPrefix(path, "~")
-	})
-}
-
-// keepSkillRules keeps the gateway from loading what a file denies or asks
-// about. It reports whether all that the file lets through is still on offer.
-func (*opencode) keepSkillRules(p *planner, f *file) bool {
-	for _, agent := range f.Keys("agent") {
-		for _, r := range permissions([]*file{f}, "agent", agent) {
-			if r.tools == "skill" && r.verdict != policy.Allow && f.project == "" {
-				f.Add(edit.Path{"agent", agent, "permission"}, settings{{p.host.ToolPrefix + gateway.SkillShow, r.verdict}})
-			}
-		}
-	}
-	var patterns rules
-	value := f.Get("permission", "skill")
-	if verdict := wire.Text(value); verdict != "" && f.project != "" {
-		patterns = rules{{"*", policy.Verdict(verdict)}}
-	}
-	for _, member := range slices.Backward(wire.ParseObject(value)) {
-		patterns = append(patterns, rule{member.Key, policy.Verdict(wire.Text(member.Value))})
-	}
-	asks := false
-	for _, r := range patterns {
-		if asks = asks || r.verdict == policy.Ask; r.verdict != policy.Allow {
-			p.disableSkills(f.project, r.tools)
-		}
-	}
-	return !asks && !patterns.haveExceptions()
 }

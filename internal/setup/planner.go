@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/edit"
 	"github.com/skillgate/skillgate/internal/host"
+	"github.com/skillgate/skillgate/internal/wire"
 )
 
 // An adapter knows one host's files. A new one is made for each plan.
@@ -22,6 +24,9 @@ type adapter interface {
 
 // A vetoer is an adapter that can tell only from a server's tools whether it can move.
 type vetoer interface{ veto(*server) }
+
+// A follower is an adapter that can read the host's rules for a server which is behind the gateway already.
+type follower interface{ follow(*planner, *server) }
 
 func adapterFor(h host.Host) adapter {
 	switch h.Name {
@@ -50,7 +55,7 @@ type planner struct {
 	own    *file // Skillgate's configuration
 
 	// What the survey finds out.
-	known      bool                       // the host has had the gateway, so a hidden skill index may be our doing and no wish of the user's
+	inherited  bool                       // the gateway is there with no record of its setup, as in settings from another machine
 	registered bool                       // the gateway was there before this run
 	defaults   defaults                   // what the host does with a tool that no rule names
 	hides      func(variable string) bool // whether the host keeps it from servers; nil if it hides none
@@ -71,21 +76,23 @@ func (p *planner) run(a adapter) ([]write, error) {
 	}
 	frame := p.frame()
 	p.own = p.open(config.UserFile())
-	p.known = slices.ContainsFunc(p.steps, func(s step) bool { return s.Host == p.host.Name })
 	servers := a.survey(p)
 	if p.err != nil {
 		return nil, p.err
 	}
-	p.report.Registered = p.registered
-	moved := p.choose(a, servers)
+	if p.report.Registered = p.registered; !p.registered {
+		p.report.Saving.Bytes -= gatewayBytes
+	}
+	behind, moved := p.behind(), p.choose(a, servers)
 	p.changedBy(func() { p.keepDefaults(); p.adopt(moved) })
+	p.followRules(a, behind)
 	a.install(p, moved)
 	p.changedBy(func() {
 		for _, s := range moved {
-			s.file.Remove(s.at)
+			s.leave()
 		}
 	})
-	p.reportServers(servers)
+	p.reportServers(servers, behind)
 	if p.err != nil {
 		return nil, p.err
 	}
@@ -93,7 +100,7 @@ func (p *planner) run(a adapter) ([]write, error) {
 	var writes []write
 	if p.own.edits() > 0 {
 		own := writeOf(p.host.Name, p.own)
-		own.private = slices.ContainsFunc(moved, (*server).holdsSecret)
+		own.private = len(moved) > 0 // any part of an entry may be a secret
 		writes = append(frame, own)
 	}
 	for _, f := range p.edited {
@@ -124,6 +131,23 @@ func (p *planner) frame() []write {
 	frame := []write{writeOf("", own)}
 	p.earlier = slices.Concat(p.earlier, frame)
 	return frame
+}
+
+// wrote reports whether an earlier run put a value at path in f or, if one is named, that item or key into it.
+func (p *planner) wrote(f *file, path edit.Path, item ...string) bool {
+	puts := func(c edit.Change) bool {
+		if c.New == nil || !slices.Equal(c.Path, path) {
+			return false
+		}
+		return len(item) == 0 || wire.ParseObject(c.New).Get(item[0]) != nil ||
+			slices.ContainsFunc(wire.ParseArray(c.New), func(put json.RawMessage) bool { return wire.Text(put) == item[0] })
+	}
+	return slices.ContainsFunc(p.steps, func(s step) bool { return s.Path == f.path && slices.ContainsFunc(s.Changes, puts) })
+}
+
+// userChose reports whether a setting that hides skills is the user's wish, and not setup's own doing.
+func (p *planner) userChose(f *file, path edit.Path, item ...string) bool {
+	return f.project != "" || !p.inherited && !p.wrote(f, path, item...)
 }
 
 // scope returns a path in this host's part of Skillgate's configuration: in a project's, if one is named.

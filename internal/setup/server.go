@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/edit"
 	"github.com/skillgate/skillgate/internal/host"
+	"github.com/skillgate/skillgate/internal/policy"
 )
 
 // A server is one MCP server that a host has.
@@ -16,7 +17,7 @@ type server struct {
 	name    string
 	project string // "" if the user has it everywhere
 	file    *file
-	at      edit.Path
+	leave   func() // takes it out of the host
 
 	entry    entry
 	alwaysOn bool
@@ -24,6 +25,8 @@ type server struct {
 	rules map[string]rules
 	// vetted is set if the host runs it without asking, so that setup may start it too.
 	vetted bool
+	// copied is set if leave only switches it off for this user, and its file stays as it is.
+	copied bool
 	stays  string // why it cannot move
 
 	probe   *probe           // nil if it was not started
@@ -62,6 +65,14 @@ func (s *server) stay(format string, args ...any) {
 
 func (s *server) moves() bool { return s.stays == "" }
 
+// addRule adds a rule of a project, or of everywhere, as [rules.add] does.
+func (s *server) addRule(project, glob, prefix string, verdict policy.Verdict) {
+	project = max(project, s.project) // the narrower, as one path starts with the other
+	rs := s.rules[project]
+	rs.add(glob, prefix, verdict)
+	s.rules[project] = rs
+}
+
 // servers reads the object of servers at a path in f. read takes from each the
 // keys that are the host's own, and a key that nobody takes keeps the server where it is.
 func (p *planner) servers(f *file, at edit.Path, d dialect, read func(*server)) []*server {
@@ -71,7 +82,7 @@ func (p *planner) servers(f *file, at edit.Path, d dialect, read func(*server)) 
 			continue
 		}
 		s := &server{
-			name: name, project: f.project, file: f, at: at.To(name), dialect: d,
+			name: name, project: f.project, file: f, leave: func() { f.Remove(at.To(name)) }, dialect: d,
 			rules: map[string]rules{}, vetted: f.project == "",
 			unread: edit.Value[map[string]json.RawMessage](f.Doc, at.To(name)...),
 		}
@@ -105,6 +116,10 @@ func (s *server) readCommon() {
 		e.Type = ""
 	case "remote":
 		e.Type = "http"
+	}
+	// Servers' installation notes often have these, which mean nothing to any of the hosts.
+	for _, key := range []string{"autoApprove", "alwaysAllow", "_comment", "//"} {
+		delete(s.unread, key)
 	}
 	if s.take("oauth", new(any)) || s.take("auth", new(any)) {
 		s.stay(signsIn)

@@ -21,39 +21,6 @@ import (
 	"github.com/skillgate/skillgate/internal/policy"
 )
 
-// A Report says what setup found in one host, and what it would do there.
-// It holds no secret.
-type Report struct {
-	Host  string `json:"host"`
-	Title string `json:"title"`
-	// Registered is set if the gateway was in the host before this run.
-	Registered bool `json:"registered"`
-
-	InEffect []string `json:"in_effect"`
-	Changes  []string `json:"changes"`
-	Files    []string `json:"files"` // those that the changes are made in
-	Stays    []Stay   `json:"stays"`
-	ToDo     []string `json:"to_do"` // what only the user can do
-	Saving   Saving   `json:"saving"`
-	Error    string   `json:"error,omitempty"` // why the host is left alone
-}
-
-// A Stay is a server that is not moved.
-type Stay struct {
-	Server string `json:"server"`
-	Reason string `json:"reason"`
-}
-
-// A Saving is what the changes take out of the host's requests.
-type Saving struct {
-	Tools  int `json:"tools"`
-	Skills int `json:"skills"`
-	// Bytes is an estimate, less what the gateway adds. It leaves out the
-	// tools where the host defers them anyway.
-	Bytes         int  `json:"bytes"`
-	ToolsDeferred bool `json:"tools_deferred"`
-}
-
 // A Plan is a set of edits that have not been made yet.
 type Plan struct {
 	Reports []Report
@@ -176,13 +143,6 @@ func (m *machine) plan(hosts []host.Host) *Plan {
 		plan.writes = append(plan.writes, writes...)
 	}
 	return plan
-}
-
-func newReport(h host.Host) Report {
-	return Report{
-		Host: h.Name, Title: h.Title,
-		InEffect: []string{}, Changes: []string{}, Files: []string{}, Stays: []Stay{}, ToDo: []string{},
-	}
 }
 
 func exists(path string) bool {

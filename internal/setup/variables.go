@@ -120,7 +120,9 @@ func (s *server) translate(text string) string {
 	for _, span := range s.dialect.references.FindAllStringIndex(text, -1) {
 		plain, reference := text[end:span[0]], text[span[0]:span[1]]
 		ours := s.dialect.translate(s, s.dialect.references.FindStringSubmatch(reference))
-		if ours == "" || strings.HasSuffix(plain, "$") {
+		if strings.HasSuffix(plain, "$") {
+			s.stay("only the host knows what the $$ in one of its values means")
+		} else if ours == "" {
 			form, _, _ := strings.Cut(reference, ":") // the rest may be a secret
 			s.stay("only the host can fill in its %s…", form)
 		}
