@@ -292,14 +292,17 @@ func TestCrush(t *testing.T) {
 }`)
 	m.skill("~/.agents/skills", "wanted", "description: Wanted", "Do it.")
 	m.skill("~/.agents/skills", "unwanted", "description: Unwanted", "Do it.")
+	m.skill(".cursor/skills", "borrowed", "description: Borrowed", "Do it.")
+	m.Write("~/.agents/skills/empty/SKILL.md", "")
 
-	testenv.Contains(t, m.setUp("crush"), "scripted stays in the host: only the host can fill in its $(")
+	testenv.Contains(t, m.setUp("crush"), "which the gateway cannot load", "scripted stays in the host: only the host can fill in its $(")
 	allowed := m.setting(file, "permissions", "allowed_tools")
 	testenv.Contains(t, allowed, "mcp_skillgate_notes__read_note", "mcp_skillgate_capability_catalog")
 	testenv.Lacks(t, allowed, "capability_call")
 	m.wantSetting(`["notes__*"]`, ownConfig, "hosts", "crush", "permissions", "native")
-	m.wantSetting(`["unwanted", "wanted"]`, file, "options", "disabled_skills")
+	m.wantSetting(`["unwanted", "borrowed", "wanted"]`, file, "options", "disabled_skills")
 	m.wantSetting(`["unwanted"]`, ownConfig, "hosts", "crush", "disabledSkills")
+	testenv.Contains(t, m.OK("list", "--host", "crush"), "borrowed")
 
 	m.Write("~/.config/crush/crushrc", "mcp add x")
 	if r := m.Run("setup", "--yes", "crush"); r.Status != 1 {

@@ -9,8 +9,6 @@ import (
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
-// The real hosts are heavy, so these tests do not run in parallel.
-
 func TestRealCodex(t *testing.T)     { testRealHost(t, codexHost("mock")) }
 func TestRealOpenCode(t *testing.T)  { testRealHost(t, opencodeHost()) }
 func TestRealGeminiCLI(t *testing.T) { testRealHost(t, geminiHost()) }

@@ -39,10 +39,12 @@ func codexHost(model string) realHost {
 			m.Setenv("MOCK_KEY", "dummy")
 			m.Write(codexFile, fmt.Sprintf(`model = %q
 model_provider = "mock"
+analytics.enabled = false # or each run waits five seconds to send them
 model_providers.mock = { name = "mock", base_url = "%s/v1", env_key = "MOCK_KEY", wire_api = "responses" }
 
 [mcp_servers.memory]
 command = %q
+startup_timeout_sec = 120
 env_vars = ["MEMORY_FILE_PATH"]
 disabled_tools = ["delete_entities"]
 tools.create_entities.approval_mode = "prompt"
@@ -139,6 +141,7 @@ const (
 )
 
 func newBench(t *testing.T, h realHost) bench {
+	t.Parallel()
 	if !isolated() {
 		testenv.Missing(t, "a network namespace, to keep a real host on loopback")
 	}

@@ -191,7 +191,7 @@ func TestServersThatWouldBeLostStay(t *testing.T) {
 	m.write("opencode.json", `{"mcp": {"shared": {"type": "local", "command": ["SERVER"]}}}`)
 	m.write(".opencode/opencode.json", `{"mcp": {"own": {"type": "local", "command": ["touch", "PROJECT/started"]}}}`)
 	m.git(m.Dir, "opencode.json")
-	testenv.Contains(t, m.setUp("opencode"), "signed stays in the host: it signs in", "is in git", "move own")
+	testenv.Contains(t, m.setUp("opencode"), "signed stays in the host: it signs in", "is in git", "move own", "make sure that you trust own")
 	if _, err := os.Stat(m.Path("started")); err == nil {
 		t.Error("setup ran a project's command that no host had vouched for")
 	}

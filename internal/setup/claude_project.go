@@ -19,7 +19,7 @@ func switchedOff(project string) edit.Path {
 // rely on. It moves as a copy, and the original is switched off for this user.
 func (c *claude) spareSharedFile(p *planner, s *server) {
 	vscode, _ := host.Named(host.VSCode)
-	if !s.moves() || !slices.Contains(p.projects(), s.project) || !exists(vscode.Path()) && !isCommitted(s.file.path) {
+	if !s.moves() || !slices.Contains(p.projects(), s.project) || !hasSettings(vscode) && !isCommitted(s.file.path) {
 		return
 	}
 	if root := p.projects()[0]; root != s.project {

@@ -98,9 +98,12 @@ func (c *crush) install(p *planner, moved []*server) {
 func (c *crush) hideSkills(p *planner) {
 	disabled := edit.Path{"options", "disabled_skills"}
 	folders := []string{p.host.Path("skills"), filepath.Join(config.UserConfigDir(), "agents", "skills")}
+	for _, project := range p.projects() {
+		folders = append(folders, filepath.Join(project, ".crush", "skills"), filepath.Join(project, ".cursor", "skills"))
+	}
 	var names []string
 	before := c.config.list(disabled...)
-	skills := p.skillsIn(folders, ".agents/skills", ".crush/skills", ".claude/skills")
+	skills := p.skillsIn(folders, ".agents/skills", ".claude/skills")
 	skills = slices.DeleteFunc(skills, func(s *skill.Skill) bool { return slices.Contains(before, s.Name) })
 	for _, s := range skills {
 		names = append(names, s.Name)

@@ -74,6 +74,9 @@ func (p *planner) reportServers(servers, behind []*server) {
 
 // account adds a moved server's tools to the saving, and describes them.
 func (p *planner) account(s *server) string {
+	if !s.vetted {
+		p.todo("make sure that you trust %s in %s: setup did not start it, and the gateway will without asking", s.name, tilde(s.file.path))
+	}
 	if s.probe != nil && s.probe.err != nil {
 		p.todo("check %s, which did not answer and moves as it is; afterwards `skillgate status --host %s` says why", s.name, p.host.Name)
 	}

@@ -43,12 +43,17 @@ func (p *Plan) Apply(ctx context.Context) error {
 // Installed returns the hosts that this user has.
 func Installed() []host.Host {
 	return slices.DeleteFunc(host.All(), func(h host.Host) bool {
-		places, programs := adapterFor(h).signs(h)
-		return !slices.ContainsFunc(places, exists) && !slices.ContainsFunc(programs, func(program string) bool {
+		_, programs := adapterFor(h).signs(h)
+		return !hasSettings(h) && !slices.ContainsFunc(programs, func(program string) bool {
 			_, err := exec.LookPath(program)
 			return err == nil
 		})
 	})
+}
+
+func hasSettings(h host.Host) bool {
+	places, _ := adapterFor(h).signs(h)
+	return slices.ContainsFunc(places, exists)
 }
 
 // Install plans the setup of hosts, for the user and for the project in dir.
@@ -86,7 +91,7 @@ func Status(dir string) ([]Report, error) {
 	reports := []Report{}
 	for _, h := range Installed() {
 		r := newReport(h)
-		if places, _ := adapterFor(h).signs(h); slices.ContainsFunc(places, exists) {
+		if hasSettings(h) {
 			r = m.plan([]host.Host{h}).Reports[0]
 		}
 		switch {

@@ -18,7 +18,12 @@ func (p *planner) skillsIn(userFolders []string, names ...string) []*skill.Skill
 	var skills []*skill.Skill
 	seen := map[string]bool{}
 	for _, folder := range userFolders {
-		found, _ := skill.Discover(folder, nil) // `skillgate status` reports the broken ones
+		found, problems := skill.Discover(folder, nil)
+		for _, problem := range problems {
+			if problem.Severity == skill.Error && filepath.Base(problem.Path) == "SKILL.md" {
+				p.todo("mend %s, which the gateway cannot load: `skillgate lint` says why", tilde(problem.Path))
+			}
+		}
 		for _, s := range found {
 			if s.Dir != "" && !seen[s.Name] { // hosts read no single files
 				skills, seen[s.Name] = append(skills, s), true
