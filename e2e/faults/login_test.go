@@ -125,7 +125,9 @@ func TestARefusedRefreshAsksForLoginOnce(t *testing.T) {
 	}
 	testenv.Contains(t, env.Run("call", "docs__echo").Stderr, remedy)
 	equal(t, "refreshes", p.state().refreshes, 1)
+	testenv.Contains(t, env.Run("status").Stdout, remedy)
 	signIn(t, env)
+	testenv.Lacks(t, env.OK("status"), remedy)
 	h.succeeds("docs__echo", "{}")
 }
 

@@ -120,10 +120,26 @@ func TestBadRequests(t *testing.T) {
 		return status
 	}
 	equal(t, "a live session", inSession(http.MethodPost, p.session), 200)
+	for _, id := range []string{"0" + p.session[1:], p.session + "x", p.session[:len(p.session)-1]} {
+		equal(t, "an altered id", inSession(http.MethodPost, id), 404)
+	}
 	equal(t, "deleting it", inSession(http.MethodDelete, p.session), 204)
 	for _, id := range []string{p.session, "unknown", "a.b", "a.MTIz", "a.e30"} {
 		equal(t, "the session "+id, inSession(http.MethodPost, id), 404)
 	}
+}
+
+func TestSessionOpensOnlyWithItsToken(t *testing.T) {
+	t.Parallel()
+	const other = "the-token-of-ann-01"
+	env := testenv.New(t)
+	url := serveHTTP(t, env, "--token-file", env.Write("~/tokens", other+"\n"+token)).url
+	ann := newPeer(t, wire.Handshake, "").overHTTP(url, other)
+	for _, method := range []string{http.MethodPost, http.MethodGet, http.MethodDelete} {
+		status, _ := exchange(t, method, url, ping, "Mcp-Session-Id: "+ann.session)
+		equal(t, method+" in another's session", status, 404)
+	}
+	equal(t, "her list", ann.listed(), theFour)
 }
 
 func TestCallersAreKeptApart(t *testing.T) {

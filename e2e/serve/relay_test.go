@@ -45,6 +45,20 @@ func TestSameJSON(t *testing.T) {
 	})
 }
 
+func TestStructuredContentFitsTheRevision(t *testing.T) {
+	eachWay(t, func(t *testing.T, w way) {
+		env, _ := withFake(t, nil, "-revision", wire.Stateless)
+		p := w.connect(newPeer(t, w.revision, ""), env)
+		for _, value := range []string{`[9007199254740993]`, `"text"`, `false`} {
+			result := p.ok("tools/call", byName("fake__raw", fmt.Sprintf(`{"result":%q}`, `{"content":[],"structuredContent":`+value+`}`)))
+			if !p.stateless() {
+				value = `{"result":` + value + `}`
+			}
+			equal(t, "structuredContent", result.Get("structuredContent").Raw, value)
+		}
+	})
+}
+
 func TestSameSchema(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		rest := `"novel":` + awkward + `,"inputSchema":{"type":"object","properties":{"z":{"$ref":"#/$defs/n"},"a":true},` +

@@ -103,6 +103,17 @@ func TestHungServerDelaysNoList(t *testing.T) {
 	equal(t, "answers that waited for the hung server before these", len(prompts), 0)
 }
 
+func TestHungServerDelaysNoStartWithTheGatewayOff(t *testing.T) {
+	t.Parallel()
+	env := testenv.New(t)
+	hung := testenv.Fake(t, "-fault", "mute")
+	hung["startTimeout"] = "1h"
+	env.Configure(object{"mcpServers": object{"well": testenv.Fake(t), "hung": hung}})
+	p := newPeer(t, wire.Handshake, "").overStdio(env, "--no-gateway")
+	equal(t, "a call", p.text(native("well__echo", `{}`)), `{}`)
+	testenv.Contains(t, p.listed(), "well__echo")
+}
+
 func TestWarmStartRunsNoServerUntilACall(t *testing.T) {
 	t.Parallel()
 	env, journal := withFake(t, nil)

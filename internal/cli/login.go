@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillgate/skillgate/internal/catalog"
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/oauth"
 )
@@ -55,6 +56,10 @@ func (a *app) login(cmd *cobra.Command, name string) error {
 	}})
 	if err != nil {
 		return fmt.Errorf("cannot log in to %q: %w", name, err)
+	}
+	// Otherwise status would ask for a login until the server is next called.
+	if cache := catalog.NewListings(map[string]config.Server{name: def}); cache.Health(name).Error != "" {
+		cache.SetHealth(name, catalog.Health{})
 	}
 	if a.json {
 		return a.printJSON(map[string]string{"server": name, "stored": place})

@@ -76,7 +76,8 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	}
 
 	if f.address == "" {
-		in, out := mcpserver.Stdio()
+		in, out, restore := mcpserver.Stdio()
+		defer restore()
 		return mcpserver.ServeStdio(ctx, g, in, out, log)
 	}
 	_ = os.Unsetenv(mcpserver.TokenVariable) // servers inherit the environment

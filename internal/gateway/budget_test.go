@@ -38,12 +38,27 @@ func TestFiveHitsFitAThousandBytes(t *testing.T) {
 				Name: costlyText.Draw(t, "name"), Server: costlyText.Draw(t, "server"), Description: costlyText.Draw(t, "description"),
 			}
 			found = append(found, Match{Entry: e})
-			text.WriteString(hitLine(e) + "\n")
+			text.WriteString(hitLine(e, hitBudget) + "\n")
 		}
 		if result := TextResult(text.String() + nextStep(found)); len(result) > 900 || strings.Count(text.String(), "\n") != DefaultLimit {
 			t.Fatalf("%d bytes leave no room for the envelope: %s", len(result), result)
 		}
 	})
+}
+
+func TestNoteOfFailedServersComesOutOfTheHits(t *testing.T) {
+	servers := object{}
+	for i := range 10 {
+		servers[fmt.Sprintf("a-server-that-is-missing-%d", i)] = object{"command": "no-such-program"}
+	}
+	g := openWith(t, object{"mcpServers": servers}, nil)
+	for i := range DefaultLimit {
+		register(t, g, fmt.Sprintf("ledger%d", i), strings.Repeat("Posts an invoice to the ledger. ", 20))
+	}
+	text := use(t, g.NewRun(), Caller{}, Catalog, `{"query":"post an invoice"}`)
+	if !strings.HasPrefix(text, "Incomplete") || strings.Count(text, "tool ledger") != DefaultLimit || len(TextResult(text)) > 900 {
+		t.Errorf("%d bytes: %s", len(TextResult(text)), text)
+	}
 }
 
 func TestGuideNamesWhatFitsAndThenTopics(t *testing.T) {

@@ -6,11 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/skillgate/skillgate/internal/catalog"
-	"github.com/skillgate/skillgate/internal/policy"
 	"github.com/skillgate/skillgate/internal/route"
 	"github.com/skillgate/skillgate/internal/upstream"
 	"github.com/skillgate/skillgate/internal/wire"
@@ -39,39 +36,36 @@ type passedError struct{ error }
 // isError. The error is ctx's, the caller's own from Confirm, or a server's
 // [*wire.Error].
 func (r *Run) Call(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
-	switch call.Name {
-	case Catalog:
-		return outcome(ctx)(r.search(ctx, call))
-	case Discover:
-		return outcome(ctx)(r.discover(ctx, call))
-	case SkillShow:
-		return outcome(ctx)(r.showSkill(ctx, call, caller))
-	case CallTool:
-		return outcome(ctx)(r.callByName(ctx, call, caller))
+	result, err := r.dispatch(ctx, call, caller)
+	switch passed, isPassed := errors.AsType[passedError](err); {
+	case err == nil:
+		return result, nil
+	case isPassed:
+		return nil, passed.error
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
 	}
-	return outcome(ctx)(r.callNative(ctx, call, caller))
+	return ErrorResult(err.Error()), nil
 }
 
-// outcome turns failures that are meant for the model into results.
-func outcome(ctx context.Context) func(json.RawMessage, error) (json.RawMessage, error) {
-	return func(result json.RawMessage, err error) (json.RawMessage, error) {
-		if passed, ok := errors.AsType[passedError](err); ok {
-			return nil, passed.error
-		}
-		switch {
-		case err == nil:
-			return result, nil
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		}
-		return ErrorResult(err.Error()), nil
+func (r *Run) dispatch(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
+	switch call.Name {
+	case Catalog:
+		return r.search(ctx, call)
+	case Discover:
+		return r.discover(ctx, call)
+	case SkillShow:
+		return r.showSkill(ctx, call, caller)
+	case CallTool:
+		return r.callByName(ctx, call, caller)
 	}
+	return r.callNative(ctx, call, caller)
 }
 
 // CallDirect runs a catalog tool for the user, whether it is active or not.
 // Every failure but the tool's own isError is an error.
 func (r *Run) CallDirect(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
-	e, err := r.g.findTool(ctx, call.Name)
+	e, err := r.g.findTool(ctx, call.Name, &caller)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +73,7 @@ func (r *Run) CallDirect(ctx context.Context, call Call, caller Caller) (json.Ra
 }
 
 func (r *Run) callNative(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
-	e, err := r.g.findTool(ctx, call.Name)
+	e, err := r.g.findTool(ctx, call.Name, &caller)
 	if err != nil {
 		return nil, err
 	}
@@ -112,10 +106,16 @@ func (r *Run) run(ctx context.Context, e catalog.Entry, call Call, caller Caller
 		params.Set("task", call.Task)
 	}
 	result, err := r.g.Server(e.Server).Request(ctx, "tools/call", params.JSON(), caller.Caller)
-	if _, fromServer := errors.AsType[*wire.Error](err); fromServer {
-		err = passedError{err}
+	if _, fromServer := errors.AsType[*wire.Error](err); !fromServer {
+		return result, err
 	}
-	return result, err
+	// The call may have come from a list that was out of date.
+	r.g.catchUp(ctx, e.Server)
+	c := r.g.Catalog()
+	if _, listed := c.Find(route.Tool, e.Name); !listed {
+		return nil, fmt.Errorf("server %q has removed that tool: %w", e.Server, notFound(c, route.Tool, e.Name))
+	}
+	return nil, passedError{err}
 }
 
 // ParseArguments checks arguments that a person or a model typed, and that no
@@ -145,54 +145,4 @@ func argumentObject(raw json.RawMessage) (json.RawMessage, error) {
 		return nil, errors.New("the arguments must be a JSON object")
 	}
 	return raw, nil
-}
-
-// findTool returns the tool of exactly this name. It waits only for a server
-// that could own the name, so a hung server delays no other's calls.
-func (g *Gateway) findTool(ctx context.Context, name string) (catalog.Entry, error) {
-	if e, ok := g.Catalog().Find(route.Tool, name); ok {
-		return e, nil
-	}
-	if g.config.Permissions.Hides(policy.Use{Tool: name}) {
-		return catalog.Entry{}, denied(name)
-	}
-
-	owners := slices.DeleteFunc(g.ServerNames(), func(server string) bool { return !catalog.MayOwn(server, name) })
-	g.Refresh()
-	c := g.List(ctx, slices.DeleteFunc(slices.Clone(owners), g.listedForHost))
-	if e, ok := c.Find(route.Tool, name); ok {
-		return e, nil
-	}
-	for _, server := range owners {
-		if failure := g.Health(server).Error; failure != "" && !c.Server(server).Listed {
-			return catalog.Entry{}, errors.New(failure)
-		}
-	}
-	if len(owners) == 0 {
-		c = g.CompleteWithin(ctx, searchPatience) // so as to have names to offer
-	}
-	return catalog.Entry{}, g.notFound(c, route.Tool, name)
-}
-
-// A NotFoundError reports a name that is not in the catalog.
-type NotFoundError struct {
-	Kind    route.Kind
-	Name    string
-	Nearest []string
-}
-
-func (e *NotFoundError) Error() string {
-	message := fmt.Sprintf("no %s is named %q", e.Kind, clip(e.Name, 100))
-	if len(e.Nearest) > 0 {
-		message += "; the nearest are " + strings.Join(e.Nearest, ", ")
-	}
-	return message
-}
-
-func (g *Gateway) notFound(c *catalog.Catalog, kind route.Kind, name string) error {
-	err := &NotFoundError{Kind: kind, Name: name}
-	for _, i := range c.Index.Nearest(name, kind, 3) {
-		err.Nearest = append(err.Nearest, c.Index.Name(i))
-	}
-	return err
 }

@@ -80,7 +80,7 @@ func (r *Run) discover(ctx context.Context, call Call) (json.RawMessage, error) 
 	if err != nil {
 		return nil, err
 	}
-	e, err := r.g.findTool(ctx, name)
+	e, err := r.g.findTool(ctx, name, nil)
 	if err != nil {
 		if s, ok := r.g.Catalog().Find(route.Skill, name); ok && s.Skill.ModelInvocable {
 			return nil, fmt.Errorf("%s is a skill; load it with %s", s.Name, SkillShow)
@@ -104,7 +104,7 @@ func (r *Run) callByName(ctx context.Context, call Call, caller Caller) (json.Ra
 	if err != nil {
 		return nil, err
 	}
-	e, err := r.g.findTool(ctx, name)
+	e, err := r.g.findTool(ctx, name, &caller)
 	if err != nil {
 		return nil, err
 	}

@@ -56,10 +56,10 @@ type Gateway struct {
 	sources  catalog.Sources
 	problems []config.Problem // found at Open
 
-	host     atomic.Pointer[upstream.Caller]
-	servers  map[string]*server
-	starts   chan struct{} // one token for each server that is starting
-	lastNews atomic.Int64  // when a server was last listed, in Unix nanoseconds
+	host        atomic.Pointer[upstream.Caller]
+	servers     map[string]*server
+	starts      chan struct{} // one token for each server that is starting
+	lastArrival atomic.Int64  // when a server last joined the catalog, in Unix nanoseconds
 
 	mu        sync.Mutex
 	handlers  map[string]Handler
@@ -107,7 +107,7 @@ func (g *Gateway) Close() error {
 	g.cancel()
 	var closing sync.WaitGroup
 	for _, s := range g.servers {
-		closing.Go(s.close)
+		closing.Go(func() { _ = s.Close() }) // it is killed if it will not stop
 	}
 	closing.Wait()
 	g.work.Wait()

@@ -4,35 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/skillgate/skillgate/internal/catalog"
 	"github.com/skillgate/skillgate/internal/route"
 	"github.com/skillgate/skillgate/internal/wire"
 )
 
-// listPatience is within the time that hosts give a server to start.
-const listPatience = 5 * time.Second
-
 // promptArgument names the one argument of a prompt that stands for a skill.
 const promptArgument = "arguments"
-
-// Settle readies the catalog for a list that a host may ask for only once. It
-// waits for the servers that are still starting, but not for one that hangs.
-func (g *Gateway) Settle(ctx context.Context) { g.CompleteWithin(ctx, listPatience) }
-
-// SettleTools is like Settle, but waits only for the servers whose tools are
-// listed without being activated.
-func (g *Gateway) SettleTools(ctx context.Context) {
-	awaited := slices.DeleteFunc(g.Recent().Unlisted(), func(server string) bool {
-		return !g.off && !slices.ContainsFunc(g.config.AlwaysOn, func(pattern string) bool {
-			return strings.HasPrefix(pattern, "*") || strings.Contains(pattern, server) || catalog.MayOwn(server, pattern)
-		})
-	})
-	g.await(ctx, g.startListing(awaited, false), listPatience)
-}
 
 // Prompts returns, as MCP lists them, the servers' prompts and a prompt for
 // each skill that the user may invoke.
@@ -119,11 +99,4 @@ func (g *Gateway) relayCompletion(ctx context.Context, server string, params wir
 
 func lacksMethod(err error) bool {
 	return err != nil && wire.AsError(err).Code == wire.CodeMethodNotFound
-}
-
-// RootsChanged tells the running servers that the host's roots have changed.
-func (g *Gateway) RootsChanged(ctx context.Context) {
-	for _, name := range g.ServerNames() {
-		g.Server(name).Notify(ctx, "notifications/roots/list_changed", nil)
-	}
 }

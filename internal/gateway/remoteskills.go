@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/catalog"
+	"github.com/skillgate/skillgate/internal/upstream"
 	"github.com/skillgate/skillgate/internal/wire"
 	"github.com/skillgate/skillgate/skill"
 )
@@ -22,6 +23,11 @@ func (g *Gateway) readRemoteSkill(ctx context.Context, e catalog.Entry) (*skill.
 		return nil, rejection(problems)
 	}
 	s.Name = e.Name
+	// The model has no folder to look in.
+	if files := upstream.SkillFiles(e.Remote); len(files) > 0 {
+		const budget = 2000
+		s.Body += fmt.Sprintf("\n\nThis skill's files, which %s reads: %s", SkillShow, oneLine(fitList(files, budget)))
+	}
 	return s, nil
 }
 

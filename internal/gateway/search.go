@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/skillgate/skillgate/internal/catalog"
 	"github.com/skillgate/skillgate/internal/route"
@@ -21,11 +20,6 @@ const (
 
 	// hitBudget keeps five hits, the next step and the envelope within 1,000 bytes.
 	hitBudget = 150
-
-	// A search waits for servers that are starting while they keep arriving,
-	// and longer if it has found nothing. Then it says which it lacks.
-	searchPatience      = 3 * time.Second
-	emptySearchPatience = 20 * time.Second
 )
 
 // Search ranks the catalog as it stands. Unique is set if the query can only
@@ -45,17 +39,18 @@ func (r *Run) search(ctx context.Context, call Call) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := r.g.CompleteWithin(ctx, searchPatience)
+	c := r.g.Settle(ctx)
 	if q.Text == "" {
 		return TextResult(r.g.gaps(c) + overview(c, q.Kind)), nil
 	}
 	found, unique := r.searchOffered(c, q)
 	if len(found) == 0 && len(c.Unlisted()) > 0 {
-		c = r.g.CompleteWithin(ctx, emptySearchPatience)
+		c = r.g.completeWithin(ctx, longPatience)
 		found, unique = r.searchOffered(c, q)
 	}
 
 	var text string
+	gaps := r.g.gaps(c)
 	switch {
 	case len(found) == 0:
 		text = "Nothing matches. Try other words, in the catalog's language, or no query for an overview."
@@ -64,11 +59,11 @@ func (r *Run) search(ctx context.Context, call Call) (json.RawMessage, error) {
 	default:
 		r.noteShown(found)
 		for _, m := range found {
-			text += hitLine(m.Entry) + "\n"
+			text += hitLine(m.Entry, hitBudget-wireSize(gaps)/DefaultLimit) + "\n"
 		}
 		text += nextStep(found)
 	}
-	return TextResult(r.g.gaps(c) + text), nil
+	return TextResult(gaps + text), nil
 }
 
 func parseQuery(arguments json.RawMessage) (route.Query, error) {
@@ -98,12 +93,12 @@ func (r *Run) searchOffered(c *catalog.Catalog, q route.Query) (found []Match, u
 
 // hitLine is the compact form of an entry. Its name is never cut, unless no
 // model could be expected to repeat it.
-func hitLine(e catalog.Entry) string {
+func hitLine(e catalog.Entry, budget int) string {
 	line := fmt.Sprintf("%s %s", e.Kind, clip(e.Name, hitBudget-len("skill : ")))
 	if e.Kind == route.Skill && e.Server != "" {
 		line = clip(fmt.Sprintf("%s (from %s)", line, e.Server), hitBudget)
 	}
-	if description := clip(e.Description, hitBudget-wireSize(line)-len(": ")); description != "" {
+	if description := clip(e.Description, budget-wireSize(line)-len(": ")); description != "" {
 		line += ": " + description
 	}
 	return line

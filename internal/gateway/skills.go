@@ -11,7 +11,6 @@ import (
 	"github.com/skillgate/skillgate/internal/catalog"
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/policy"
-	"github.com/skillgate/skillgate/internal/route"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -67,19 +66,6 @@ func (r *Run) Invoke(ctx context.Context, name, arguments string) (ActiveSkill, 
 // NotInvocable is the error for a user's invocation of a skill that forbids it.
 func NotInvocable(name string) error {
 	return fmt.Errorf("the skill %s sets user_invocable: false, so only the model can load it", name)
-}
-
-// FindSkill returns the skill of exactly this name, or of this folder name.
-func (g *Gateway) FindSkill(ctx context.Context, name string) (catalog.Entry, error) {
-	if e, ok := g.Recent().Find(route.Skill, name); ok {
-		return e, nil
-	}
-	g.Refresh()
-	c := g.CompleteWithin(ctx, searchPatience)
-	if e, ok := c.Find(route.Skill, name); ok {
-		return e, nil
-	}
-	return catalog.Entry{}, g.notFound(c, route.Skill, name)
 }
 
 func (r *Run) activateSkill(ctx context.Context, e catalog.Entry, arguments string, by asker, caller Caller) (ActiveSkill, error) {

@@ -30,8 +30,22 @@ func (r *request) answer(ctx context.Context, handle handler) (json.RawMessage, 
 		return nil, r.wireError(err)
 	case r.stateless:
 		return r.label(result), nil
+	case r.method == "tools/call":
+		return withObjectContent(result), nil
 	}
 	return result, nil
+}
+
+// withObjectContent wraps a structuredContent that is not an object. Only the
+// stateless revision allows one, and older clients refuse the whole result.
+func withObjectContent(result json.RawMessage) json.RawMessage {
+	fields := wire.ParseObject(result)
+	value := fields.Get("structuredContent")
+	if wire.IsNull(value) || value[0] == '{' {
+		return result
+	}
+	fields.Set("structuredContent", wire.Object{{Key: "result", Value: value}}.JSON())
+	return fields.JSON()
 }
 
 // run calls a handler. A fault in one request must not end everybody's.

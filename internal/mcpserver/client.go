@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -167,8 +166,7 @@ func (c *client) level() string {
 
 // wanted reports whether a log message is at least as severe as level.
 func wanted(message json.RawMessage, level string) bool {
-	levels := []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
-	return slices.Index(levels, wire.View(message).Get("level").Str) >= slices.Index(levels, level)
+	return wire.Severity(wire.View(message).Get("level").Str) >= wire.Severity(level)
 }
 
 func (c *client) isInitialized() bool {

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"cmp"
+	"context"
 	"crypto/subtle"
 	"log/slog"
 	"net"
@@ -15,6 +16,15 @@ import (
 // userKey is the header in which the guard passes on whose token a request carried.
 const userKey = "Skillgate-User"
 
+// tokenKey holds the token itself in the request's context.
+type tokenKey struct{}
+
+// tokenOf returns the token that a request was admitted with, if one was needed.
+func tokenOf(r *http.Request) Token {
+	token, _ := r.Context().Value(tokenKey{}).(Token)
+	return token
+}
+
 // guard passes on only the requests that come from a permitted origin and carry a token.
 func (o HTTPOptions) guard(next http.Handler, log *slog.Logger) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -22,15 +32,15 @@ func (o HTTPOptions) guard(next http.Handler, log *slog.Logger) http.Handler {
 			log.Warn("refused", "status", status, "remote", r.RemoteAddr)
 			http.Error(w, reason, status)
 		}
-		switch user, known := o.holder(r); {
+		switch token, known := o.presented(r); {
 		case !o.allowsOrigin(r):
 			refuse(http.StatusForbidden, "this Origin is not allowed; the server's --allow-origin admits it")
 		case !known && !o.NoAuth:
 			w.Header().Set("WWW-Authenticate", `Bearer realm="skillgate"`)
 			refuse(http.StatusUnauthorized, "missing or wrong token; send the header Authorization: Bearer TOKEN")
 		default:
-			r.Header.Set(userKey, user)
-			next.ServeHTTP(w, r)
+			r.Header.Set(userKey, token.User)
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), tokenKey{}, token)))
 		}
 	})
 }
@@ -49,15 +59,15 @@ func (o HTTPOptions) allowsOrigin(r *http.Request) bool {
 	return listed || err == nil && u.Host == r.Host && isLoopback(u.Hostname())
 }
 
-// holder returns the name of the token that the request carries.
-func (o HTTPOptions) holder(r *http.Request) (user string, known bool) {
+// presented returns the token that the request carries.
+func (o HTTPOptions) presented(r *http.Request) (token Token, known bool) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	for _, token := range o.Tokens {
 		if subtle.ConstantTimeCompare([]byte(strings.TrimSpace(secret)), []byte(token.Secret)) == 1 {
-			return token.User, strings.EqualFold(scheme, "Bearer")
+			return token, strings.EqualFold(scheme, "Bearer")
 		}
 	}
-	return "", false
+	return Token{}, false
 }
 
 func isLoopback(host string) bool {

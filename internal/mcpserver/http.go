@@ -131,7 +131,7 @@ func (w *web) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 		defer c.runs.Close()
 		w.stateless.ServeHTTP(out, forClient(r, c))
 	case request.Method == "initialize":
-		w.open(out, r, newSessionID(request.Params))
+		w.open(out, r, newSessionID(request.Params, tokenOf(r)))
 	default:
 		w.resume(out, r, id)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,6 +20,9 @@ const (
 	logMessage      = "notifications/message"
 	resourceUpdated = "notifications/resources/updated"
 )
+
+// greetingTime bounds how long a handshake waits for servers.
+const greetingTime = 1500 * time.Millisecond
 
 // extensionMethods are those that the SDK does not know.
 var extensionMethods = []string{"skills/list", "skills/get", "tasks/get", "tasks/result", "tasks/cancel"}
@@ -166,7 +170,11 @@ func (r *request) follow(ctx context.Context, result mcp.Result) mcp.Result {
 
 func (r *request) guide(ctx context.Context) string {
 	if r.g.Off() {
-		r.g.Settle(ctx) // the full index has every server's instructions
+		// The full index has every server's instructions, which on an empty cache
+		// are worth a moment but no more: the client is still starting.
+		ctx, cancel := context.WithTimeout(ctx, greetingTime)
+		defer cancel()
+		r.g.Settle(ctx)
 	}
 	return r.g.Guide()
 }

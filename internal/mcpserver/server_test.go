@@ -100,13 +100,20 @@ func FuzzStdio(f *testing.F) {
 func FuzzSessionID(f *testing.F) {
 	f.Add(`{"protocolVersion":"2025-11-25","capabilities":{"roots":{}},"clientInfo":{"name":"é"}}`)
 	f.Fuzz(func(t *testing.T, initialize string) {
-		greetingIn(initialize)
 		if !json.Valid([]byte(initialize)) {
 			return
 		}
-		id := newSessionID([]byte(initialize))
-		if strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' }) || strings.Contains(id, ".") && greetingIn(id) == nil {
+		ann, bob := Token{Secret: "ann"}, Token{Secret: "bob"}
+		id := newSessionID([]byte(initialize), ann)
+		greeting, issued := unseal(id, ann)
+		if strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' }) || !issued || !strings.Contains(id, "..") && greeting == nil {
 			t.Errorf("the id %q cannot be used", id)
+		}
+		if _, issued := unseal(id, bob); issued {
+			t.Errorf("the id %q works with another token", id)
+		}
+		if _, issued := unseal(initialize, ann); issued {
+			t.Errorf("%q passes for an id", initialize)
 		}
 	})
 }

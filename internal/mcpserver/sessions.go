@@ -2,13 +2,11 @@ package mcpserver
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,16 +15,12 @@ import (
 	"github.com/skillgate/skillgate/internal/wire"
 )
 
-// A session's id holds what the client said at initialize. So any replica can
-// take over a session that it has never seen, and replicas share nothing.
-
 const (
 	sessionHeader  = "Mcp-Session-Id"
 	revisionHeader = "Mcp-Protocol-Version"
 
 	sessionIdleTime = 30 * time.Minute
 	maxSessions     = 10_000
-	maxGreeting     = 1024 // bytes in a session's id, before they are encoded
 )
 
 // sessions are those of one replica.
@@ -36,29 +30,6 @@ type sessions struct {
 	mu      sync.Mutex
 	live    map[string]*client
 	deleted []string // the latest ones, which must not be taken over again
-}
-
-func newSessionID(initialize json.RawMessage) string {
-	said := wire.ParseObject(initialize)
-	greeting := wire.Object{
-		{Key: "protocolVersion", Value: wire.Quote(wire.Text(said.Get("protocolVersion")))},
-		{Key: "capabilities", Value: wire.ParseObject(said.Get("capabilities")).JSON()},
-		{Key: "clientInfo", Value: encode(object{"name": wire.View(said.Get("clientInfo")).Get("name").Str})},
-	}.JSON()
-	if len(greeting) > maxGreeting {
-		return rand.Text()
-	}
-	return rand.Text() + "." + base64.RawURLEncoding.EncodeToString(greeting)
-}
-
-// greetingIn returns the params of initialize that an id holds, or nil.
-func greetingIn(id string) json.RawMessage {
-	_, encoded, _ := strings.Cut(id, ".")
-	greeting, err := base64.RawURLEncoding.DecodeString(encoded)
-	if err != nil || len(greeting) > maxGreeting || !json.Valid(greeting) || !wire.View(greeting).Get("protocolVersion").Exists() {
-		return nil
-	}
-	return greeting
 }
 
 // open begins a session with the initialize request that r carries.
@@ -79,10 +50,15 @@ func (w *web) open(out http.ResponseWriter, r *http.Request, id string) {
 	}
 }
 
-// resume serves a request within a session. The SDK answers 404 if there is none.
+// resume serves a request within a session. The SDK answers 404 if it has ended.
 func (w *web) resume(out http.ResponseWriter, r *http.Request, id string) {
+	greeting, issued := unseal(id, tokenOf(r))
+	if !issued {
+		refuse(out, http.StatusNotFound, wire.CodeInvalidRequest, errors.New("no such session; send initialize"))
+		return
+	}
 	if c := w.sessions.find(id); c == nil || !c.isInitialized() {
-		w.adopt(r, id)
+		w.adopt(r, id, greeting)
 	}
 	if r.Method == http.MethodDelete {
 		w.sessions.bury(id)
@@ -92,10 +68,9 @@ func (w *web) resume(out http.ResponseWriter, r *http.Request, id string) {
 
 // adopt takes over a session that began on another replica, or that lapsed
 // here, by replaying its handshake.
-func (w *web) adopt(r *http.Request, id string) {
+func (w *web) adopt(r *http.Request, id string, greeting json.RawMessage) {
 	w.sessions.adopting.Lock()
 	defer w.sessions.adopting.Unlock()
-	greeting := greetingIn(id)
 	if greeting == nil || w.sessions.find(id) != nil || w.sessions.buried(id) {
 		return
 	}

@@ -8,4 +8,4 @@ import (
 )
 
 // Stdio returns the process's own streams, made ready for [ServeStdio].
-func Stdio() (in io.Reader, out io.Writer) { return os.Stdin, os.Stdout }
+func Stdio() (in io.Reader, out io.Writer, restore func()) { return os.Stdin, os.Stdout, func() {} }

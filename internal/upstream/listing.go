@@ -74,6 +74,7 @@ func (s *session) relist() *round {
 	defer s.mu.Unlock()
 	if s.nextRound == nil {
 		s.nextRound = newRound()
+		s.lastRound = s.nextRound
 		s.rounds <- s.nextRound
 	}
 	return s.nextRound

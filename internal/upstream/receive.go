@@ -17,7 +17,7 @@ import (
 func (s *session) receive(data []byte, origin *call) {
 	m, err := wire.Parse(bytes.TrimPrefix(data, []byte("\ufeff")))
 	switch {
-	case err != nil && !errors.Is(err, wire.ErrNotRPC) && m.Method == "" && m.Result != nil && m.ID != nil:
+	case err != nil && !errors.Is(err, wire.ErrNotRPC) && m.Method == "" && (m.Result != nil || m.Error != nil) && m.ID != nil:
 		s.settle(callID(m.ID), nil, fmt.Errorf("its reply is %w", err))
 	case err != nil:
 		if len(data) > 0 {

@@ -141,9 +141,8 @@ func (s *session) lowerLogLevel(ctx context.Context, level string) {
 	if level == "" || !s.offers("logging").Exists() {
 		return
 	}
-	levels := []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency", ""}
 	s.mu.Lock()
-	lower := slices.Index(levels, level) < slices.Index(levels, s.logLevel)
+	lower := s.logLevel == "" || wire.Severity(level) < wire.Severity(s.logLevel)
 	if lower {
 		s.logLevel = level
 	}

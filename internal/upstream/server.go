@@ -15,15 +15,6 @@ import (
 	"github.com/skillgate/skillgate/internal/wire"
 )
 
-// After a second failed start in a row, the next waits firstBackoff, and twice
-// as long after each further failure.
-const (
-	firstBackoff = 500 * time.Millisecond
-	maxBackoff   = 30 * time.Second
-)
-
-var errStopped = errors.New("was stopped")
-
 // A Server is one upstream MCP server, running or not. It is safe for
 // concurrent use.
 type Server struct {
@@ -35,6 +26,7 @@ type Server struct {
 
 	mu            sync.Mutex
 	current       *session // the latest, which may have ended
+	expected      *Caller  // whose request is to follow the next listing
 	closed        bool
 	failures      int // failed starts in a row
 	retryAt       time.Time
@@ -54,15 +46,46 @@ func New(name string, def config.Server, o Options) *Server {
 }
 
 // List asks the server what it offers. A server started only for this is
-// stopped again.
+// stopped again, unless a request is expected.
 func (s *Server) List(ctx context.Context) (Listing, error) {
-	session, err := s.acquire(ctx, Caller{}, false)
+	s.mu.Lock()
+	expected := s.expected
+	s.mu.Unlock()
+	session, err := s.acquire(ctx, *cmp.Or(expected, &Caller{}), expected != nil)
 	if err != nil {
 		return Listing{}, s.describe(ctx, err)
 	}
 	defer s.release(session)
 	listing, err := session.listing(ctx)
 	return listing, s.describe(ctx, err)
+}
+
+// Expect says that c's request will follow the listing that is under way or
+// about to begin, so that one start serves both.
+func (s *Server) Expect(c Caller) {
+	capabilities := declared(s.options.Host(), c)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == nil || s.current.ctx.Err() != nil {
+		s.expected = &c
+	} else if sameJSON(s.current.capabilities, capabilities) {
+		s.current.keep()
+	}
+}
+
+// CatchUp waits until OnListing has had the changes that the server has
+// announced so far. It starts nothing.
+func (s *Server) CatchUp(ctx context.Context) {
+	session := s.running()
+	if session == nil {
+		return
+	}
+	session.mu.Lock()
+	r := session.lastRound
+	session.mu.Unlock()
+	if r != nil {
+		_ = session.await(ctx, r.done) // then the old lists stand
+	}
 }
 
 // Request makes one MCP request, starting the server if need be. The server's
@@ -120,99 +143,6 @@ func (s *Server) Close() error {
 	s.mu.Unlock()
 	s.sessions.Wait()
 	return nil
-}
-
-// acquire returns a live session, which stays up until it is released and, if
-// keep is set, afterwards too.
-func (s *Server) acquire(ctx context.Context, c Caller, keep bool) (*session, error) {
-	host := s.options.Host()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for busy := s.obstacle(host, c, keep); busy != nil; busy = s.obstacle(host, c, keep) {
-		s.mu.Unlock()
-		select {
-		case <-busy:
-		case <-ctx.Done():
-		}
-		if s.mu.Lock(); ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-	}
-	if s.closed {
-		return nil, errStopped
-	}
-	if s.current == nil || s.current.ctx.Err() != nil {
-		if wait := time.Until(s.retryAt); wait > 0 {
-			return nil, fmt.Errorf("not tried again for %v after %d failed starts: %w", wait.Round(time.Millisecond), s.failures, context.Cause(s.current.ctx))
-		}
-		previous, next := s.current, newSession(s, declared(host, c))
-		s.current = next
-		s.sessions.Go(func() { next.run(previous) })
-	}
-	s.current.users++
-	if keep && !s.current.kept {
-		s.current.kept = true
-		s.current.claim()
-	}
-	return s.current, nil
-}
-
-// obstacle returns what has to be waited for before the current session can be
-// used or replaced, if anything. The lock must be held.
-func (s *Server) obstacle(host, c Caller, keep bool) <-chan struct{} {
-	switch current := s.current; {
-	case current == nil:
-	case current.ctx.Err() != nil:
-		if !isClosed(current.attempted) {
-			return current.attempted // its failure is yet to count towards the back-off
-		}
-	case keep && !current.kept && !sameJSON(current.capabilities, declared(host, c)):
-		// Opened for a listing, it was told of other capabilities than this
-		// caller's, and a handshake cannot be repeated. It ends with the listing,
-		// unless another caller keeps it.
-		return current.claimed.Done()
-	}
-	return nil
-}
-
-func (s *Server) release(session *session) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch session.users--; {
-	case session.users > 0:
-	case !session.kept:
-		session.end(errStopped)
-	case s.def.IdleTimeout == 0:
-	case session.idle == nil:
-		session.idle = time.AfterFunc(s.def.IdleTimeout, func() { s.stopIfIdle(session) })
-	default:
-		session.idle.Reset(s.def.IdleTimeout)
-	}
-}
-
-func (s *Server) stopIfIdle(session *session) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if session.users == 0 && len(s.subscriptions) == 0 {
-		session.end(errStopped)
-	}
-}
-
-// started records how a start went, for the back-off.
-func (s *Server) started(err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err == nil {
-		s.failures = 0
-		return
-	}
-	// Signing in happens elsewhere, and the very next call should profit from it.
-	if errors.Is(err, errStopped) || needsLogin(err) {
-		return
-	}
-	if s.failures++; s.failures > 1 {
-		s.retryAt = time.Now().Add(min(firstBackoff<<min(s.failures-2, 10), maxBackoff))
-	}
 }
 
 // describe turns an internal error into one that is fit to show.

@@ -56,7 +56,8 @@ type session struct {
 	abandoned map[int64]abandonedCall
 	questions map[string]context.CancelFunc // the server's open requests, by id
 	answered  time.Time                     // when the last of them was closed
-	nextRound *round
+	nextRound *round                        // yet to begin
+	lastRound *round                        // the latest that was asked for after the first
 	listening map[string]context.CancelFunc // subscription streams, by resource URI
 	headers   map[string][]paramHeader      // by tool
 	logLevel  string
@@ -89,8 +90,12 @@ func (s *session) run(previous *session) {
 	}
 	context.AfterFunc(s.ctx, s.failCalls)
 
+	began := time.Now()
 	err := s.start()
 	s.server.started(err)
+	if onFailure := s.server.options.OnFailure; onFailure != nil && err != nil && !errors.Is(err, errStopped) {
+		onFailure(s.server.describe(context.Background(), err), time.Since(began))
+	}
 	close(s.attempted)
 	if err != nil {
 		s.end(err)
@@ -103,6 +108,12 @@ func (s *session) run(previous *session) {
 	if s.link != nil {
 		s.link.close()
 	}
+}
+
+// keep has the session stay up without users. The server's lock must be held.
+func (s *session) keep() {
+	s.kept = true
+	s.claim()
 }
 
 // await waits for done to be closed, unless ctx or the session ends first.

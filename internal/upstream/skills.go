@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/wire"
@@ -51,6 +53,16 @@ func (e skillEntry) files() map[string]skillResource {
 }
 
 func (e skillEntry) folder() string { return strings.TrimSuffix(e.URI, skillFile) }
+
+// SkillFiles returns the sorted paths of the files that a skill in
+// [Listing.Skills] lists besides SKILL.md.
+func SkillFiles(entry json.RawMessage) []string {
+	var e skillEntry
+	_ = json.Unmarshal(entry, &e) // a malformed one has none
+	files := e.files()
+	delete(files, skillFile)
+	return slices.Sorted(maps.Keys(files))
+}
 
 // ReadSkillFile fetches a file of a skill in [Listing.Skills] by its path in
 // the skill's folder; "" is SKILL.md. It refuses a file that the skill does not

@@ -33,6 +33,8 @@ type Options struct {
 	// OnListing is called each time the server starts or its lists change,
 	// and before List returns.
 	OnListing func(Listing)
+	// OnFailure is called each time the server fails to start.
+	OnFailure func(err error, took time.Duration)
 	Logger    *slog.Logger
 	Version   string // the gateway's, as told to servers
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 )
 
@@ -33,4 +34,9 @@ func EncodeHeader(text string) string {
 		return encodedPrefix + base64.StdEncoding.EncodeToString([]byte(text)) + encodedSuffix
 	}
 	return text
+}
+
+// Severity ranks MCP's log levels, from debug at 0. Anything else is -1.
+func Severity(level string) int {
+	return slices.Index([]string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}, level)
 }

@@ -98,13 +98,13 @@ func (r *Run) Advice(d Decision) string {
 		if !r.owned {
 			how = fmt.Sprintf("If it is not in your tool list, %s gives its schema.", Discover)
 		}
-		return fmt.Sprintf("This tool may fit the request:\n%s\n%s%s", hitLine(best.Entry), how, r.brief(best.Server))
+		return fmt.Sprintf("This tool may fit the request:\n%s\n%s%s", hitLine(best.Entry, hitBudget), how, r.brief(best.Server))
 	case route.Recommend:
-		return fmt.Sprintf("This skill may fit the request:\n%s\nIf it does, load it with %s before you start.", hitLine(best.Entry), SkillShow)
+		return fmt.Sprintf("This skill may fit the request:\n%s\nIf it does, load it with %s before you start.", hitLine(best.Entry, hitBudget), SkillShow)
 	case route.Hint:
 		var lines []string
 		for _, m := range found {
-			lines = append(lines, hitLine(m.Entry))
+			lines = append(lines, hitLine(m.Entry, hitBudget))
 		}
 		return fmt.Sprintf("One of these may fit the request; ignore them if not:\n%s\n%s", strings.Join(lines, "\n"), nextStep(found))
 	}
