@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/parallel"
 	"github.com/skillgate/skillgate/internal/skillfile"
 )
 
@@ -37,7 +38,7 @@ func Discover(root string, visit func(path string, info fs.FileInfo)) ([]*Skill,
 		return nil, []Problem{unreadable(root, Error, err)}
 	}
 	entries := skillfile.Find(root)
-	results := skillfile.Parallel(entries, func(e skillfile.Entry) loaded {
+	results := parallel.Map(entries, func(e skillfile.Entry) loaded {
 		if e.Candidate && e.Info != nil {
 			return load(e, skillfile.InFolder(e.Path))
 		}

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/gateway"
+	"github.com/skillgate/skillgate/internal/parallel"
 	"github.com/skillgate/skillgate/internal/route"
-	"github.com/skillgate/skillgate/internal/skillfile"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -83,7 +83,7 @@ func (report *Report) run(g *gateway.Gateway, skills []*skill.Skill) {
 		}
 		return names
 	})
-	for _, r := range skillfile.Parallel(skills, func(s *skill.Skill) Report {
+	for _, r := range parallel.Map(skills, func(s *skill.Skill) Report {
 		if e, ok := c.Find(route.Skill, s.Name); ok && e.Skill.Path == s.Path {
 			return trial{g, s, e.Name}.runAll()
 		}

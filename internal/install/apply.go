@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/parallel"
 	"github.com/skillgate/skillgate/internal/skillfile"
 	"github.com/skillgate/skillgate/internal/store"
 )
@@ -51,7 +52,7 @@ func (p *Plan) prepare(ctx context.Context, stage staging) error {
 			return err
 		}
 	}
-	faults := skillfile.Parallel(p.Changes, func(c Change) error {
+	faults := parallel.Map(p.Changes, func(c Change) error {
 		if ctx.Err() != nil {
 			return nil
 		}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/parallel"
 	"github.com/skillgate/skillgate/internal/skillfile"
 	"github.com/skillgate/skillgate/skill"
 )
@@ -44,7 +45,7 @@ func Run(paths []string, fix bool) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	files := skillfile.Parallel(entries, func(e entry) *file { return check(e, fix) })
+	files := parallel.Map(entries, func(e entry) *file { return check(e, fix) })
 	files = slices.DeleteFunc(files, func(f *file) bool { return f == nil })
 	checkTogether(files)
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/skillgate/skillgate/internal/skillfile"
+	"github.com/skillgate/skillgate/internal/parallel"
 )
 
 // A lookAlike is a skill and another that it resembles.
@@ -80,7 +80,7 @@ func wordSets(files []*file) [][]int {
 	ids := map[string]int{}
 	var counts []int
 	sets := make([][]int, len(files))
-	for i, list := range skillfile.Parallel(files, func(f *file) []string { return distinct(words(purpose(f))) }) {
+	for i, list := range parallel.Map(files, func(f *file) []string { return distinct(words(purpose(f))) }) {
 		sets[i] = make([]int, len(list))
 		for j, word := range list {
 			id, ok := ids[word]

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 
 	"github.com/skillgate/skillgate/internal/catalog"
+	"github.com/skillgate/skillgate/internal/parallel"
 	"github.com/skillgate/skillgate/internal/route"
-	"github.com/skillgate/skillgate/internal/skillfile"
 )
 
 // checkTogether finds the problems that lie between skills.
@@ -50,7 +50,7 @@ func checkSimilar(pairs []lookAlike) {
 	if err != nil {
 		panic("lint: cannot read its own index: " + err.Error())
 	}
-	decisions := skillfile.Parallel(pairs, func(l lookAlike) route.Decision { return index.Route(route.Prompt{Text: l.prompt()}) })
+	decisions := parallel.Map(pairs, func(l lookAlike) route.Decision { return index.Route(route.Prompt{Text: l.prompt()}) })
 	reported := map[[2]int]bool{}
 	for i, d := range decisions {
 		var rivals []string

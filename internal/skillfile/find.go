@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/parallel"
 )
 
 const (
@@ -71,7 +73,7 @@ func Find(root string) []Entry {
 				links = nil
 				break
 			}
-			listings := Parallel(level, folder.list)
+			listings := parallel.Map(level, folder.list)
 			level = nil
 			for _, l := range listings {
 				found, level, links = append(found, l.entries...), append(level, l.folders...), append(links, l.links...)
