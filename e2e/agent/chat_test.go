@@ -171,3 +171,43 @@ func TestChatCompletesPastesAndRecalls(t *testing.T) {
 	term.await("recalled", "\n>")
 	expect(t, s.request(2).prompts, "/deploy staging")
 }
+
+func TestTypingAheadAnswersNoQuestion(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, "openai")
+	typed := make(chan struct{})
+	s.play(turn{serve: func(w http.ResponseWriter, r *http.Request) {
+		<-typed
+		streamOpenAI(w, r, use(bash("touch one"), bash("touch two")), "id")
+	}}, say("first done"), say("second done"))
+	term := s.chat()
+	term.press("hi", "Enter", "yes", "Enter")
+	close(typed)
+	term.await("approval: touch one", "[N]o:")
+	term.press("n", "Enter")
+	term.await("approval: touch two", "[N]o:")
+	term.press("n", "Enter")
+	term.await("second done", "\n>")
+	expect(t, s.request(2).results, "Error: did not approve", "Error: did not approve")
+	expect(t, s.request(2).prompts, "hi", "yes")
+}
+
+func TestEachQuestionShowsItsOwnCall(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, "openai")
+	s.configure(object{"searxng": serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("{}")) })}, nil)
+	queries := []string{"one", "two", "three"}
+	var searches []call
+	for _, query := range queries {
+		searches = append(searches, tool("WebSearch", object{"query": query}))
+	}
+	s.play(use(searches...), say("all done"))
+	term := s.chat()
+	term.press("hi", "Enter")
+	for answered := range queries {
+		testenv.Eventually(t, "the next question shows", func() bool { return strings.Count(term.tmux("capture-pane", "-p"), "[N]o:") > answered })
+		term.press("y", "Enter")
+	}
+	term.await("all done", "\n>")
+	testenv.Contains(t, term.tmux("capture-pane", "-p"), "approval: one", "approval: two", "approval: three")
+}

@@ -82,6 +82,10 @@ func TestTheUsualVariablesAreEnough(t *testing.T) {
 		got := s.request(0)
 		testenv.Contains(t, got.header.Get("X-Api-Key")+got.header.Get("Authorization"), key)
 		testenv.Contains(t, got.model, map[string]string{"anthropic": "claude-sonnet-", "openai": "gpt-"}[s.api])
+
+		s.Setenv(strings.ToUpper(s.api)+"_API_KEY", "")
+		s.play(say("a local server needs no key"))
+		s.OK("run", "hi")
 	})
 }
 
@@ -90,9 +94,16 @@ func TestAKeyGoesOnlyToItsOwnProvider(t *testing.T) {
 		for _, name := range []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "OPENAI_ORG_ID"} {
 			s.Setenv(name, "secret-of-another-server")
 		}
-		s.configure(object{"apiKeyEnv": ""}, nil)
+		s.configure(object{"apiKeyEnv": "", "provider": ""}, nil)
 		s.play(turn{status: http.StatusUnauthorized, text: "no key"})
 		testenv.Contains(t, s.fails("hi"), "agent.apiKeyEnv")
+		testenv.Lacks(t, fmt.Sprint(s.request(0).header), "secret-of")
+
+		s.Setenv(strings.ToUpper(s.api)+"_API_KEY", key)
+		s.configure(object{"apiKeyEnv": ""}, nil)
+		s.play(say("hello"))
+		s.OK("run", "hi")
+		testenv.Contains(t, fmt.Sprint(s.request(0).header), key)
 		testenv.Lacks(t, fmt.Sprint(s.request(0).header), "secret-of")
 
 		other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }))
@@ -132,8 +143,9 @@ func TestACutReplyRunsNoCall(t *testing.T) {
 func TestBadCallsGoBackToTheModel(t *testing.T) {
 	bothAPIs(t, func(t *testing.T, s *session) {
 		results := s.try([]string{"--yes", "--json", "hi"}, call{"Read", `{"file_path": "a`}, tool("Write", object{"file_path": "a"}),
-			tool("Bash", object{"command": 1}), tool("Nonesuch", object{}), call{"capability_catalog", ""})
-		expect(t, results, "Error: argument", "Error: content", "Error: wrong type", "Error: Nonesuch", "rust-expert")
+			tool("Bash", object{"command": 1}), tool("Nonesuch", object{}), call{"capability_catalog", ""},
+			tool("Grep", object{"pattern": "x", "-i": true}))
+		expect(t, results, "Error: argument", "Error: content", "Error: wrong type", "Error: Nonesuch", "rust-expert", "no such argument: -i")
 	})
 }
 

@@ -205,3 +205,24 @@ func TestWebSearch(t *testing.T) {
 		expect(t, s.try(approved, search), "Go: https://go.example\n  /search json go & mcp")
 	})
 }
+
+func TestAServerInheritsNoKey(t *testing.T) {
+	bothAPIs(t, func(t *testing.T, s *session) {
+		s.Setenv("OPENAI_API_KEY", "another-key")
+		s.Setenv("COPY", key)
+		s.Setenv("OTHER", "kept")
+		server := object{"command": testenv.NPM(t, ".bin/mcp-server-everything"), "env": object{"GIVEN": "named ${OPENAI_API_KEY}"}}
+		s.configure(nil, object{"mcpServers": object{"all": server}})
+		results := s.try(unasked, tool("capability_call", object{"name": "all__get-env"}))
+		testenv.Contains(t, results[0], "kept", "named another-key")
+		testenv.Lacks(t, results[0], "TEST_KEY", "COPY", "OPENAI_API_KEY")
+	})
+}
+
+func TestAServersQuestionIsRefused(t *testing.T) {
+	bothAPIs(t, func(t *testing.T, s *session) {
+		s.configure(nil, object{"mcpServers": object{"fake": testenv.Fake(t)}})
+		results := s.try(approved, tool("capability_call", object{"name": "fake__ask", "arguments": object{"method": "elicitation/create"}}))
+		testenv.Contains(t, results[0], "does not support elicitation")
+	})
+}

@@ -10,8 +10,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -66,8 +64,15 @@ type Options struct {
 	Dir     string
 	Config  config.Agent
 	Emit    func(Event)
-	Confirm func(context.Context, skillgate.Question) (skillgate.Answer, error)
+	Confirm Confirm
 }
+
+// A Confirm asks the user whether a call may go ahead.
+type Confirm func(ctx context.Context, q skillgate.Question, call Event) (skillgate.Answer, error)
+
+// callKey is the context key of the ToolCall event that is being answered.
+// Calls run together, so the latest one need not be the one that asks.
+type callKey struct{}
 
 // An Agent holds one conversation, and does one run at a time.
 type Agent struct {
@@ -82,12 +87,14 @@ type Agent struct {
 	usage llm.Usage  // of the current run
 }
 
-// New returns an agent, or says how to get a model.
+// New returns an agent, or says how to get a model. It takes the providers' keys
+// out of the process's environment.
 func New(gateway *skillgate.Gateway, o Options) (*Agent, error) {
 	provider, err := llm.Open(o.Config)
 	if err != nil {
 		return nil, err
 	}
+	provider.ClearKeys()
 	saved, err := os.MkdirTemp("", "skillgate-")
 	if err != nil {
 		return nil, err
@@ -96,7 +103,7 @@ func New(gateway *skillgate.Gateway, o Options) (*Agent, error) {
 		gateway: gateway, provider: provider, options: o,
 		system: fmt.Sprintf(systemPrompt, o.Dir, runtime.GOOS, time.Now().Format(time.DateOnly)),
 	}
-	a.box = tools.Box{Dir: o.Dir, Saved: saved, Env: withoutKeys(os.Environ(), provider), AllowPrivate: o.Config.AllowPrivate, Search: a.search}
+	a.box = tools.Box{Dir: o.Dir, Saved: saved, AllowPrivate: o.Config.AllowPrivate, Search: a.search}
 	if o.Config.SearXNG != "" {
 		a.box.Search = tools.SearXNG(o.Config.SearXNG)
 	}
@@ -149,7 +156,8 @@ func (a *Agent) confirm(ctx context.Context, q skillgate.Question) (skillgate.An
 	if ctx.Err() != nil {
 		return skillgate.No, ctx.Err()
 	}
-	return a.options.Confirm(ctx, q)
+	call, _ := ctx.Value(callKey{}).(Event)
+	return a.options.Confirm(ctx, q, call)
 }
 
 func (a *Agent) count(u llm.Usage) {
@@ -165,13 +173,4 @@ func (a *Agent) search(ctx context.Context, query string) (string, error) {
 		return "", fmt.Errorf("the provider's search failed, and agent.searxng names no other: %w", err)
 	}
 	return reply.Text, nil
-}
-
-// withoutKeys drops the variables that hold a provider's key, under any name.
-func withoutKeys(environ []string, p *llm.Provider) []string {
-	names := p.KeyVariables()
-	return slices.DeleteFunc(environ, func(variable string) bool {
-		name, value, _ := strings.Cut(variable, "=")
-		return p.Redact(value) != value || slices.ContainsFunc(names, func(key string) bool { return key != "" && strings.EqualFold(key, name) })
-	})
 }

@@ -165,6 +165,7 @@ func (r *run) call(ctx context.Context, call llm.Call) llm.Result {
 		event.Text = builtin.Subject(call.Arguments)
 	}
 	r.emit(event)
+	ctx = context.WithValue(ctx, callKey{}, event)
 
 	var result skillgate.Result
 	if !isBuiltin {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -60,7 +61,9 @@ func runCommand(a *app) *cobra.Command {
 // among the arguments, the input is the prompt.
 func (a *app) readPrompt(args []string) (prompt, input string, err error) {
 	if !isTerminal(a.stdin) {
+		waiting := time.AfterFunc(3*time.Second, func() { a.notef("Waiting for standard input to end; if there is none, add </dev/null.") })
 		piped, err := io.ReadAll(io.LimitReader(a.stdin, maxPiped+1))
+		waiting.Stop()
 		if err != nil {
 			return "", "", err
 		}
@@ -78,17 +81,15 @@ func (a *app) readPrompt(args []string) (prompt, input string, err error) {
 	return prompt, input, nil
 }
 
-type confirmFunc = func(context.Context, skillgate.Question) (skillgate.Answer, error)
-
 // withAgent opens the gateway and an agent on it for the length of use.
-func (a *app) withAgent(flags agentFlags, out *transcript, confirm confirmFunc, use func(*agent.Agent, *skillgate.Gateway) error) error {
+func (a *app) withAgent(flags agentFlags, out *transcript, confirm agent.Confirm, use func(*agent.Agent, *skillgate.Gateway) error) error {
 	cfg, err := config.Load(a.configOptions())
 	if err != nil {
 		return err
 	}
 	cfg.Agent.Model = cmp.Or(flags.model, cfg.Agent.Model)
 	if flags.yes {
-		confirm = func(context.Context, skillgate.Question) (skillgate.Answer, error) { return skillgate.Once, nil }
+		confirm = approve
 	}
 	gw, err := skillgate.Open(skillgate.Options{Dir: a.dir, ConfigFile: a.configFile, Host: a.host, SkillDirs: a.skillDirs, Off: a.noGateway})
 	if err != nil {
@@ -109,6 +110,10 @@ func (a *app) withAgent(flags agentFlags, out *transcript, confirm confirmFunc, 
 	return use(ag, gw)
 }
 
-func refuseUnasked(_ context.Context, q skillgate.Question) (skillgate.Answer, error) {
+func approve(context.Context, skillgate.Question, agent.Event) (skillgate.Answer, error) {
+	return skillgate.Once, nil
+}
+
+func refuseUnasked(_ context.Context, q skillgate.Question, _ agent.Event) (skillgate.Answer, error) {
 	return skillgate.No, fmt.Errorf("%s needs approval and nobody can be asked: the user can pass --yes, or allow it under permissions in the configuration", q.Tool)
 }

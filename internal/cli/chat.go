@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -40,9 +39,12 @@ func chatCommand(a *app) *cobra.Command {
 			defer stop()
 			c := &chat{transcript: transcript{app: a}}
 			return a.withAgent(flags, &c.transcript, c.confirm, func(ag *agent.Agent, gw *skillgate.Gateway) error {
-				c.agent = ag
-				c.editor = lineedit.Open(func() []lineedit.Command { return chatCommands(gw) })
-				defer c.editor.Close()
+				editor, err := lineedit.Open(func() []lineedit.Command { return chatCommands(gw) })
+				if err != nil {
+					return err
+				}
+				defer editor.Close()
+				c.agent, c.editor = ag, editor
 				return c.converse(ctx)
 			})
 		},
@@ -98,11 +100,11 @@ func (c *chat) run(ctx context.Context, prompt string) {
 	}
 }
 
-func (c *chat) confirm(ctx context.Context, q skillgate.Question) (skillgate.Answer, error) {
+func (c *chat) confirm(ctx context.Context, q skillgate.Question, call agent.Event) (skillgate.Answer, error) {
 	colors := paletteFor(c.stderr)
-	c.aside(colors.bold, fmt.Sprintf("%s needs your approval: %s", q.Tool, visible(cmp.Or(q.Command, q.Path, q.URL, string(q.Arguments), c.lastCall.Text))))
-	if slices.Contains([]string{"Edit", "Write"}, q.Tool) {
-		c.showChange()
+	c.aside(colors.bold, fmt.Sprintf("%s needs your approval: %s", q.Tool, visible(cmp.Or(q.Command, q.Path, q.URL, string(q.Arguments), call.Text))))
+	if q.Tool == "Edit" || q.Tool == "Write" {
+		c.showChange(call)
 	}
 	use := policy.Use{Tool: q.Tool, Command: q.Command, Path: q.Path, URL: q.URL, Dir: c.agent.Dir()}
 	if rule := policy.RuleFor(use); rule != "" {

@@ -16,14 +16,10 @@ type transcript struct {
 	*app
 	model    string
 	midLine  bool
-	lastCall agent.Event
 	stopSpin func()
 }
 
 func (t *transcript) show(e agent.Event) {
-	if e.Type == agent.ToolCall {
-		t.lastCall = e
-	}
 	if t.json {
 		_ = t.printJSON(e)
 		return
@@ -93,16 +89,16 @@ func brief(text string) string {
 	return text
 }
 
-// showChange shows what the latest call, an Edit or a Write, would put in its file.
-func (t *transcript) showChange() {
+// showChange shows what a call of Edit or Write would put in its file.
+func (t *transcript) showChange(call agent.Event) {
 	const maxLines = 40
 	var change struct {
 		Old     string `json:"old_string"`
 		New     string `json:"new_string"`
 		Content string `json:"content"`
 	}
-	_ = json.Unmarshal(t.lastCall.Arguments, &change) // the tool has checked them
-	if t.lastCall.Name == "Write" {
+	_ = json.Unmarshal(call.Arguments, &change) // the tool has checked them
+	if call.Name == "Write" {
 		change.Old, change.New = "", change.Content
 	}
 	whole := func(text string) string {

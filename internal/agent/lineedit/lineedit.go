@@ -23,21 +23,31 @@ var ErrAborted = liner.ErrPromptAborted
 // maxListed is how many commands one Tab shows.
 const maxListed = 20
 
+// The editor holds one line, so these stand in for what would end or complete it.
+const (
+	newlineMark = "␤"
+	tabMark     = "␉"
+)
+
 // A Command is something that /name invokes.
 type Command struct{ Name, Hint, Description string }
 
 // An Editor owns the terminal until it is closed.
 type Editor struct {
-	line       *liner.State
-	history    store.Record[[]string]
-	endPasting func()
+	line     *liner.State
+	history  store.Record[[]string]
+	keyboard *keyboard
 }
 
 // Open takes over the terminal. It calls commands on each Tab.
-func Open(commands func() []Command) *Editor {
+func Open(commands func() []Command) (*Editor, error) {
+	keys, err := openKeyboard()
+	if err != nil {
+		return nil, err
+	}
 	e := &Editor{
-		history:    store.Record[[]string]{Path: filepath.Join(config.StateDir(), "chat-history.json"), Version: 1},
-		endPasting: joinPastes(),
+		history:  store.Record[[]string]{Path: filepath.Join(config.StateDir(), "chat-history.json"), Version: 1},
+		keyboard: keys,
 	}
 	e.line = liner.NewLiner()
 	e.line.SetCtrlCAborts(true)
@@ -53,21 +63,21 @@ func Open(commands func() []Command) *Editor {
 	for _, line := range saved {
 		e.line.AppendHistory(line)
 	}
-	return e
+	return e, nil
 }
 
 // Close gives the terminal back.
 func (e *Editor) Close() {
 	_ = e.line.Close()
-	e.endPasting()
+	e.keyboard.close()
 }
 
 // Prompt reads a prompt, over several lines if they end in a backslash.
 func (e *Editor) Prompt(ctx context.Context) (string, error) {
-	text, err := e.Ask(ctx, "> ")
+	text, err := readLine(ctx, e.line, "> ")
 	for err == nil && strings.HasSuffix(text, `\`) {
 		var more string
-		more, err = e.Ask(ctx, ". ")
+		more, err = readLine(ctx, e.line, ". ")
 		text = strings.TrimSuffix(text, `\`) + newlineMark + more
 	}
 	if text = strings.TrimSpace(text); err != nil || text == "" {
@@ -78,17 +88,30 @@ func (e *Editor) Prompt(ctx context.Context) (string, error) {
 		*saved = append((*saved)[max(0, len(*saved)-liner.HistoryLimit+1):], text)
 		return nil
 	})
-	return strings.TrimSpace(unmark(text)), nil
+	return strings.TrimSpace(strings.NewReplacer(newlineMark, "\n", tabMark, "\t").Replace(text)), nil
 }
 
-// Ask reads one line, which stays out of the history. Once ctx has ended it, the
-// editor can only be closed.
+// Ask reads the answer to a question. What was typed before the question showed
+// is no part of it.
 func (e *Editor) Ask(ctx context.Context, question string) (string, error) {
+	restore, err := e.keyboard.divert()
+	if err != nil {
+		return "", err
+	}
+	defer restore()
+	editor := liner.NewLiner() // a new one has no keys in its buffer
+	defer editor.Close()
+	editor.SetCtrlCAborts(true)
+	return readLine(ctx, editor, question)
+}
+
+// readLine leaves an editor fit only for closing if ctx ends first.
+func readLine(ctx context.Context, editor *liner.State, prompt string) (string, error) {
 	var line string
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		line, err = e.line.Prompt(question)
+		line, err = editor.Prompt(prompt)
 		done <- err
 	}()
 	select {

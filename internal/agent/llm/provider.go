@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"os"
 	"slices"
@@ -41,6 +42,7 @@ type Provider struct {
 	Model string // the one to use unless a skill asks for another
 
 	api      api
+	host     string
 	endpoint endpoint
 	aliases  []map[string]string
 	keyEnv   string // where the key came from, if one is sent
@@ -53,12 +55,14 @@ func Open(c config.Agent) (*Provider, error) {
 		return nil, err
 	}
 	address := cmp.Or(c.BaseURL, os.Getenv(v.urlEnv), v.url)
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, fmt.Errorf("agent.baseURL (or %s) must be an http or https address, such as http://localhost:11434/v1", v.urlEnv)
 	}
-	p := &Provider{keyEnv: c.APIKeyEnv, aliases: []map[string]string{c.Models, v.aliases}}
-	// The usual key goes to the usual server, or to the one named beside it in the environment.
-	if p.keyEnv == "" && (sameOrigin(address, v.url) || sameOrigin(address, os.Getenv(v.urlEnv))) {
+	p := &Provider{host: u.Host, keyEnv: c.APIKeyEnv, aliases: []map[string]string{c.Models, v.aliases}}
+	// The usual key goes to the usual server, to the one named beside it in the
+	// environment, or to one on this machine that is declared to be that provider.
+	if p.keyEnv == "" && (sameOrigin(address, v.url) || sameOrigin(address, os.Getenv(v.urlEnv)) || c.Provider != "" && isLoopback(u.Hostname())) {
 		p.keyEnv = v.keyEnv
 	}
 	p.endpoint = endpoint{
@@ -67,7 +71,7 @@ func Open(c config.Agent) (*Provider, error) {
 		client: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}
 	if p.endpoint.key == "" && (p.endpoint.official || c.APIKeyEnv != "") {
-		return nil, fmt.Errorf("%s is not set: put your key for %s in it", p.keyEnv, p.host())
+		return nil, fmt.Errorf("%s is not set: put your key for %s in it", p.keyEnv, p.host)
 	}
 	model, known := p.Resolve(cmp.Or(c.Model, v.model))
 	if !known {
@@ -88,8 +92,10 @@ func chooseVendor(c config.Agent) (vendor, error) {
 		name = "openai"
 	case c.BaseURL != "", os.Getenv(vendors[0].keyEnv) != "":
 		name = "anthropic"
-	case os.Getenv(vendors[1].keyEnv) != "":
+	case os.Getenv(vendors[1].keyEnv) != "", os.Getenv(vendors[1].urlEnv) != "":
 		name = "openai"
+	case os.Getenv(vendors[0].urlEnv) != "":
+		name = "anthropic"
 	default:
 		return vendor{}, fmt.Errorf(`no model is configured. Do one of these:
   - set ANTHROPIC_API_KEY (keys are at https://platform.claude.com)
@@ -110,9 +116,9 @@ func sameOrigin(a, b string) bool {
 	return errX == nil && errY == nil && x.Scheme == y.Scheme && strings.EqualFold(x.Host, y.Host)
 }
 
-func (p *Provider) host() string {
-	u, _ := url.Parse(p.endpoint.url)
-	return u.Host
+func isLoopback(host string) bool {
+	addr, _ := netip.ParseAddr(host)
+	return addr.IsLoopback() || host == "localhost"
 }
 
 // Resolve returns the id of a model or alias, and false for an alias that the provider lacks.
@@ -126,9 +132,17 @@ func (p *Provider) Resolve(name string) (id string, known bool) {
 	return name, anthropicVendor().aliases[alias] == ""
 }
 
-// KeyVariables names the environment variables that may hold a provider's key.
-func (p *Provider) KeyVariables() []string {
-	return []string{p.keyEnv, anthropicVendor().keyEnv, "ANTHROPIC_AUTH_TOKEN", openAIVendor().keyEnv}
+// ClearKeys unsets the variables that hold a provider's key, under any name, so
+// that no command or MCP server inherits one.
+func (p *Provider) ClearKeys() {
+	for _, name := range []string{p.keyEnv, anthropicVendor().keyEnv, "ANTHROPIC_AUTH_TOKEN", openAIVendor().keyEnv} {
+		_ = os.Unsetenv(name)
+	}
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); p.Redact(value) != value {
+			_ = os.Unsetenv(name)
+		}
+	}
 }
 
 // Redact takes the key out of text. A short one is a local server's stand-in,
@@ -191,5 +205,5 @@ func (p *Provider) explain(ctx context.Context, err error) error {
 	} else if failure, ok := errors.AsType[*url.Error](err); ok {
 		err, remedy = failure.Err, "; check that it is up, and agent.baseURL"
 	}
-	return fmt.Errorf("%s: %w%s", p.host(), err, remedy)
+	return fmt.Errorf("%s: %w%s", p.host, err, remedy)
 }

@@ -40,7 +40,7 @@ func bash(ctx context.Context, c call) (string, error) {
 
 	var out output
 	cmd := exec.CommandContext(ctx, "bash", "-c", "--", c.Command)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.box.Dir, c.box.Env, &out, &out
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.box.Dir, &out, &out
 	cmd.WaitDelay = time.Second // a process left in the background holds the output open
 	err := runGroup(cmd)
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {

@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -21,18 +19,6 @@ import (
 
 func searchPath() param {
 	return param{"path", "string", "Where to look; the working folder by default", false}
-}
-
-func grepTool() Tool {
-	return Tool{
-		Name: "Grep", Description: "Search the text of files that git does not ignore. Gives path:line:text.", ReadOnly: true, run: grep,
-		params: []param{
-			{"pattern", "string", "RE2 expression; start with (?i) to ignore case", true},
-			searchPath(),
-			{"glob", "string", "Only files such as *.go", false},
-			{"files_only", "boolean", "Give only the paths", false},
-		},
-	}
 }
 
 func globTool() Tool {
@@ -48,66 +34,14 @@ func glob(ctx context.Context, c call) (string, error) {
 	if !filepath.IsAbs(base) {
 		base = filepath.Join(c.Path, base)
 	}
+	paths, err := c.find(ctx, base, pattern)
 	var out output
-	err := c.walk(ctx, base, pattern, func(path string) {
+	for _, path := range paths {
 		if !c.withheld(base, path) {
 			fmt.Fprintln(&out, c.shown(path))
 		}
-	})
+	}
 	return cmp.Or(out.String(), "No files match."), err
-}
-
-func grep(ctx context.Context, c call) (string, error) {
-	expression, err := regexp.Compile(c.Pattern)
-	if err != nil {
-		return "", err
-	}
-	pattern := cmp.Or(c.Glob, "*")
-	if !strings.Contains(pattern, "/") {
-		pattern = "**/" + pattern
-	}
-	mayMatch := prefilter(c.Pattern)
-	var out output
-	err = c.walk(ctx, c.Path, pattern, func(path string) {
-		text, err := readText(path)
-		if err != nil || out.dropped || !mayMatch(text) || c.withheld(c.Path, path) {
-			return
-		}
-		number, name := 0, c.shown(path)
-		for line := range strings.Lines(text) {
-			number++
-			if line = strings.TrimRight(line, "\r\n"); !mayMatch(line) || !expression.MatchString(line) {
-				continue
-			}
-			if c.FilesOnly {
-				fmt.Fprintln(&out, name)
-				return
-			}
-			fmt.Fprintf(&out, "%s:%d:%.500s\n", name, number, line)
-		}
-	})
-	return cmp.Or(out.String(), "No lines match."), err
-}
-
-// prefilter returns a test for the longest literal that every match of a valid
-// expression holds. It is many times faster than the expression.
-func prefilter(expression string) func(text string) bool {
-	tree, _ := syntax.Parse(expression, syntax.Perl)
-	parts, longest := []*syntax.Regexp{tree}, &syntax.Regexp{}
-	if tree.Op == syntax.OpConcat {
-		parts = tree.Sub
-	}
-	for _, part := range parts {
-		if part.Op == syntax.OpLiteral && len(part.Rune) > len(longest.Rune) {
-			longest = part
-		}
-	}
-	fold := func(text string) string { return text }
-	if longest.Flags&syntax.FoldCase != 0 {
-		fold = func(text string) string { return strings.ToLower(strings.ToUpper(text)) } // σ and ς meet only as Σ
-	}
-	literal := fold(string(longest.Rune))
-	return func(text string) bool { return strings.Contains(fold(text), literal) }
 }
 
 // withheld reports whether a rule keeps back a file that the search from start came upon.
@@ -123,21 +57,20 @@ func (c call) shown(path string) string {
 	return path
 }
 
-// walk visits the files under start that match the pattern, in order. It
+// find returns the files under start that match the pattern, in order. It
 // follows no links, since they may lead out of what was authorized.
-func (c call) walk(ctx context.Context, start, pattern string, visit func(path string)) error {
+func (c call) find(ctx context.Context, start, pattern string) (paths []string, err error) {
 	if !doublestar.ValidatePattern(pattern) {
-		return fmt.Errorf("%q is not a valid glob", pattern)
+		return nil, fmt.Errorf("%q is not a valid glob", pattern)
 	}
 	root, err := c.reach(ctx, start)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if info, err := os.Stat(root); err != nil {
-		return err
+		return nil, err
 	} else if !info.IsDir() {
-		visit(root)
-		return nil
+		return []string{root}, nil
 	}
 	var inherited []gitignore.Pattern
 	for _, parent := range slices.Backward(config.ProjectDirs(root)[1:]) {
@@ -159,12 +92,12 @@ func (c call) walk(ctx context.Context, start, pattern string, visit func(path s
 					descend(path, rel+"/", ignores)
 				}
 			case entry.Type()&fs.ModeType == 0 && doublestar.MatchUnvalidated(pattern, rel):
-				visit(path)
+				paths = append(paths, path)
 			}
 		}
 	}
 	descend(root, "", inherited)
-	return ctx.Err()
+	return paths, ctx.Err()
 }
 
 // withIgnores adds the rules of a folder's .gitignore.

@@ -22,10 +22,9 @@ type Gate interface {
 
 // A Box is what the tools of one conversation share.
 type Box struct {
-	Dir          string   // the working folder
-	Saved        string   // the folder for results that were cut
-	Env          []string // Bash's environment
-	AllowPrivate bool     // whether WebFetch may reach private addresses
+	Dir          string // the working folder
+	Saved        string // the folder for results that were cut
+	AllowPrivate bool   // whether WebFetch may reach private addresses
 	Search       func(ctx context.Context, query string) (string, error)
 }
 
@@ -113,13 +112,25 @@ func (t Tool) Run(ctx context.Context, box *Box, gate Gate, raw json.RawMessage)
 	}
 	for _, p := range t.params {
 		if p.required && given[p.name] == nil {
-			return "", fmt.Errorf("%s needs the argument %s, but got: %s", t.Name, p.name, strings.Join(slices.Sorted(maps.Keys(given)), ", "))
+			return "", fmt.Errorf("%s needs the argument %s, but got: %s", t.Name, p.name, names(given))
 		}
 	}
 	if err := json.Unmarshal(raw, &c.arguments); err != nil {
 		return "", fmt.Errorf("an argument has the wrong type: %w", err)
 	}
-	return t.run(ctx, c)
+	text, err := t.run(ctx, c)
+	// Other agents' tools take more, and "no match" would mislead a model that sent such an argument.
+	for _, p := range t.params {
+		delete(given, p.name)
+	}
+	if delete(given, "description"); len(given) > 0 {
+		text += fmt.Sprintf("\n[Ignored, as %s has no such argument: %s.]", t.Name, names(given))
+	}
+	return text, err
+}
+
+func names(arguments map[string]any) string {
+	return strings.Join(slices.Sorted(maps.Keys(arguments)), ", ")
 }
 
 // Subject returns what a call works on, to show beside the tool's name.

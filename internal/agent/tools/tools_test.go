@@ -85,4 +85,9 @@ func TestThePrefilterLosesNoMatch(t *testing.T) {
 			t.Errorf("%q matches %q", expression, text)
 		}
 	})
+	for _, expression := range []string{"needle", "(?i)needle", `(hey|straw)\s+`, "(?i)hay+ stacks"} {
+		if prefilter(expression)("a Needl in a hay stack") {
+			t.Errorf("%q rules nothing out", expression)
+		}
+	}
 }

@@ -1,3 +1,5 @@
+//go:build unix
+
 package lineedit
 
 import (
@@ -5,16 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
-	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/peterh/liner"
-)
-
-// The editor holds one line, so these stand in for what would end or complete it.
-const (
-	newlineMark = "␤"
-	tabMark     = "␉"
 )
 
 // A terminal in bracketed paste mode puts pasted text between two sequences.
@@ -23,35 +19,67 @@ const (
 	pasteStart, pasteEnd    = "\x1b[200~", "\x1b[201~"
 )
 
-func unmark(text string) string {
-	return strings.NewReplacer(newlineMark, "\n", tabMark, "\t").Replace(text)
+// A keyboard reads the terminal all the time, and passes each key to the pipe
+// of the editor whose turn it is. An editor reads only what os.Stdin was when
+// it was made, so that is what is replaced.
+type keyboard struct {
+	terminal *os.File
+	to       atomic.Pointer[os.File]
 }
 
-// joinPastes makes pasted lines one prompt; otherwise each would start a run, or
-// answer a question. The editor reads only os.Stdin, so that is what is replaced.
-// On Windows it reads the console instead.
-func joinPastes() (stop func()) {
-	if runtime.GOOS == "windows" || !liner.TerminalSupported() {
-		return func() {}
-	}
+func openKeyboard() (*keyboard, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
-		return func() {}
+		return nil, err
 	}
-	terminal := os.Stdin
+	k := &keyboard{terminal: os.Stdin}
 	os.Stdin = reader
+	k.to.Store(writer)
 	go func() {
-		defer writer.Close()
-		markPastes(writer, terminal)
+		markPastes(k, k.terminal)
+		k.to.Load().Close()
+		writer.Close()
 	}()
-	fmt.Print(bracketsOn)
-	return func() {
-		fmt.Print(bracketsOff)
-		os.Stdin = terminal
+	if liner.TerminalSupported() {
+		fmt.Print(bracketsOn)
 	}
+	return k, nil
+}
+
+func (k *keyboard) close() {
+	if liner.TerminalSupported() {
+		fmt.Print(bracketsOff)
+	}
+	os.Stdin = k.terminal
+}
+
+// divert gives the keys from now on to the next editor that is made. Those
+// typed so far wait for the prompt.
+func (k *keyboard) divert() (restore func(), err error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	stdin, prompt := os.Stdin, k.to.Swap(writer)
+	os.Stdin = reader
+	_ = prompt.SetWriteDeadline(time.Now()) // a full pipe must not hold up the answer
+	return func() {
+		_ = prompt.SetWriteDeadline(time.Time{})
+		k.to.Store(prompt)
+		os.Stdin = stdin
+		writer.Close()
+		reader.Close()
+	}, nil
+}
+
+// Write drops the keys of an editor that has gone.
+func (k *keyboard) Write(keys []byte) (int, error) {
+	_, _ = k.to.Load().Write(keys)
+	return len(keys), nil
 }
 
 // markPastes copies keys, with marks for the line ends and tabs that were pasted.
+// Otherwise each pasted line would start a run, or answer a question.
 func markPastes(to io.Writer, from io.Reader) {
 	in, out := bufio.NewReader(from), bufio.NewWriter(to)
 	// Only what has arrived is looked at, or Escape alone would wait for more keys.
