@@ -306,3 +306,24 @@ func TestAKilledUpdateLeavesOneVersionWhole(t *testing.T) {
 	r.OK("update", "--yes")
 	r.wantScript("new")
 }
+
+func TestDataIsNotListedAmongTheScripts(t *testing.T) {
+	r := newRepo(t)
+	r.put("skills/pdf/scripts/schema.xsd", "<schema/>")
+	r.put("skills/pdf/scripts/merge", "echo merged")
+	shown := r.OK("add", "--yes", r.dir)
+	testenv.Contains(t, shown, "scripts/fill.sh", "scripts/merge")
+	testenv.Lacks(t, shown, "schema.xsd")
+}
+
+func TestALockFileThatLeadsNowhereStopsTheInstall(t *testing.T) {
+	r := newRepo(t)
+	r.Write(".sage/notes", "")
+	if err := os.Symlink(r.Path("~/elsewhere.json"), r.Path(lockFile)); err != nil {
+		t.Skip(err)
+	}
+	testenv.Contains(t, r.Run("add", "--yes", r.url).Stderr, "skills.lock.json is a link")
+	if _, err := os.Stat(r.Path(".sage/skills/pdf")); err == nil {
+		t.Error("a skill was installed without its pin")
+	}
+}

@@ -34,7 +34,9 @@ func LockPath(target string) string { return target + ".lock.json" }
 func readLock(target string) (map[string]pin, error) {
 	path := LockPath(target)
 	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && exists(path) {
+		return nil, fmt.Errorf("%s is a link that leads nowhere; delete it", path)
+	} else if errors.Is(err, fs.ErrNotExist) {
 		return map[string]pin{}, nil
 	} else if err != nil {
 		return nil, err

@@ -161,7 +161,7 @@ func (p *Plan) read(c *Change, source Source, from checkout) error {
 	}
 	c.new, c.pin, c.Skipped = files, pin{source, from.commit, files.digests()}, skipped
 	for _, name := range files.names() {
-		if files[name].executable || skillfile.IsScript(name) {
+		if files[name].executable || skillfile.IsScript(name) && !isData(name) {
 			c.Scripts = append(c.Scripts, name)
 		}
 		if !skillfile.InFolder(name) {
@@ -186,4 +186,9 @@ func (p *Plan) read(c *Change, source Source, from checkout) error {
 		return errors.New("it has no SKILL.md of its own")
 	}
 	return nil
+}
+
+// isData reports whether a file is of a kind that scripts only read. Listing those would bury the scripts.
+func isData(name string) bool {
+	return slices.Contains([]string{".csv", ".json", ".md", ".png", ".txt", ".xml", ".xsd", ".yaml", ".yml"}, filepath.Ext(name))
 }
