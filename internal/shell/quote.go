@@ -162,10 +162,14 @@ func (s *scanner) quoteHere(v Value, following string) string {
 }
 
 // followsVariable reports whether the output ends in $name, which bare text would lengthen.
+// A very long word is taken for one, which costs only a pair of quotes.
 func (s *scanner) followsVariable() bool {
+	const longestName = 256
 	i := len(s.out)
 	for i > 0 && isNameByte(s.out[i-1]) {
-		i--
+		if i--; len(s.out)-i > longestName {
+			return true
+		}
 	}
 	return i > 0 && s.out[i-1] == '$'
 }

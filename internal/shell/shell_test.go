@@ -125,6 +125,13 @@ func TestFill(t *testing.T) {
 	}
 }
 
+func TestALongRunOfValuesStaysOneWord(t *testing.T) {
+	got := fill(POSIX, `echo "`+strings.Repeat("@", 1000)+`"`, Value{Text: "abc"})
+	if words := Words(got); len(words) != 2 || words[1] != strings.Repeat("abc", 1000) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestWords(t *testing.T) {
 	for text, want := range map[string][]string{
 		` a  "b c" 'd "e"' "" f\ g`: {"a", "b c", `d "e"`, "", "f g"},
