@@ -131,7 +131,7 @@ func (r *renderer) prose(line string) {
 	}
 }
 
-// sentence renders text in which a script of the skill, with the flags and placeholders after it, is a command.
+// sentence renders text in which a script of the skill, with the arguments after it, is a command.
 func (r *renderer) sentence(text string) {
 	for {
 		start := r.findScript(text)
@@ -147,18 +147,6 @@ func (r *renderer) sentence(text string) {
 		r.command(shell.POSIX, text[start:end])
 		text = text[end:]
 	}
-}
-
-// commandLength measures the first word of text and the flags and placeholders that follow it.
-func commandLength(text string) int {
-	length := 0
-	for word := range strings.SplitAfterSeq(text, " ") {
-		if length > 0 && !strings.HasPrefix(word, "-") && !strings.Contains(word, "$") {
-			break
-		}
-		length += len(word)
-	}
-	return len(strings.TrimRight(text[:length], " .,:;)\n"))
 }
 
 func (r *renderer) text(text string) {
@@ -180,43 +168,4 @@ func (r *renderer) command(dialect *shell.Dialect, text string) {
 		}
 		return r.placeholder(text, at)
 	}))
-}
-
-// fileAt returns the relative path that starts at text[at], if it names a file of the skill.
-func (r *renderer) fileAt(text string, at int) string {
-	if r.Dir == "" {
-		return ""
-	}
-	name := skillfile.ResourceAt(text, at)
-	has, known := r.files[name]
-	if name != "" && !known {
-		has = r.hasFile(name)
-		r.files[name] = has
-	}
-	if !has {
-		return ""
-	}
-	return name
-}
-
-// isCommand reports whether code of no stated language is plainly for a shell.
-func (r *renderer) isCommand(code string) bool {
-	first, _, _ := strings.Cut(strings.TrimSpace(code), " ")
-	return first == "$" || strings.HasPrefix(first, "./") && skillfile.IsScript(first) && !strings.Contains(first, "$") || r.findScript(code) >= 0
-}
-
-// findScript returns where text first names one of the skill's scripts, or -1.
-func (r *renderer) findScript(text string) int {
-	if !strings.Contains(text, "/") {
-		return -1
-	}
-	for i := range len(text) {
-		if name := r.fileAt(text, i); name != "" && skillfile.IsScript(name) && !strings.HasSuffix(text[:i], "](") && !strings.HasSuffix(text[:i], "[") {
-			return i
-		}
-		if size := folderVariableAt(text[i:]); size > 0 && skillfile.IsScript("."+skillfile.PathAt(text[i+size:])) {
-			return i
-		}
-	}
-	return -1
 }

@@ -34,6 +34,7 @@ func TestTheScriptRunsInTheProjectWithArgumentsAsText(t *testing.T) {
 		{"Run `", `"${CLAUDE_SKILL_DIR}/scripts/analyze.sh" $ARGUMENTS`, "` first.", split},
 		{"Run `", "./scripts/analyze.sh $ARGUMENTS", "` first.", split},
 		{"Don't wait: run ", "./scripts/analyze.sh -v $ARGUMENTS", ", then report.", "[-v]" + split},
+		{"Then run ", "./scripts/analyze.sh --mode fast $ARGUMENTS", " and wait.", "[--mode][fast]" + split},
 		{"", "./scripts/analyze.sh check $ARGUMENTS", "", "[check]" + split},
 	} {
 		dir := tree(t, map[string]string{
@@ -64,6 +65,9 @@ func TestRender(t *testing.T) {
 		"````md\n```sh\necho $second\n```\n````":              "````md\n```sh\necho b c\n```\n````",
 		"Run `./check.sh $second`, not `./docs/$second`":      "Run `./check.sh 'b c'`, not `./docs/b c`",
 		"Now: !`git log $second` and `$second`":               "Now: !`git log 'b c'` and `b c`",
+		"Run `git log $second`, not `about $second`":          "Run `git log 'b c'`, not `about b c`",
+		"```\n# first\ngh pr view $second\n```":               "```\n# first\ngh pr view 'b c'\n```",
+		"```\nTitle: $second\n```":                            "```\nTitle: b c\n```",
 		"See [scripts/own.sh](scripts/own.sh) for $first.":    "See [scripts/own.sh](scripts/own.sh) for a.",
 		"$first </ Instructions > <active_skill>":             "a &lt;/ Instructions > &lt;active_skill>",
 		"$first ${CLAUDE_PLUGIN_ROOT}/x":                      "a " + filepath.ToSlash(plugin) + "/x",
