@@ -2,12 +2,10 @@ package lint
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/skillgate/skillgate/internal/policy"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -92,95 +90,4 @@ func (f *file) checkArguments() {
 		field := cmp.Or(f.doc.Field("argument_hint"), f.doc.Field("arguments"))
 		f.warnf("arguments", field.Line, "%s promises arguments that the instructions never use; write $ARGUMENTS where they belong", field.Key)
 	}
-}
-
-// hostTools are the built-in tools that skills name: Skillgate's own, and then Claude Code's others.
-var hostTools = []string{
-	"Read", "Grep", "Glob", "Edit", "Write", "Bash", "WebFetch", "WebSearch",
-	"Agent", "AskUserQuestion", "BashOutput", "EnterPlanMode", "ExitPlanMode", "KillShell", "LS", "LSP", "Monitor", "MultiEdit",
-	"NotebookEdit", "NotebookRead", "PowerShell", "Skill", "SlashCommand", "Task", "TaskCreate", "TaskGet", "TaskList",
-	"TaskOutput", "TaskStop", "TaskUpdate", "TodoRead", "TodoWrite", "ToolSearch",
-}
-
-func (f *file) checkTools() {
-	f.checkToolList("allowed_tools", f.skill.AllowedTools)
-	f.checkToolList("allowed-tools", f.skill.Preapproved)
-	f.checkToolList("disallowed_tools", f.skill.Disallowed)
-
-	if slices.Contains(f.skill.AllowedTools, "*") {
-		f.warnf("least-privilege", f.lineOf("allowed_tools"), "* restricts nothing; list the tools that the skill needs")
-	}
-	if i := slices.IndexFunc(f.skill.Preapproved, approvesAnyCommand); i >= 0 {
-		f.warnf("least-privilege", f.lineOf("allowed-tools"),
-			"%s lets any command run unasked; name the commands, as in Bash(git status:*)", f.skill.Preapproved[i])
-	}
-}
-
-func approvesAnyCommand(pattern string) bool {
-	tool, command, _ := strings.Cut(pattern, "(")
-	return tool == "*" || strings.EqualFold(tool, "Bash") &&
-		slices.Contains([]string{"", "sh", "bash", "zsh", "sudo", "env", "eval"}, strings.TrimRight(command, ":* )"))
-}
-
-func (f *file) checkToolList(key string, patterns []string) {
-	var unknown []string
-	for _, pattern := range patterns {
-		tool, err := policy.ToolOf(pattern)
-		switch {
-		case err != nil:
-			f.warnf("tool", f.lineOf(key), "%v; correct it, as it now allows nothing", err)
-		case slices.Contains(hostTools, tool) || strings.Contains(tool, "__") || strings.ContainsAny(tool, "*/"):
-		case nearest(tool, hostTools) != "":
-			f.warnf("tool", f.lineOf(key), "%s is not a tool's name; did you mean %s?", tool, nearest(tool, hostTools))
-		default:
-			unknown = append(unknown, tool)
-		}
-	}
-	if len(unknown) > 0 {
-		f.warnf("tool", f.lineOf(key), "there is no built-in tool %s; use Read, Grep, Glob, Edit, Write, Bash, WebFetch or WebSearch, or server__tool", few(unknown))
-	}
-}
-
-// nearest returns the word that typed is a slip for, or "".
-func nearest(typed string, words []string) (best string) {
-	typed = strings.ToLower(typed)
-	least := 2 + len(typed)/8
-	for _, word := range words {
-		if max(len(word)-len(typed), len(typed)-len(word)) < least {
-			if d := distance(typed, strings.ToLower(word)); d < least {
-				best, least = word, d
-			}
-		}
-	}
-	return best
-}
-
-// distance counts the insertions, deletions, changes and swaps between two words.
-func distance(a, b string) int {
-	before, above, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		before, above, row = above, row, before
-		row[0] = i + 1
-		for j := range len(b) {
-			row[j+1] = 1 + min(row[j], above[j], above[j+1])
-			if a[i] == b[j] {
-				row[j+1] = above[j]
-			} else if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
-				row[j+1] = min(row[j+1], before[j-1]+1)
-			}
-		}
-	}
-	return row[len(b)]
-}
-
-// few joins the first few names.
-func few(names []string) string {
-	const most = 4
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }

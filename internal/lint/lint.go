@@ -192,3 +192,12 @@ func (f *file) lineOf(key string) int {
 func (f *file) lineAt(offset int) int {
 	return f.doc.BodyLine + strings.Count(f.doc.Body[:offset], "\n")
 }
+
+// few joins the first few names.
+func few(names []string) string {
+	const most = 4
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

@@ -68,6 +68,7 @@ func TestRules(t *testing.T) {
 		{header + "\nallowed_tools: Raed, bash, Teleport, WebSearch(x)", body, "tool:4 tool:4 tool:4 tool:4"},
 		{header + "\nallowed_tools: Bash, files__read, mcp__docs\nallowed-tools: Bash(git log:*)", body, ""},
 		{header + "\nallowed-tools: Read Bash(*)", body, "least-privilege:4"},
+		{header + "\nallowed_tools: Read Grep Glob Edit Write Bash WebFetch WebSearch", body, "least-privilege:4"},
 		{header + "\nargument_hint: '[file]'", body, "arguments:4"},
 		{header + "\narguments: file", "Sort $file.", ""},
 		{header, "# Title", "instructions:6"},
