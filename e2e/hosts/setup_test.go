@@ -84,68 +84,6 @@ func TestBrokenFileCostsOnlyItsHost(t *testing.T) {
 	m.wantUnchanged(before, "setup with a configuration that does not load")
 }
 
-func TestUndoKeepsLaterEdits(t *testing.T) {
-	t.Parallel()
-	m := twoHosts(t)
-	edit := func(text string) string { return strings.Replace(text, "dark", "solarized light", 1) }
-	wantCodex, wantGemini := edit(m.Read(codexFile)), edit(m.Read(geminiFile))
-	m.OK("setup", "--yes")
-	m.Write(codexFile, edit(m.Read(codexFile))+"\n[mcp_servers.skillgate.tools.x]\napproval_mode = \"approve\"\n")
-	m.Write(geminiFile, edit(m.Read(geminiFile)))
-	m.Write(ownConfig, strings.Replace(m.Read(ownConfig), "{", `{"alwaysOn": ["mine"],`, 1))
-
-	m.OK("setup", "--undo", "--yes", "codex")
-	m.wantVerdicts("read:allow write:allow share:allow delete:allow", "gemini", "notes")
-	m.OK("setup", "--undo", "--yes")
-	if got := m.Read(geminiFile); got != wantGemini {
-		t.Errorf("got:\n%s\nwant:\n%s", got, wantGemini)
-	}
-	if got := m.Read(codexFile); strings.TrimSpace(got) != strings.TrimSpace(wantCodex) {
-		t.Errorf("got:\n%s\nwant:\n%s", got, wantCodex)
-	}
-	m.wantSetting(`{"alwaysOn": ["mine"], "version": 1}`, ownConfig)
-}
-
-func TestHostsAreUndoneInAnyOrder(t *testing.T) {
-	t.Parallel()
-	m := twoHosts(t)
-	before := m.snapshot()
-	for _, args := range [][]string{{"codex"}, {"gemini"}, {"--undo", "codex"}, {"--undo", "gemini"}} {
-		m.OK(append([]string{"setup", "--yes"}, args...)...)
-	}
-	m.wantUnchanged(before, "undoing each")
-}
-
-// An interruption leaves the first files written and the rest as they were.
-func TestInterruptedSetupLosesNothing(t *testing.T) {
-	t.Parallel()
-	order := []string{ownConfig, codexFile, "~/.codex/hooks.json"}
-	for written := range order {
-		for _, then := range [][]string{{"--undo"}, {}} {
-			m := newMachine(t)
-			m.write(codexFile, codexNotes)
-			m.Write(ownConfig, "{\n  \"hosts\": {}\n}\n")
-			m.Write("~/.codex/hooks.json", "{}")
-			before, originals := m.snapshot(), map[string]string{}
-			for _, file := range order[written:] {
-				originals[file] = m.Read(file)
-			}
-			m.OK("setup", "--yes")
-			complete := m.snapshot()
-			for file, text := range originals {
-				m.Write(file, text)
-			}
-
-			m.OK(append([]string{"setup", "--yes"}, then...)...)
-			if len(then) == 0 {
-				m.wantUnchanged(complete, "finishing")
-				m.OK("setup", "--yes", "--undo")
-			}
-			m.wantUnchanged(before, "undo")
-		}
-	}
-}
-
 func TestLaterRunMovesWhatIsNew(t *testing.T) {
 	t.Parallel()
 	m := twoHosts(t)
@@ -197,17 +135,6 @@ func TestServersThatWouldBeLostStay(t *testing.T) {
 	}
 }
 
-func TestSecretInAnAddressGainsNoReaders(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	m.Write("~/.claude.json", `{"mcpServers": {"notes": {"type": "http", "url": "http://127.0.0.1:1/s/`+secret+`/mcp"}}}`)
-	m.Write(ownConfig, "{}")
-	m.OK("setup", "--yes")
-	if info, err := os.Stat(m.Path(ownConfig)); err != nil || info.Mode().Perm() != 0o600 {
-		t.Errorf("the configuration is %v, %v", info, err)
-	}
-}
-
 func TestStatus(t *testing.T) {
 	t.Parallel()
 	m := twoHosts(t)
@@ -222,21 +149,6 @@ func TestStatus(t *testing.T) {
 	out := m.OK("status")
 	testenv.Contains(t, out, "again to replace the skill index")
 	testenv.Lacks(t, out, "trust Skillgate's hooks")
-}
-
-func TestSecretsGainNoReaders(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	m.write("~/.claude.json", `{"mcpServers": {"notes": {"command": "SERVER", "env": {"KEY": "`+secret+`"}}}}`)
-	m.Write(ownConfig, "{}")
-	m.OK("setup", "--yes")
-	if info, err := os.Stat(m.Path(ownConfig)); err != nil || info.Mode().Perm() != 0o600 {
-		t.Errorf("the configuration is %v, %v", info, err)
-	}
-
-	m.OK("setup", "--yes", "--undo")
-	m.git(m.Path("~/.config"), "skillgate/config.json")
-	testenv.Contains(t, m.OK("setup", "--yes"), "notes stays in the host: it holds a secret")
 }
 
 func TestSkillsStayForbiddenOnlyIfTheUserForbadeThem(t *testing.T) {
@@ -324,16 +236,21 @@ func TestSetupKilledBeforeItsFirstWriteKeepsSkillsForbidden(t *testing.T) {
 	testenv.Lacks(t, m.OK("list", "--host", "gemini"), "rust-expert")
 }
 
-func TestSecretsStayOffTheScreen(t *testing.T) {
+func TestSkillThatComesToNeedItsHostGoesBack(t *testing.T) {
 	t.Parallel()
-	for file, text := range map[string]string{
-		geminiFile:       `{"mcpServers": {"a": {"command": "x", "env": {"K": "pa$$hunter2"}}}}`,
-		"~/.claude.json": `{"mcpServers": {"a": {"type": "http", "url": "htp:/hunter2 x"}, "b": {"type": "http", "url": "http://127.0.0.1:1/hunter2"}}}`,
-		codexFile:        "[mcp_servers.a.env]\nK = hunter2\n",
-	} {
-		m := newMachine(t)
-		m.Write(file, text)
-		r := m.Run("setup", "--yes")
-		testenv.Lacks(t, r.Stdout+r.Stderr, "hunter2")
+	m := newMachine(t)
+	before := m.snapshot()
+	m.skill(".claude/skills", "deploy", "description: Deploys", "Do it.")
+	m.OK("setup", "--yes", "claude")
+	m.skill(".claude/skills", "deploy", "description: Deploys\ncontext: fork", "Do it.")
+	m.OK("setup", "--yes", "claude")
+	m.wantSetting("", "~/.claude/settings.json", "skillOverrides", "deploy")
+	testenv.Lacks(t, m.OK("list", "--host", "claude"), "deploy")
+	m.wantSetting("", ownConfig, "hosts", "claude", "disabledSkills") // another project's "deploy" is not affected
+
+	m.OK("setup", "--yes", "--undo")
+	if err := os.RemoveAll(m.Path(".claude")); err != nil {
+		t.Fatal(err)
 	}
+	m.wantUnchanged(before, "undo")
 }

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"path/filepath"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/edit"
@@ -11,26 +12,46 @@ const hiddenFromModel = "user-invocable-only"
 
 // hideSkills takes skills out of the index one by one, which keeps their slash commands.
 func (c *claude) hideSkills(p *planner) {
-	var skills []*skill.Skill
-	var stay []string
+	var hidden, kept []*skill.Skill
 	overrides := map[string]string{}
 	for _, s := range p.skillsIn([]string{p.host.Path("skills")}, ".claude/skills") {
 		switch {
 		case len(s.NeedsHost) > 0:
-			stay = append(stay, s.Name)
+			kept = append(kept, s)
 		case s.ModelInvocable && c.settings.Get("skillOverrides", s.Alias) == nil:
-			skills, overrides[s.Alias], overrides[s.Name] = append(skills, s), hiddenFromModel, hiddenFromModel
+			hidden, overrides[s.Alias], overrides[s.Name] = append(hidden, s), hiddenFromModel, hiddenFromModel
 		}
 	}
-	p.hideIndex(skills, func() {
-		p.disableSkills("", stay...)
+	var names []string
+	p.hideIndex(hidden, func() {
+		for _, s := range kept {
+			c.leaveToHost(p, s)
+			names = append(names, s.Name)
+		}
 		for _, f := range c.layers {
 			p.disableSkills(f.project, c.withheldSkills(p, f)...)
 		}
 		c.settings.Add(edit.Path{"skillOverrides"}, overrides)
 	})
-	if len(stay) > 0 {
-		p.inEffect("these skills use Claude Code's own features and stay in its index: " + strings.Join(stay, ", "))
+	if len(names) > 0 {
+		p.inEffect("these skills use Claude Code's own features and stay in its index: " + strings.Join(names, ", "))
+	}
+}
+
+// leaveToHost takes a skill from the gateway, and puts it back in the index if an earlier run hid it.
+func (c *claude) leaveToHost(p *planner, s *skill.Skill) {
+	scope := ""
+	for _, project := range p.projects() {
+		if strings.HasPrefix(s.Dir, project+string(filepath.Separator)) {
+			scope = project
+		}
+	}
+	p.disableSkills(scope, s.Name)
+	overrides := edit.Path{"skillOverrides"}
+	for _, name := range []string{s.Name, s.Alias} {
+		if c.settings.text(overrides.To(name)...) == hiddenFromModel && p.wrote(c.settings, overrides, name) {
+			c.settings.Remove(overrides.To(name))
+		}
 	}
 }
 
