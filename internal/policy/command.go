@@ -134,6 +134,9 @@ func (c command) readings() (texts, scripts []string) {
 		if script, ok := scriptOf(program, args); ok {
 			return texts, append(scripts, script)
 		}
+		if (i == 0 || isWrapper(c.words[i-1])) && isShell(program) && (len(args) == 0 || slices.Contains(args, "-s")) {
+			return texts, append(scripts, unknown) // it runs whatever comes on its input
+		}
 		if i == 0 && !isWrapper(program) {
 			break
 		}
@@ -151,12 +154,18 @@ func isWrapper(program string) bool {
 	return false
 }
 
-// scriptOf returns the script that eval or sh -c would run.
+func isShell(program string) bool {
+	return slices.Contains([]string{"sh", "bash", "dash", "ksh", "zsh"}, program)
+}
+
+// scriptOf returns the script that eval, trap or sh -c would run.
 func scriptOf(program string, args []string) (string, bool) {
-	switch program {
-	case "eval":
+	switch {
+	case program == "eval":
 		return strings.Join(args, " "), true
-	case "sh", "bash", "dash", "ksh", "zsh":
+	case program == "trap":
+		return strings.Join(args, "\n"), true
+	case isShell(program):
 		i := slices.IndexFunc(args, func(arg string) bool {
 			return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
 		})

@@ -125,3 +125,15 @@ func FuzzPattern(f *testing.F) {
 		}
 	})
 }
+
+func TestDenyingSeesAScriptThatRunsLaterOrFromInput(t *testing.T) {
+	rules := Rules{Deny: []string{"Bash(rm:*)"}}
+	for line, want := range map[string]Verdict{
+		"bash <<'E'\nrm x\nE": Deny, "echo rm x | sudo sh": Deny, "sh -s x <<< 'rm x'": Deny, "trap 'rm x' EXIT": Deny,
+		"bash build.sh": "", "bash --version": "", "command -v bash": "", "trap 'echo bye' EXIT": "",
+	} {
+		if got := rules.Decide(Use{Tool: "Bash", Command: line}); got != want {
+			t.Errorf("%q: got %q, want %q", line, got, want)
+		}
+	}
+}
