@@ -77,6 +77,15 @@ func TestWhoIsAdmitted(t *testing.T) {
 	testenv.Contains(t, text, `"ok"`)
 }
 
+func TestLoopbackGoesByEitherName(t *testing.T) {
+	t.Parallel()
+	s := serveHTTP(t, testenv.New(t))
+	status, _ := exchange(t, http.MethodPost, s.url, ping, "Origin: http://"+strings.Replace(s.address(), "127.0.0.1", "localhost", 1))
+	equal(t, "its own origin as localhost", status, 200)
+	status, _ = exchange(t, http.MethodGet, "http://"+s.address()+"/health", "")
+	equal(t, "/health", status, 200)
+}
+
 func TestTokenIsMadeOnFirstUse(t *testing.T) {
 	t.Parallel()
 	env := testenv.New(t)

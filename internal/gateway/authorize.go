@@ -121,11 +121,8 @@ func (r *Run) Authorize(ctx context.Context, q Question, fallback policy.Verdict
 
 // approvals holds the rules that users answered "always" to, by scope.
 func approvals() store.Record[map[string][]string] {
-	return store.Record[map[string][]string]{Path: ApprovalsFile(), Version: 1}
+	return store.Record[map[string][]string]{Path: filepath.Join(config.StateDir(), "approvals.json"), Version: 1}
 }
-
-// ApprovalsFile returns where the answers "always" are remembered.
-func ApprovalsFile() string { return filepath.Join(config.StateDir(), "approvals.json") }
 
 // approvalScope ties an "always" to the caller, and to the project or to the
 // server's program or address, so that another server of that name asks again.

@@ -78,7 +78,7 @@ func (r *Run) callNative(ctx context.Context, call Call, caller Caller) (json.Ra
 		return nil, err
 	}
 	if !r.keepActive(e.Name) && !r.g.off && !e.NamedBy(r.g.config.AlwaysOn) {
-		return nil, fmt.Errorf("%s is not active in this run. Activate it with %s first.", e.Name, Discover)
+		return nil, fmt.Errorf("%s is not active in this run; activate it with %s first", e.Name, Discover)
 	}
 	return r.run(ctx, e, call, caller)
 }

@@ -69,7 +69,7 @@ func namedArguments(call Call) (name string, fields wire.Object, err error) {
 		return "", nil, err
 	}
 	fields = wire.ParseObject(arguments)
-	if name = strings.TrimSpace(wire.Text(fields.Get("name"))); name == "" {
+	if name = wire.Text(fields.Get("name")); name == "" {
 		return "", nil, fmt.Errorf(`%s needs "name", as %s lists it`, call.Name, Catalog)
 	}
 	return name, fields, nil
@@ -172,7 +172,7 @@ func textOf(value json.RawMessage) string {
 }
 
 func (r *Run) showSkillFile(ctx context.Context, e catalog.Entry, name string) (json.RawMessage, error) {
-	data, err := r.g.SkillFile(ctx, e, name)
+	data, err := r.g.skillFile(ctx, e, name)
 	if err != nil {
 		return nil, err
 	}

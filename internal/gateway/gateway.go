@@ -82,7 +82,7 @@ func Open(o Options) (*Gateway, error) {
 	}
 	g := &Gateway{
 		config:   c,
-		off:      o.Off || SwitchedOff(),
+		off:      o.Off || switchedOff(),
 		offline:  o.Offline,
 		log:      cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 		changed:  make(chan struct{}, 1),
@@ -97,8 +97,8 @@ func Open(o Options) (*Gateway, error) {
 	return g, nil
 }
 
-// SwitchedOff reports whether the environment turns the gateway off.
-func SwitchedOff() bool {
+// switchedOff reports whether the environment turns the gateway off.
+func switchedOff() bool {
 	return slices.Contains([]string{"0", "false", "off", "no"}, strings.ToLower(strings.TrimSpace(os.Getenv(SwitchVariable))))
 }
 

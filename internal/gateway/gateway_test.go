@@ -83,6 +83,7 @@ func TestToolIsDormantUntilDiscoveredAndOnlyInThatRun(t *testing.T) {
 
 	testenv.Contains(t, use(t, run, Caller{}, Catalog, `{"query":"s__ecko"}`), "s__echo", `"type":"object"`, "Be brief.")
 	testenv.Contains(t, use(t, run, Caller{}, Discover, `{"name":"s__ecko"}`), "ERROR", "nearest are s__echo")
+	testenv.Contains(t, use(t, run, Caller{}, CallTool, `{"name":"s__echo "}`), "ERROR", "nearest are s__echo")
 	testenv.Contains(t, use(t, run, Caller{}, "s__echo", `{}`), "ERROR", "not active")
 	testenv.Lacks(t, use(t, run, Caller{}, Discover, `{"name":"s__echo"}`), "ERROR", "Be brief.")
 	if got := use(t, run, Caller{}, "s__echo", `{"n":9007199254740993}`); got != `{"n":9007199254740993}` {
@@ -214,7 +215,7 @@ func TestOnlyTrustedSkillsPreapprove(t *testing.T) {
 	})
 	runs := func(g *Gateway, skill, tool string) bool {
 		run := g.NewOwnedRun()
-		if _, err := run.Invoke(t.Context(), skill, ""); err != nil {
+		if _, err := run.Prompt(t.Context(), "/"+skill, nil); err != nil {
 			t.Fatal(err)
 		}
 		return use(t, run, Caller{}, CallTool, fmt.Sprintf(`{"name":%q}`, tool)) == "ran "+tool
@@ -241,7 +242,7 @@ func TestUserOnlySkillStaysFromTheModel(t *testing.T) {
 		use(t, run, Caller{}, SkillShow, `{"name":"launc"}`), "launch", "rockets")
 	testenv.Contains(t, use(t, run, Caller{}, SkillShow, `{"name":"launch"}`), "ERROR only the user")
 
-	if _, err := run.Invoke(t.Context(), "launch", "Mars"); err != nil {
+	if _, err := run.Prompt(t.Context(), "/launch Mars", nil); err != nil {
 		t.Fatal(err)
 	}
 	testenv.Contains(t, use(t, run, Caller{}, SkillShow, `{"name":"launch"}`), "Go to Mars.")
@@ -259,21 +260,21 @@ func TestSearchSaysWhatItLacks(t *testing.T) {
 
 func TestActivationsAreCappedAndLapse(t *testing.T) {
 	g := openWith(t, nil, nil)
-	for i := range MaxActiveTools + 1 {
+	for i := range maxActiveTools + 1 {
 		register(t, g, fmt.Sprint("t", i), "")
 	}
 	g.Catalog()
 	synctest.Test(t, func(t *testing.T) {
 		run := g.NewRun()
-		for i := range MaxActiveTools + 1 {
+		for i := range maxActiveTools + 1 {
 			time.Sleep(time.Minute)
 			run.activate(fmt.Sprint("t", i))
 			run.keepActive("t0")
 		}
-		if active := nativeTools(run); len(active) != MaxActiveTools || active[0] != "t0" || active[1] != "t2" {
+		if active := nativeTools(run); len(active) != maxActiveTools || active[0] != "t0" || active[1] != "t2" {
 			t.Errorf("active: %q", active)
 		}
-		time.Sleep(IdleLapse + time.Second)
+		time.Sleep(idleLapse + time.Second)
 		if active := nativeTools(run); active != nil {
 			t.Errorf("still active: %q", active)
 		}

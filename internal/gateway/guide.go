@@ -35,21 +35,19 @@ func (g *Gateway) Guide() string {
 
 func compactGuide(c *catalog.Catalog) string {
 	guide := guideOpening + "\n" + contents(c, "", guideBudget)
-	var skills, servers []string
+	var skills, servers, instructions []string
 	for _, i := range c.AlwaysOn {
 		if e := c.Entry(i); e.Kind == route.Skill {
 			skills = append(skills, indexLine(e))
 		} else if !slices.Contains(servers, e.Server) {
 			servers = append(servers, e.Server)
+			instructions = append(instructions, instructionsOf(e.Server, c.Server(e.Server).Instructions))
 		}
 	}
 	if len(skills) > 0 {
 		guide += "\n\n" + indexOpening + strings.Join(skills, "")
 	}
-	for _, server := range servers {
-		guide += instructionsOf(server, c.Server(server).Instructions)
-	}
-	return guide
+	return guide + strings.Join(instructions, "")
 }
 
 const indexOpening = "When a task fits one of these skills, load it with " + SkillShow + " and follow it:"

@@ -94,7 +94,7 @@ func recordOf(e catalog.Entry) (json.RawMessage, error) {
 	if e.Remote != nil {
 		return e.Remote, nil
 	}
-	s, err := LocalSkill(e)
+	s, err := localSkill(e)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +140,7 @@ func manifest(e catalog.Entry, s *skill.Skill) json.RawMessage {
 
 // readOffered answers resources/read with a skill's file, byte for byte.
 func readOffered(e catalog.Entry, file, uri string) (json.RawMessage, error) {
-	s, err := LocalSkill(e)
+	s, err := localSkill(e)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 func (g *Gateway) readRemoteSkill(ctx context.Context, e catalog.Entry) (*skill.Skill, error) {
-	file, err := g.SkillFile(ctx, e, "SKILL.md")
+	file, err := g.skillFile(ctx, e, "SKILL.md")
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (g *Gateway) readPrompt(ctx context.Context, e catalog.Entry, arguments str
 
 	var paragraphs []string
 	for _, message := range wire.ParseArray(wire.ParseObject(result).Get("messages")) {
-		paragraphs = append(paragraphs, ContentText(wire.ParseObject(message).Get("content")))
+		paragraphs = append(paragraphs, contentText(wire.ParseObject(message).Get("content")))
 	}
 	s := *e.Skill
 	s.Body = strings.Join(paragraphs, "\n\n")

@@ -43,13 +43,13 @@ func ResultText(result json.RawMessage) (text string, isError bool) {
 	fields := wire.ParseObject(result)
 	var parts []string
 	for _, block := range wire.ParseArray(fields.Get("content")) {
-		parts = append(parts, ContentText(block))
+		parts = append(parts, contentText(block))
 	}
 	return cmp.Or(strings.Join(parts, "\n"), string(fields.Get("structuredContent"))), string(fields.Get("isError")) == "true"
 }
 
-// ContentText returns the text of one content block, or says what else it is.
-func ContentText(block json.RawMessage) string {
+// contentText returns the text of one content block, or says what else it is.
+func contentText(block json.RawMessage) string {
 	view := wire.View(block)
 	for _, path := range []string{"text", "resource.text"} {
 		if text := view.Get(path); text.Exists() {

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// MaxActiveTools bounds a run's tool list. The least recently used tool makes room.
-	MaxActiveTools = 32
-	// IdleLapse ends the activations of a run whose end nobody reports.
-	IdleLapse = 15 * time.Minute
+	// maxActiveTools bounds a run's tool list. The least recently used tool makes room.
+	maxActiveTools = 32
+	// idleLapse ends the activations of a run whose end nobody reports.
+	idleLapse = 15 * time.Minute
 )
 
 // A Run is the work on one prompt. It owns the tools and skills that were
@@ -150,7 +150,7 @@ func (r *Run) activate(name string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !slices.Contains(r.state.Tools, name) {
-		if len(r.state.Tools) >= MaxActiveTools {
+		if len(r.state.Tools) >= maxActiveTools {
 			oldest := slices.MinFunc(r.state.Tools, func(a, b string) int { return r.used[a].Compare(r.used[b]) })
 			r.state.Tools = slices.DeleteFunc(r.state.Tools, func(active string) bool { return active == oldest })
 			delete(r.used, oldest)
@@ -183,9 +183,9 @@ func (r *Run) postponeLapse() {
 	switch {
 	case r.owned:
 	case len(r.state.Tools) > 0 && r.lapse == nil:
-		r.lapse = time.AfterFunc(IdleLapse, r.letLapse)
+		r.lapse = time.AfterFunc(idleLapse, r.letLapse)
 	case len(r.state.Tools) > 0:
-		r.lapse.Reset(IdleLapse)
+		r.lapse.Reset(idleLapse)
 	case r.lapse != nil:
 		r.lapse.Stop()
 	}

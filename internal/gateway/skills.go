@@ -51,18 +51,6 @@ const (
 	byModel asker = false
 )
 
-// Invoke activates a skill as the user's /name would.
-func (r *Run) Invoke(ctx context.Context, name, arguments string) (ActiveSkill, error) {
-	e, err := r.g.FindSkill(ctx, name)
-	if err != nil {
-		return ActiveSkill{}, err
-	}
-	if !e.Skill.UserInvocable {
-		return ActiveSkill{}, NotInvocable(e.Name)
-	}
-	return r.activateSkill(ctx, e, arguments, byUser, Caller{})
-}
-
 // NotInvocable is the error for a user's invocation of a skill that forbids it.
 func NotInvocable(name string) error {
 	return fmt.Errorf("the skill %s sets user_invocable: false, so only the model can load it", name)
@@ -129,11 +117,11 @@ func (g *Gateway) readSkill(ctx context.Context, e catalog.Entry, arguments stri
 	case e.Remote != nil:
 		return g.readRemoteSkill(ctx, e)
 	}
-	return LocalSkill(e)
+	return localSkill(e)
 }
 
-// LocalSkill reads whole a skill that is on disk or built in.
-func LocalSkill(e catalog.Entry) (*skill.Skill, error) {
+// localSkill reads whole a skill that is on disk or built in.
+func localSkill(e catalog.Entry) (*skill.Skill, error) {
 	if e.Source == config.Builtin {
 		builtin := skill.Builtin()
 		return builtin[slices.IndexFunc(builtin, func(s *skill.Skill) bool { return s.Name == e.Name })], nil
@@ -154,15 +142,15 @@ func rejection(problems []skill.Problem) error {
 	return errors.Join(errs...)
 }
 
-// SkillFile returns one of the files inside a skill's folder.
-func (g *Gateway) SkillFile(ctx context.Context, e catalog.Entry, name string) ([]byte, error) {
+// skillFile returns one of the files inside a skill's folder.
+func (g *Gateway) skillFile(ctx context.Context, e catalog.Entry, name string) ([]byte, error) {
 	switch {
 	case e.Prompt != nil:
 		return nil, fmt.Errorf("the skill %s has no files", e.Name)
 	case e.Remote != nil:
 		return g.Server(e.Server).ReadSkillFile(ctx, e.Remote, name)
 	}
-	s, err := LocalSkill(e)
+	s, err := localSkill(e)
 	if err != nil {
 		return nil, err
 	}

@@ -56,7 +56,8 @@ func (o HTTPOptions) allowsOrigin(r *http.Request) bool {
 		return strings.EqualFold(strings.TrimSuffix(allowed, "/"), origin)
 	})
 	u, err := url.Parse(origin)
-	return listed || err == nil && u.Host == r.Host && isLoopback(u.Hostname())
+	own := url.URL{Host: r.Host}
+	return listed || err == nil && isLoopback(u.Hostname()) && isLoopback(own.Hostname()) && u.Port() == own.Port()
 }
 
 // presented returns the token that the request carries.

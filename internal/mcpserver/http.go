@@ -57,6 +57,7 @@ func ServeHTTP(ctx context.Context, g *gateway.Gateway, listener net.Listener, o
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", health)
+	mux.HandleFunc("GET /health", health)
 	mux.Handle("/mcp", o.guard(w, log))
 	mux.Handle("/{$}", o.guard(w, log))
 	front := &http.Server{

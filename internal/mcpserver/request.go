@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"context"
 	"encoding/json"
-	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -183,7 +182,7 @@ func (r *request) guide(ctx context.Context) string {
 func (r *request) subject() string {
 	name := wire.Text(r.params.Get("name"))
 	if name == gateway.CallTool {
-		return strings.TrimSpace(wire.View(r.params.Get("arguments")).Get("name").Str)
+		return wire.Text(wire.ParseObject(r.params.Get("arguments")).Get("name"))
 	}
 	return name
 }

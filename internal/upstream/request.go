@@ -24,10 +24,6 @@ func (s *session) request(ctx context.Context, method string, params wire.Object
 		return s.subscribe(ctx, params, c)
 	case "resources/unsubscribe":
 		return s.unsubscribe(ctx, params, c)
-	case "ping":
-		if s.stateless() {
-			return json.RawMessage("{}"), nil
-		}
 	}
 	if s.stateless() {
 		return s.converse(ctx, method, params, c)
