@@ -125,7 +125,7 @@ func examplesOf(s set, ordinary []row, embedder route.Embedder) []example {
 				return !slices.ContainsFunc(r.Expect, func(id string) bool { return slices.Contains(small.ids, id) })
 			})
 			// As many queries that are about nothing here: the set's own, and ordinary talk.
-			for range len(rows) {
+			for range rows {
 				rows = append(rows, s.rows[random.IntN(len(s.rows))], ordinary[random.IntN(len(ordinary))])
 			}
 			examples = append(examples, small.examples(s.name, part.group, rows, embedder)...)
