@@ -103,7 +103,9 @@ func TestAKeyGoesOnlyToItsOwnProvider(t *testing.T) {
 		s.configure(object{"apiKeyEnv": ""}, nil)
 		s.play(say("hello"))
 		s.OK("run", "hi")
-		testenv.Contains(t, fmt.Sprint(s.request(0).header), key)
+		if sent := strings.Contains(fmt.Sprint(s.request(0).header), key); sent != (s.api == "anthropic") {
+			t.Errorf("a local %s server got the usual key: %v", s.api, sent)
+		}
 		testenv.Lacks(t, fmt.Sprint(s.request(0).header), "secret-of")
 
 		other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }))

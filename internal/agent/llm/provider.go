@@ -60,9 +60,11 @@ func Open(c config.Agent) (*Provider, error) {
 		return nil, fmt.Errorf("agent.baseURL (or %s) must be an http or https address, such as http://localhost:11434/v1", v.urlEnv)
 	}
 	p := &Provider{host: u.Host, keyEnv: c.APIKeyEnv, aliases: []map[string]string{c.Models, v.aliases}}
-	// The usual key goes to the usual server, to the one named beside it in the
-	// environment, or to one on this machine that is declared to be that provider.
-	if p.keyEnv == "" && (sameOrigin(address, v.url) || sameOrigin(address, os.Getenv(v.urlEnv)) || c.Provider != "" && isLoopback(u.Hostname())) {
+	// The usual key goes to the usual server, or to the one named beside it in the
+	// environment. A local address declared as "anthropic" is a proxy to Anthropic,
+	// but "openai" names a protocol, which Ollama and others speak.
+	proxy := strings.EqualFold(c.Provider, "anthropic") && isLoopback(u.Hostname())
+	if p.keyEnv == "" && (sameOrigin(address, v.url) || sameOrigin(address, os.Getenv(v.urlEnv)) || proxy) {
 		p.keyEnv = v.keyEnv
 	}
 	p.endpoint = endpoint{

@@ -16,7 +16,7 @@ func TestWhichServerGetsWhichKey(t *testing.T) {
 		{"", "", "", "anthropic's"},
 		{"openai", "", "", "openai's"},
 		{"openai", "https://api.openai.com/v1", "", "openai's"},
-		{"openai", "http://localhost:4000/v1", "", "openai's"},
+		{"openai", "http://localhost:11434/v1", "", ""},
 		{"anthropic", "http://[::1]:4000", "", "anthropic's"},
 		{"", "http://localhost:11434/v1", "", ""},
 		{"openai", "https://other.example/v1", "", ""},
