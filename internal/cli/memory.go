@@ -42,6 +42,7 @@ func releaseWhenIdle(ctx context.Context) {
 		metrics.Read(sample)
 		allocated := sample[0].Value.Uint64()
 		if allocated-previous < busy && allocated-released > worthReleasing {
+			runtime.GC() // it takes two collections to empty a sync.Pool
 			debug.FreeOSMemory()
 			released = allocated
 		}

@@ -10,7 +10,6 @@ package embedding
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -19,8 +18,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
-	"unicode/utf8"
 )
 
 const (
@@ -35,11 +32,8 @@ type Model struct {
 	file   *os.File
 	header header
 
-	mu     sync.RWMutex
-	blocks map[uint32]*block // those read so far
-
-	lookups atomic.Int64
-	table   atomic.Pointer[[]byte] // the header and every bucket, after bulkLookups
+	// Each reader keeps what it has read. The pool lets an idle server give that back.
+	readers sync.Pool
 }
 
 // Open returns the model installed in dir, or nil if there is none.
@@ -51,10 +45,10 @@ func Open(dir string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{file: file, blocks: map[uint32]*block{}}
+	m := &Model{file: file}
 	info, err := file.Stat()
 	if err == nil {
-		err = m.header.decode(m.block(0), info.Size())
+		err = m.header.decode(m.reader().block(0), info.Size())
 	}
 	if err != nil {
 		file.Close()
@@ -89,12 +83,18 @@ func (m *Model) Verify() error {
 // Embed returns a vector of unit length, or of zeros if the model knows no
 // part of the text. It adds integers, so every platform gives the same result.
 func (m *Model) Embed(text string) []float32 {
+	r := m.reader()
+	defer m.readers.Put(r)
+	return r.embed(text)
+}
+
+func (r *reader) embed(text string) []float32 {
 	var sum [dimensions]int32
 	for word := range words(text[:min(len(text), maxTextBytes)]) {
 		for at := 1; at < len(word); {
 			var row uint32
-			if row, at = m.longestPiece(word, at); row != 0 {
-				add(&sum, m.block(row))
+			if row, at = r.longestPiece(word, at); row != 0 {
+				add(&sum, r.block(row))
 			}
 		}
 	}
@@ -117,70 +117,4 @@ func add(sum *[dimensions]int32, row *block) {
 		sum[i+2] += int32(int8(row[i+2]))
 		sum[i+3] += int32(int8(row[i+3]))
 	}
-}
-
-// longestPiece returns the row of the longest piece at word[at:], and where
-// it ends. If there is none, the row is 0 and one character is passed over.
-func (m *Model) longestPiece(word []byte, at int) (row uint32, end int) {
-	for end = min(len(word), at+maxPieceBytes); end > at; end-- {
-		if end < len(word) && !utf8.RuneStart(word[end]) {
-			continue
-		}
-		if at == 1 {
-			row = m.find(word[:end])
-		}
-		if row == 0 {
-			row = m.find(word[at:end])
-		}
-		if row != 0 {
-			return row, end
-		}
-	}
-	_, size := utf8.DecodeRune(word[at:])
-	return 0, at + size
-}
-
-// find returns the block of a piece's row, or 0.
-func (m *Model) find(key []byte) uint32 {
-	bucket, tag := m.header.locate(key)
-	for slots := m.bucket(bucket)[:]; len(slots) >= slotSize; slots = slots[slotSize:] {
-		if slot := binary.LittleEndian.Uint64(slots); slot == 0 || slot&^blockMask == tag {
-			return uint32(slot & blockMask)
-		}
-	}
-	return 0
-}
-
-// bucket returns the bucket in the nth block. For a catalog, one read of all
-// buckets costs much less than a read of each.
-func (m *Model) bucket(n uint32) *block {
-	if table := m.table.Load(); table != nil {
-		return (*block)((*table)[int64(n)*blockSize:])
-	}
-	if m.lookups.Add(1) == bulkLookups {
-		table := make([]byte, (1+int64(m.header.Buckets))*blockSize)
-		if _, err := m.file.ReadAt(table, 0); err == nil {
-			m.table.Store(&table)
-		}
-	}
-	return m.block(n)
-}
-
-// block returns the nth block. One that cannot be read is all zeros, which is
-// an empty bucket, a row of no weight or a damaged header.
-func (m *Model) block(n uint32) *block {
-	m.mu.RLock()
-	b := m.blocks[n]
-	m.mu.RUnlock()
-	if b != nil {
-		return b
-	}
-	b = new(block)
-	if _, err := m.file.ReadAt(b[:], int64(n)*blockSize); err != nil {
-		return new(block)
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.blocks[n] = b
-	return b
 }

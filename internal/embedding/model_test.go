@@ -116,12 +116,12 @@ func TestAnyTextGivesOneVector(t *testing.T) {
 }
 
 func TestBulkReadingGivesTheSameVectors(t *testing.T) {
-	m := open(t, pulled(t, tinymodel.Unigram))
-	want := m.Embed("raincoat 天气预报")
+	r := open(t, pulled(t, tinymodel.Unigram)).reader()
+	want := r.embed("raincoat 天气预报")
 	for range bulkLookups {
-		m.Embed("bill")
+		r.embed("bill")
 	}
-	if m.table.Load() == nil || !slices.Equal(m.Embed("raincoat 天气预报"), want) {
+	if r.table == nil || !slices.Equal(r.embed("raincoat 天气预报"), want) {
 		t.Error("the table was not read at once, or not alike")
 	}
 }
