@@ -157,7 +157,7 @@ func TestMessagesDuringACall(t *testing.T) {
 			equal(t, "progress", h.hears("notifications/progress").Get("params.progressToken").Raw, `"mine"`)
 			question := h.hears("elicitation/create")
 			equal(t, "question", question.Get("params.message").Str, "Name?")
-			const answer = `{"action":"accept","content":{"name":"Ada"}}`
+			const answer = `{"action":"accept","content":{"name":"Orion"}}`
 			h.send(`"id":%s,"result":%s`, question.Get("id").Raw, answer)
 			equal(t, "answer", textOf(wait().Get("result")), answer)
 

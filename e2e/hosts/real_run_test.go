@@ -83,7 +83,7 @@ func (b bench) useToolAndSkill() {
 	requests := b.ask(skillPrompt, false,
 		gatewayCall("capability_catalog", fields{"query": "search the knowledge graph for nodes"}),
 		gatewayCall("capability_discover", fields{"name": search}),
-		b.call(search, fields{"query": "Ada"}),
+		b.call(search, fields{"query": "Orion"}),
 		gatewayCall("capability_skill_show", fields{"name": "release"}),
 		gatewayCall("capability_discover", fields{"name": "memory__delete_entities"}),
 		gatewayCall("capability_call", fields{"name": create, "arguments": entities}),

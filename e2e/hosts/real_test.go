@@ -147,7 +147,7 @@ func newBench(t *testing.T, h realHost) bench {
 	}
 	testenv.NPM(t, h.program)
 	b := bench{newMachine(t), h, newModel(t, h.events)}
-	b.Setenv("MEMORY_FILE_PATH", b.Write("~/graph.jsonl", `{"type":"entity","name":"Ada","entityType":"person","observations":["`+graphFact+`"]}`))
+	b.Setenv("MEMORY_FILE_PATH", b.Write("~/graph.jsonl", `{"type":"entity","name":"Orion","entityType":"person","observations":["`+graphFact+`"]}`))
 	extra := []string{testenv.Fake(t)["command"].(string), "-tools", b.Write("~/tools.json", madeUpTools(100-memoryTools+1))}
 	h.configure(b.machine, b.model.url, []string{testenv.NPM(t, ".bin/mcp-server-memory")}, extra)
 

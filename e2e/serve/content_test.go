@@ -39,7 +39,7 @@ func TestPrompts(t *testing.T) {
 		text := func(params string) string { return p.ok("prompts/get", params).Get("messages.0.content.text").Str }
 		testenv.Contains(t, text(native("knots", `{"arguments":"a bowline"}`)), "<active_skill>", "Tie a bowline.", "only these tools: Read")
 		testenv.Contains(t, text(`{"name":"ship"}`), "For the user.")
-		equal(t, "a server's prompt", text(native("greet", `{"name":"Ann"}`)), "Greet Ann.")
+		equal(t, "a server's prompt", text(native("greet", `{"name":"Orion"}`)), "Greet Orion.")
 		p.fails(wire.CodeInvalidParams, "prompts/get", `{"name":"lore"}`)
 		testenv.Contains(t, p.fails(wire.CodeInvalidParams, "prompts/get", `{"name":"knotz"}`).Message, "knots")
 
@@ -84,10 +84,10 @@ func TestTwoServersWithTheSameNames(t *testing.T) {
 	const alias = "skillgate://server/b/fake://note"
 	equal(t, "resources", strings.Join(texts(p.ok("resources/list", `{}`).Get("resources.#.uri")), " "), "fake://note "+alias)
 	p.ok("resources/read", about("fake://note"))
-	p.ok("prompts/get", native("greet", `{"name":"Ann"}`))
+	p.ok("prompts/get", native("greet", `{"name":"Orion"}`))
 	equal(t, "requests to the second server", len(second.Lines("resources/read"))+len(second.Lines("prompts/get")), 0)
 	p.ok("resources/read", about(alias))
-	p.ok("prompts/get", native("b:greet", `{"name":"Ann"}`))
+	p.ok("prompts/get", native("b:greet", `{"name":"Orion"}`))
 	equal(t, "requests to the second server", len(second.Lines(`"uri":"fake://note"`))+len(second.Lines(`"name":"greet"`)), 2)
 
 	p.listen(alias)

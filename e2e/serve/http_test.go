@@ -109,7 +109,7 @@ func TestWrongUse(t *testing.T) {
 	t.Parallel()
 	env := testenv.New(t)
 	equal(t, "an HTTP flag on stdio", env.Run("serve", "--no-auth").Status, 2)
-	result := env.Run("serve", "--http", ":0", "--token-file", env.Write("tokens", "ann "+token+"\nbob\n"))
+	result := env.Run("serve", "--http", ":0", "--token-file", env.Write("tokens", "one "+token+"\nbob\n"))
 	equal(t, "status", result.Status, 1)
 	testenv.Contains(t, result.Stderr, "tokens: line 2")
 	testenv.Lacks(t, result.Stderr, token)
@@ -140,15 +140,15 @@ func TestBadRequests(t *testing.T) {
 
 func TestSessionOpensOnlyWithItsToken(t *testing.T) {
 	t.Parallel()
-	const other = "the-token-of-ann-01"
+	const other = "the-token-of-one-01"
 	env := testenv.New(t)
 	url := serveHTTP(t, env, "--token-file", env.Write("~/tokens", other+"\n"+token)).url
-	ann := newPeer(t, wire.Handshake, "").overHTTP(url, other)
+	one := newPeer(t, wire.Handshake, "").overHTTP(url, other)
 	for _, method := range []string{http.MethodPost, http.MethodGet, http.MethodDelete} {
-		status, _ := exchange(t, method, url, ping, "Mcp-Session-Id: "+ann.session)
+		status, _ := exchange(t, method, url, ping, "Mcp-Session-Id: "+one.session)
 		equal(t, method+" in another's session", status, 404)
 	}
-	equal(t, "her list", ann.listed(), theFour)
+	equal(t, "its own list", one.listed(), theFour)
 }
 
 func TestCallersAreKeptApart(t *testing.T) {
@@ -156,39 +156,39 @@ func TestCallersAreKeptApart(t *testing.T) {
 	env, journal := withFake(t, nil)
 	s := serveHTTP(t, env)
 	connect := func(revision string) *peer { return newPeer(t, revision, canDoAll).overHTTP(s.url, token) }
-	ann, bob, stateless := connect(wire.Handshake), connect(wire.Handshake), connect(wire.Stateless)
+	one, two, stateless := connect(wire.Handshake), connect(wire.Handshake), connect(wire.Stateless)
 
-	ann.discover("fake__echo")
+	one.discover("fake__echo")
 	stateless.discover("fake__log")
-	equal(t, "ann's tools", ann.listed(), theFour+" fake__echo")
-	for _, other := range []*peer{bob, stateless} {
+	equal(t, "one's tools", one.listed(), theFour+" fake__echo")
+	for _, other := range []*peer{two, stateless} {
 		equal(t, "another's tools", other.listed(), theFour)
 		testenv.Contains(t, other.refusal(native("fake__echo", `{}`)), "not active")
 	}
 
-	ann.answer = func(string, gjson.Result) string { return `{"action":"accept","content":{"name":"Ann"}}` }
-	testenv.Contains(t, ann.text(byName("fake__ask", `{}`)), "Ann")
-	ann.text(byName("fake__log", `{"text":"for ann"}`))
-	seen := ann.text(byName("fake__inspect", `{"env":"SKILLGATE_TOKEN"}`))
+	one.answer = func(string, gjson.Result) string { return `{"action":"accept","content":{"name":"Orion"}}` }
+	testenv.Contains(t, one.text(byName("fake__ask", `{}`)), "Orion")
+	one.text(byName("fake__log", `{"text":"for one"}`))
+	seen := one.text(byName("fake__inspect", `{"env":"SKILLGATE_TOKEN"}`))
 	testenv.Lacks(t, seen, token)
 	testenv.Lacks(t, gjson.Get(seen, "capabilities").Raw, "roots")
 
-	ann.listen("fake://note")
-	bob.listen("fake://note", "fake://item/1")
-	ann.text(byName("fake__touch", about("fake://item/1")))
-	bob.ok("resources/unsubscribe", about("fake://note"))
-	bob.text(byName("fake__touch", about("fake://note")))
-	ann.hears(resourceUpdated, "fake://note")
-	bob.hears(resourceUpdated, "fake://item/1")
-	equal(t, "updates", len(ann.notes(resourceUpdated))+len(bob.notes(resourceUpdated)), 2)
+	one.listen("fake://note")
+	two.listen("fake://note", "fake://item/1")
+	one.text(byName("fake__touch", about("fake://item/1")))
+	two.ok("resources/unsubscribe", about("fake://note"))
+	two.text(byName("fake__touch", about("fake://note")))
+	one.hears(resourceUpdated, "fake://note")
+	two.hears(resourceUpdated, "fake://item/1")
+	equal(t, "updates", len(one.notes(resourceUpdated))+len(two.notes(resourceUpdated)), 2)
 	for _, method := range []string{toolsChanged, "elicitation/create", "notifications/message"} {
-		equal(t, "ann's "+method, len(ann.notes(method)), 1)
-		equal(t, "bob's "+method, len(bob.notes(method)), 0)
+		equal(t, "one's "+method, len(one.notes(method)), 1)
+		equal(t, "two's "+method, len(two.notes(method)), 0)
 	}
 
-	ann.start("tools/call", byName("fake__sleep", `{"ms":600000}`))
+	one.start("tools/call", byName("fake__sleep", `{"ms":600000}`))
 	testenv.Eventually(t, "the call runs", func() bool { return len(journal.Lines("600000")) > 0 })
-	exchange(t, http.MethodDelete, s.url, "", "Mcp-Session-Id: "+ann.session)
+	exchange(t, http.MethodDelete, s.url, "", "Mcp-Session-Id: "+one.session)
 	testenv.Eventually(t, "the call ends with its session", func() bool { return len(journal.Lines("cancelled {")) == 1 })
 	testenv.Eventually(t, "the last subscriber's leaving is passed on", func() bool { return len(journal.Lines("resources/unsubscribe")) == 1 })
 }

@@ -80,9 +80,9 @@ func TestApprovalWhereNobodyCanBeAsked(t *testing.T) {
 
 func TestAlwaysIsOnePersons(t *testing.T) {
 	t.Parallel()
-	const ann, bob = "the-token-of-ann-01", "the-token-of-bob-02"
+	const one, two = "the-token-of-one-01", "the-token-of-two-02"
 	env, _ := withApprovals(t)
-	url := serveHTTP(t, env, "--token-file", env.Write("~/tokens", "ann "+ann+"\nbob "+bob+"\n"+token)).url
+	url := serveHTTP(t, env, "--token-file", env.Write("~/tokens", "one "+one+"\nbob "+two+"\n"+token)).url
 	call := byName("fake__echo", `{"n":1}`)
 	connect := func(revision, token, reply string) *user {
 		u := newUser(t, revision, reply)
@@ -90,9 +90,9 @@ func TestAlwaysIsOnePersons(t *testing.T) {
 		return u
 	}
 
-	connect(wire.Handshake, ann, allowAlways).text(call)
-	connect(wire.Stateless, ann, decline).text(call)
-	connect(wire.Handshake, bob, decline).refusal(call)
+	connect(wire.Handshake, one, allowAlways).text(call)
+	connect(wire.Stateless, one, decline).text(call)
+	connect(wire.Handshake, two, decline).refusal(call)
 
 	// Several people may hold a token that has no name.
 	first := connect(wire.Handshake, token, allowAlways)
@@ -101,6 +101,6 @@ func TestAlwaysIsOnePersons(t *testing.T) {
 	equal(t, "questions within a session", first.asked.Load(), 1)
 	connect(wire.Handshake, token, decline).refusal(call)
 
-	asker, other := connect(wire.Stateless, bob, allowOnce), connect(wire.Stateless, ann, allowOnce)
+	asker, other := connect(wire.Stateless, two, allowOnce), connect(wire.Stateless, one, allowOnce)
 	other.fails(wire.CodeInvalidParams, "tools/call", other.nextRound(call, asker.once("tools/call", call)))
 }

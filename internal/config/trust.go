@@ -58,20 +58,13 @@ func TrustOf(dir string) (Trust, error) {
 
 func (t Trust) digest() string { return fmt.Sprintf("sha256:%x", sha256.Sum256(t.content)) }
 
-// Preview returns what the project's configuration alone would set, in the
-// host's scope if one is named.
-func (t Trust) Preview(host string) (*Config, error) {
-	c := &Config{Dir: t.Dir, Host: host, Servers: map[string]Server{}}
-	return c, c.merge(t.File, t.content, place{files: t.Dir, servers: t.Dir})
-}
-
 // Text returns the project's configuration as it was read.
 func (t Trust) Text() string { return string(decodeText(t.content)) }
 
 // Grant trusts the project with the configuration that t was read with.
 func (t Trust) Grant(ctx context.Context) error {
-	c, err := t.Preview("")
-	if err != nil {
+	c := &Config{Dir: t.Dir, Servers: map[string]Server{}}
+	if err := c.merge(t.File, t.content, place{files: t.Dir, servers: t.Dir}); err != nil {
 		return err
 	}
 	c.Permissions.Allow = nil

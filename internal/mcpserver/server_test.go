@@ -103,16 +103,16 @@ func FuzzSessionID(f *testing.F) {
 		if !json.Valid([]byte(initialize)) {
 			return
 		}
-		ann, bob := Token{Secret: "ann"}, Token{Secret: "bob"}
-		id := newSessionID([]byte(initialize), ann)
-		greeting, issued := unseal(id, ann)
+		one, two := Token{Secret: "one"}, Token{Secret: "two"}
+		id := newSessionID([]byte(initialize), one)
+		greeting, issued := unseal(id, one)
 		if strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' }) || !issued || !strings.Contains(id, "..") && greeting == nil {
 			t.Errorf("the id %q cannot be used", id)
 		}
-		if _, issued := unseal(id, bob); issued {
+		if _, issued := unseal(id, two); issued {
 			t.Errorf("the id %q works with another token", id)
 		}
-		if _, issued := unseal(initialize, ann); issued {
+		if _, issued := unseal(initialize, one); issued {
 			t.Errorf("%q passes for an id", initialize)
 		}
 	})
