@@ -48,6 +48,17 @@ func TestCallObeysThePermissions(t *testing.T) {
 	testenv.Contains(t, e.OK("call", "fake__echo", `{"a":1}`, "--yes"), `{"a":1}`)
 }
 
+func TestAHostsOwnServersAreNotSilentlyMissing(t *testing.T) {
+	e := testenv.New(t)
+	e.Configure(map[string]any{"hosts": map[string]any{"codex": map[string]any{"mcpServers": map[string]any{"fake": testenv.Fake(t)}}}})
+	for _, args := range [][]string{{"list"}, {"search", "echo"}, {"call", "fake__echo"}} {
+		testenv.Contains(t, e.Run(args...).Stderr, "--host codex")
+	}
+	if r := e.Run("call", "--host", "codex", "fake__echo"); r.Status != 0 || r.Stderr != "" {
+		t.Errorf("%+v", r)
+	}
+}
+
 func TestProjectServersWaitForTrust(t *testing.T) {
 	e := testenv.New(t)
 	journal := testenv.Journal(e.Path("server.log"))

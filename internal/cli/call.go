@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -36,6 +37,9 @@ func callCommand(a *app) *cobra.Command {
 				},
 			})
 			if stop(); err != nil {
+				if _, missing := errors.AsType[*gateway.NotFoundError](err); missing {
+					a.noteHosts(g)
+				}
 				return err
 			}
 

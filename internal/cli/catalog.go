@@ -72,6 +72,13 @@ func (a *app) noteGaps(g *gateway.Gateway) {
 	}
 }
 
+// noteHosts says where the servers that setup moved have gone.
+func (a *app) noteHosts(g *gateway.Gateway) {
+	if hosts := g.Config().OtherHosts; a.host == "" && len(hosts) > 0 {
+		a.notef("skillgate: a host's own servers need --host %s", strings.Join(hosts, " or --host "))
+	}
+}
+
 // describe words a problem as a compiler would, with its remedy below.
 func (p palette) describe(problem config.Problem) string {
 	severity := p.warn(problem.Severity)

@@ -27,6 +27,7 @@ func listCommand(a *app) *cobra.Command {
 				return a.printJSON(newListing(g))
 			}
 			a.printCatalog(g.Catalog())
+			a.noteHosts(g)
 			for _, problem := range g.Problems() {
 				a.say(paletteFor(a.stderr).describe(problem))
 			}

@@ -50,6 +50,7 @@ func (a *app) answerEach(ctx context.Context, g *gateway.Gateway, query string, 
 		return a.printJSON(answer(request{Query: query}))
 	}
 	answer(request{Query: query}).print(a)
+	a.noteHosts(g)
 	return nil
 }
 

@@ -27,12 +27,13 @@ type Options struct {
 
 // A Config is every scope that applies, merged and with variables expanded.
 type Config struct {
-	Dir      string   // the working folder, absolute
-	Project  string   // the repository's root, or else Dir
-	Host     string   // whose scope was added
-	Files    []string // where configuration was looked for
-	Trust    Trust
-	Problems []Problem
+	Dir        string   // the working folder, absolute
+	Project    string   // the repository's root, or else Dir
+	Host       string   // whose scope was added
+	OtherHosts []string // those whose scopes were passed over
+	Files      []string // where configuration was looked for
+	Trust      Trust
+	Problems   []Problem
 
 	Servers        map[string]Server
 	SkillRoots     []Root // in order of precedence

@@ -91,6 +91,8 @@ func (r scopeReader) hostScopes(v hujson.Value, at place, found *[]scope) error 
 		}
 		if host == r.config.Host {
 			*found = append(*found, scope{v, at})
+		} else if !slices.Contains(r.config.OtherHosts, host) {
+			r.config.OtherHosts = append(r.config.OtherHosts, host)
 		}
 		return nil
 	})
