@@ -3,7 +3,6 @@ package route
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
 )
 
 // An analysis is the costly part of indexing a document, and depends on no other.
@@ -21,7 +20,7 @@ func digestOf(d *Doc) digest {
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%s %q %q %q %q", d.Kind, d.Name, d.Aliases, d.Server, d.Triggers)
 	for _, text := range []string{d.ServerDescription, d.Description, d.WhenToUse, head(d.Body, maxDetails)} {
-		_, _ = io.WriteString(sum, text+separator) // a hash takes anything
+		fmt.Fprint(sum, text, separator) // through fmt's own buffer, which spares a copy on the heap
 	}
 	sum.Write(d.Schema)
 	return digest(sum.Sum(nil))
