@@ -75,16 +75,3 @@ func expandTilde(path string) string {
 	}
 	return path
 }
-
-// within reports whether dir is parent or lies below it, however either is spelt.
-func within(parent, dir string) bool {
-	rel, err := filepath.Rel(realPath(parent), realPath(dir))
-	return err == nil && filepath.IsLocal(rel)
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/skillgate/skillgate/internal/policy"
 )
 
 // A Source says where a skill comes from.
@@ -82,7 +84,7 @@ func (c *Config) chooseRoots(o Options, projectDirs []string) error {
 	}
 	extra, err := namedRoots(c.Dir, o.ExtraSkillDirs)
 	extra = slices.DeleteFunc(extra, func(e Root) bool {
-		return slices.ContainsFunc(roots, func(root Root) bool { return within(root.Path, e.Path) })
+		return slices.ContainsFunc(roots, func(root Root) bool { return policy.Inside(root.Path, "", e.Path) })
 	})
 	c.SkillRoots = append(extra, roots...)
 	return err

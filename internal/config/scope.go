@@ -104,7 +104,7 @@ func (r scopeReader) projectScopes(v hujson.Value, at place, found *[]scope) err
 		if err != nil {
 			return err
 		}
-		if dir := absolute(at.files, path); within(dir, r.config.Dir) {
+		if dir := absolute(at.files, path); policy.Inside(dir, "", r.config.Dir) {
 			*found = append(*found, scope{v, place{dir, at.servers, at.depth}})
 		}
 		return nil

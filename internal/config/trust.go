@@ -49,12 +49,15 @@ func TrustOf(dir string) (Trust, error) {
 	}
 
 	projects, err := trustRecord().Read()
-	if known, ok := projects[realPath(t.Dir)]; ok {
+	if known, ok := projects[t.key()]; ok {
 		t.Trusted = known.Digest == t.digest()
 		t.Changed, t.lastRules = !t.Trusted, known.Rules
 	}
 	return t, err
 }
+
+// key is the same by whichever link the project was entered.
+func (t Trust) key() string { return policy.Resolve("", t.Dir) }
 
 func (t Trust) digest() string { return fmt.Sprintf("sha256:%x", sha256.Sum256(t.content)) }
 
@@ -72,7 +75,7 @@ func (t Trust) Grant(ctx context.Context) error {
 		if *projects == nil {
 			*projects = map[string]trustedProject{}
 		}
-		(*projects)[realPath(t.Dir)] = trustedProject{t.digest(), c.Permissions}
+		(*projects)[t.key()] = trustedProject{t.digest(), c.Permissions}
 		return nil
 	})
 }
@@ -80,7 +83,7 @@ func (t Trust) Grant(ctx context.Context) error {
 // Revoke forgets the project.
 func (t Trust) Revoke(ctx context.Context) error {
 	return trustRecord().Update(ctx, func(projects *map[string]trustedProject) error {
-		delete(*projects, realPath(t.Dir))
+		delete(*projects, t.key())
 		return nil
 	})
 }

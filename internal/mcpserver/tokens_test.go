@@ -9,20 +9,20 @@ import (
 )
 
 const (
-	annsToken   = "0123456789abcdef"
+	firstToken  = "0123456789abcdef"
 	sharedToken = "fedcba9876543210"
-	cleanTokens = "one " + annsToken + "\n" + sharedToken + "\n"
+	cleanTokens = "one " + firstToken + "\n" + sharedToken + "\n"
 )
 
 func TestTokenFilesAsPeopleSaveThem(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(cleanTokens)
-	want := []Token{{"one", annsToken}, {"", sharedToken}}
+	want := []Token{{"one", firstToken}, {"", sharedToken}}
 	for _, file := range []string{
 		cleanTokens,
 		utf16,
 		"\ufeff" + strings.ReplaceAll(cleanTokens, "\n", "\r\n"),
 		strings.ReplaceAll(cleanTokens, "\n", "\r"),
-		"# the team\n\n  one\t" + annsToken + "  # until March\n\n" + sharedToken,
+		"# the team\n\n  one\t" + firstToken + "  # until March\n\n" + sharedToken,
 	} {
 		if got, err := parseTokens([]byte(file)); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%q: got %q, %v", file, got, err)
@@ -32,15 +32,15 @@ func TestTokenFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestBadTokenFiles(t *testing.T) {
 	for file, want := range map[string]string{
-		"# nobody\n":                     "no token",
-		cleanTokens + "two":              "line 3: a token needs at least 16",
-		cleanTokens + "two " + annsToken: "line 3: an earlier line has the same token",
-		"Orion Lee " + annsToken:           "line 1: write",
-		"one:" + annsToken:               "line 1: put a space",
-		"one," + annsToken:               "line 1: put a space",
-		"one=" + annsToken:               "line 1: put a space",
+		"# nobody\n":                      "no token",
+		cleanTokens + "two":               "line 3: a token needs at least 16",
+		cleanTokens + "two " + firstToken: "line 3: an earlier line has the same token",
+		"two words " + firstToken:         "line 1: write",
+		"one:" + firstToken:               "line 1: put a space",
+		"one," + firstToken:               "line 1: put a space",
+		"one=" + firstToken:               "line 1: put a space",
 	} {
-		if _, err := parseTokens([]byte(file)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), annsToken) {
+		if _, err := parseTokens([]byte(file)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), firstToken) {
 			t.Errorf("%q: got %v, want %q", file, err, want)
 		}
 	}
