@@ -83,6 +83,8 @@ func newProvider(t *testing.T, path string) *provider {
 			w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer error="insufficient_scope", scope=%q`, state.needs))
 			w.WriteHeader(http.StatusForbidden)
 		default:
+			// Otherwise a quick reply closes the request's body while the proxy is still sending it.
+			_ = http.NewResponseController(w).EnableFullDuplex()
 			proxy.ServeHTTP(w, r)
 		}
 	})
