@@ -85,9 +85,11 @@ func TestAlwaysOnToolsFollowTheirServer(t *testing.T) {
 		p := w.connect(newPeer(t, w.revision, ""), env)
 		equal(t, "the list on a cold start", p.listed(), theFour+" fake__change")
 		p.listen()
+		earlier := len(p.notes(toolsChanged)) // the cold start may have been announced too
 		p.text(native("fake__change", `{"add":"new"}`))
-		p.hears(toolsChanged, "")
-		equal(t, "the list", p.listed(), theFour+" fake__change fake__new")
+		testenv.Eventually(t, "the new tool is announced and listed", func() bool {
+			return len(p.notes(toolsChanged)) > earlier && p.listed() == theFour+" fake__change fake__new"
+		})
 	})
 }
 
