@@ -128,6 +128,7 @@ func TestRealOpenCodeSession(t *testing.T) {
 func TestRealGeminiCLISession(t *testing.T) {
 	b := newBench(t, geminiHost())
 	b.OK("setup", "--yes")
+	b.Setenv("GEMINI_CLI_NO_RELAUNCH", "true") // a relaunched copy would outlive the test
 	send := b.rpc(testenv.NPM(t, b.host.program), "-m", "gemini-2.5-pro", "--acp")
 	send("initialize", fields{"protocolVersion": 1, "clientCapabilities": fields{}})
 	var session struct{ SessionID string }
