@@ -1,7 +1,6 @@
 package conversation
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -185,13 +184,13 @@ func (t *Tracker) forget(th *thread) {
 // without what the host or a hook has added to them.
 func (t *Tracker) Resolve(meta, arguments json.RawMessage) (run *gateway.Run, own json.RawMessage) {
 	id, turn := identifyCall(wire.ParseObject(meta))
-	if stamp, rest := take(arguments, stampKey); stamp != nil {
+	if stamp, rest := wire.Take(arguments, stampKey); stamp != nil {
 		if arguments = rest; ID(wire.Text(stamp)).valid() {
 			id = ID(wire.Text(stamp))
 		}
 	}
 	if name := t.g.Config().Host; name == host.Gemini || name == "" {
-		_, arguments = take(arguments, "wait_for_previous") // Gemini CLI adds it to every schema
+		_, arguments = wire.Take(arguments, "wait_for_previous") // Gemini CLI adds it to every schema
 	}
 
 	t.update(func() (ended bool) {
@@ -220,19 +219,6 @@ func identifyCall(meta wire.Object) (id ID, turn string) {
 		return Identify(host.VSCode, chat), wire.Text(meta.Get("vscode.requestId"))
 	}
 	return "", ""
-}
-
-// take removes one member from an object. An object without it keeps its bytes.
-func take(object json.RawMessage, key string) (value, rest json.RawMessage) {
-	if !bytes.Contains(object, []byte(key)) {
-		return nil, object
-	}
-	members := wire.ParseObject(object)
-	if value = members.Get(key); value == nil {
-		return nil, object
-	}
-	members.Delete(key)
-	return value, members.JSON()
 }
 
 // Tools returns what the server lists. A host has one list for all of its

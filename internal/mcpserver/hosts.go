@@ -39,12 +39,10 @@ func (r *request) host() habits {
 
 // ownArguments returns a call's arguments without what the host has added.
 func (h habits) ownArguments(arguments json.RawMessage) json.RawMessage {
-	if h.addsArgument == "" || !wire.View(arguments).Get(h.addsArgument).Exists() {
-		return arguments
+	if h.addsArgument != "" {
+		_, arguments = wire.Take(arguments, h.addsArgument)
 	}
-	fields := wire.ParseObject(arguments)
-	fields.Delete(h.addsArgument)
-	return fields.JSON()
+	return arguments
 }
 
 // revisionsFor returns the revisions that a host is served. Crush cannot elicit,

@@ -135,6 +135,19 @@ func closingQuote(data []byte, opening int) int {
 	}
 }
 
+// Take removes one member from an object. An object without it keeps its bytes.
+func Take(object json.RawMessage, key string) (value, rest json.RawMessage) {
+	if !bytes.Contains(object, []byte(key)) {
+		return nil, object
+	}
+	members := ParseObject(object)
+	if value = members.Get(key); value == nil {
+		return nil, object
+	}
+	members.Delete(key)
+	return value, members.JSON()
+}
+
 // Quote encodes s as a JSON string.
 func Quote(s string) json.RawMessage { return gjson.AppendJSONString(nil, s) }
 
