@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/gateway"
 	"github.com/skillgate/skillgate/internal/parallel"
+	"github.com/skillgate/skillgate/internal/policy"
 	"github.com/skillgate/skillgate/internal/route"
 	"github.com/skillgate/skillgate/skill"
 )
@@ -79,7 +80,7 @@ func (report *Report) run(g *gateway.Gateway, skills []*skill.Skill) {
 	namesByPath := sync.OnceValue(func() map[string]string {
 		names := map[string]string{}
 		for e := range c.All(route.Skill) {
-			names[realPath(e.Skill.Path)] = e.Name
+			names[policy.Resolve("", e.Skill.Path)] = e.Name
 		}
 		return names
 	})
@@ -87,18 +88,11 @@ func (report *Report) run(g *gateway.Gateway, skills []*skill.Skill) {
 		if e, ok := c.Find(route.Skill, s.Name); ok && e.Skill.Path == s.Path {
 			return trial{g, s, e.Name}.runAll()
 		}
-		return trial{g, s, namesByPath()[realPath(s.Path)]}.runAll() // renamed, reached by a link, or hidden
+		return trial{g, s, namesByPath()[policy.Resolve("", s.Path)]}.runAll() // renamed, reached by a link, or hidden
 	}) {
 		report.Passed += r.Passed
 		report.Failures, report.Untested = append(report.Failures, r.Failures...), append(report.Untested, r.Untested...)
 	}
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(path) {
-		return resolved
-	}
-	return path
 }
 
 // A trial is one skill under test, as the catalog knows it.
