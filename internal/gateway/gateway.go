@@ -58,6 +58,7 @@ type Gateway struct {
 
 	host        atomic.Pointer[upstream.Caller]
 	servers     map[string]*server
+	names       []string      // of the servers, sorted
 	starts      chan struct{} // one token for each server that is starting
 	lastArrival atomic.Int64  // when a server last joined the catalog, in Unix nanoseconds
 
@@ -122,7 +123,7 @@ func (g *Gateway) Off() bool { return g.off }
 
 // Problems returns all that is known to be wrong.
 func (g *Gateway) Problems() []config.Problem {
-	return slices.Concat(g.problems, g.ServerProblems(), g.Catalog().Problems())
+	return slices.Concat(g.problems, g.serverProblems(), g.Catalog().Problems())
 }
 
 // A Handler runs one of a program's own tools and returns an MCP result.

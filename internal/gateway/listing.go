@@ -95,7 +95,7 @@ func (g *Gateway) SettleTools(ctx context.Context) {
 }
 
 func (g *Gateway) completeWithin(ctx context.Context, pause time.Duration) *catalog.Catalog {
-	g.catchUp(ctx, g.ServerNames()...)
+	g.catchUp(ctx, g.names...)
 	g.await(ctx, g.startListing(g.Recent().Unlisted(), false), pause)
 	return g.Catalog()
 }

@@ -44,12 +44,12 @@ func TestHealthFollowsTheStartsThatCallsMake(t *testing.T) {
 		t.Fatal(err)
 	}
 	testenv.Contains(t, use(t, reopen(t).NewRun(), Caller{}, CallTool, `{"name":"s__echo"}`), "ERROR", "working folder")
-	testenv.Contains(t, fmt.Sprint(reopen(t).ServerProblems()), "working folder")
+	testenv.Contains(t, fmt.Sprint(reopen(t).serverProblems()), "working folder")
 
 	testenv.WriteFile(t, filepath.Join(folder, "file"), "")
 	g = reopen(t)
 	use(t, g.NewRun(), Caller{}, CallTool, `{"name":"s__echo"}`)
-	testenv.Eventually(t, "the problem is gone", func() bool { return len(g.ServerProblems()) == 0 })
+	testenv.Eventually(t, "the problem is gone", func() bool { return len(g.serverProblems()) == 0 })
 }
 
 func TestOnlyANewServerRenewsTheWaitForAHungOne(t *testing.T) {

@@ -24,6 +24,7 @@ type server struct {
 
 func (g *Gateway) openServers() {
 	g.SetHost(upstream.Caller{})
+	g.names = slices.Sorted(maps.Keys(g.config.Servers))
 	g.servers = make(map[string]*server, len(g.config.Servers))
 	options := upstream.Options{Logger: g.log, Version: version.String(), Host: func() upstream.Caller { return *g.host.Load() }}
 	for name, definition := range g.config.Servers {
@@ -41,7 +42,7 @@ func (g *Gateway) openServers() {
 func (g *Gateway) SetHost(host upstream.Caller) { g.host.Store(&host) }
 
 // ServerNames returns the names of the configured servers, sorted.
-func (g *Gateway) ServerNames() []string { return slices.Sorted(maps.Keys(g.servers)) }
+func (g *Gateway) ServerNames() []string { return slices.Clone(g.names) }
 
 // Server returns a configured server, or nil. It starts when it is first asked something.
 func (g *Gateway) Server(name string) *upstream.Server {
@@ -100,8 +101,8 @@ func (g *Gateway) Health(name string) catalog.Health {
 	return g.sources.Listings.Health(name)
 }
 
-// ServerProblems returns a problem for each server whose last start or listing failed.
-func (g *Gateway) ServerProblems() []config.Problem {
+// serverProblems returns a problem for each server whose last start or listing failed.
+func (g *Gateway) serverProblems() []config.Problem {
 	var problems []config.Problem
 	for _, name := range g.ServerNames() {
 		failure, definition := g.Health(name).Error, g.config.Servers[name]
