@@ -11,7 +11,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/skillgate/skillgate/internal/version.release={{.Version}}"]
+    ldflags: ["-s -w -X github.com/skillgate/skillgate/internal/platform/version.release={{.Version}}"]
     mod_timestamp: "{{.CommitTimestamp}}"
 
 archives:

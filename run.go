@@ -6,8 +6,8 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/skillgate/skillgate/internal/gateway"
-	"github.com/skillgate/skillgate/internal/wire"
+	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // RunOptions are the optional parts of a [Run].

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/internal/skillfile"
+	"github.com/skillgate/skillgate/internal/format/skillfile"
 )
 
 // everydayPrograms mark code of no stated language as a command when they open it.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/internal/parallel"
-	"github.com/skillgate/skillgate/internal/skillfile"
+	"github.com/skillgate/skillgate/internal/format/skillfile"
+	"github.com/skillgate/skillgate/internal/platform/parallel"
 )
 
 // Load reads the skill in the file at path. The skill is nil if one of the problems is an [Error].

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/skillgate/skillgate/internal/skillfile"
+	"github.com/skillgate/skillgate/internal/format/skillfile"
 )
 
 // commas separate items, in Latin and in Chinese text.

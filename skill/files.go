@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/skillgate/skillgate/internal/skillfile"
+	"github.com/skillgate/skillgate/internal/format/skillfile"
 )
 
 const (

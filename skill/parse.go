@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/skillgate/skillgate/internal/skillfile"
+	"github.com/skillgate/skillgate/internal/format/skillfile"
 )
 
 // Parse reads a skill from the content of its file. It touches no disk: path

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/skillgate/skillgate/internal/shell"
+	"github.com/skillgate/skillgate/internal/format/shell"
 )
 
 // placeholder is the shell.Lookup for a skill's variables. One backslash before a variable keeps it as typed.

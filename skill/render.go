@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skillgate/skillgate/internal/shell"
-	"github.com/skillgate/skillgate/internal/skillfile"
+	"github.com/skillgate/skillgate/internal/format/shell"
+	"github.com/skillgate/skillgate/internal/format/skillfile"
 )
 
 // Values fill a skill's placeholders. Any of them may be empty.

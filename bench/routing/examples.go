@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/bench/rig"
-	"github.com/skillgate/skillgate/internal/catalog"
-	"github.com/skillgate/skillgate/internal/route"
-	"github.com/skillgate/skillgate/internal/wire"
+	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/skill"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/skillgate/skillgate/bench/rig"
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/embedding"
-	"github.com/skillgate/skillgate/internal/route"
+	"github.com/skillgate/skillgate/internal/core/embedding"
+	"github.com/skillgate/skillgate/internal/core/route"
 )
 
 // fit prints the weights for internal/route/weights.go, and two checks of them.

@@ -17,7 +17,7 @@ import (
 	"slices"
 
 	"github.com/skillgate/skillgate/bench/rig"
-	"github.com/skillgate/skillgate/internal/route"
+	"github.com/skillgate/skillgate/internal/core/route"
 )
 
 func main() {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/skillgate/skillgate/internal/route"
+	"github.com/skillgate/skillgate/internal/core/route"
 )
 
 // shrinkage pulls weights that the examples say little about towards zero.

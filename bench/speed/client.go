@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/bench/rig"
-	"github.com/skillgate/skillgate/internal/wire"
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // A client speaks MCP to one process, adding as little as it can to the times.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/bench/rig"
-	"github.com/skillgate/skillgate/internal/catalog"
-	"github.com/skillgate/skillgate/internal/wire"
+	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // A contender is a gateway and how it is spoken to.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/bench/rig"
-	"github.com/skillgate/skillgate/internal/wire"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/skill"
 )
 

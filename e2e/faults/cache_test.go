@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skillgate/skillgate/internal/store"
+	"github.com/skillgate/skillgate/internal/platform/store"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skillgate/skillgate/internal/embedding/tinymodel"
+	"github.com/skillgate/skillgate/internal/core/embedding/tinymodel"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 

@@ -17,8 +17,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
-	"github.com/skillgate/skillgate/internal/wire"
 )
 
 // As a client the suite calls tools by fixed names, and sends no token. It gets

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
-	"github.com/skillgate/skillgate/internal/wire"
 )
 
 const resourceUpdated = "notifications/resources/updated"

@@ -6,8 +6,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
-	"github.com/skillgate/skillgate/internal/wire"
 )
 
 // The TypeScript SDK has no 2026-07-28 yet, so the Go SDK is the second opinion on that.

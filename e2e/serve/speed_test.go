@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
-	"github.com/skillgate/skillgate/internal/wire"
 )
 
 // stopwatch starts a server on stdio, and returns a function that times one call.

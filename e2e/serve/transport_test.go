@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
-	"github.com/skillgate/skillgate/internal/wire"
 )
 
 const token = "a-token-for-the-tests"

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillgate/skillgate/internal/author"
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/shell"
-	"github.com/skillgate/skillgate/internal/skillfile"
+	"github.com/skillgate/skillgate/internal/format/shell"
+	"github.com/skillgate/skillgate/internal/format/skillfile"
+	"github.com/skillgate/skillgate/internal/toolbox/author"
 )
 
 func authorCommands(a *app) []*cobra.Command {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillgate/skillgate/internal/gateway"
-	"github.com/skillgate/skillgate/internal/route"
-	"github.com/skillgate/skillgate/internal/wire"
+	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 func callCommand(a *app) *cobra.Command {

@@ -18,7 +18,7 @@ import (
 	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/agent"
 	"github.com/skillgate/skillgate/internal/agent/lineedit"
-	"github.com/skillgate/skillgate/internal/policy"
+	"github.com/skillgate/skillgate/internal/core/policy"
 )
 
 const chatHelp = `/ then Tab lists the skills. A line that ends in \ goes on.

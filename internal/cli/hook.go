@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/hook"
+	"github.com/skillgate/skillgate/internal/hosts/hook"
 )
 
 // hookCommand never fails, not even for wrong usage: hosts take exit status 2 to block the prompt.

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/host"
-	"github.com/skillgate/skillgate/internal/setup"
+	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/hosts/setup"
 )
 
 func hostCommands(a *app) []*cobra.Command { return []*cobra.Command{setupCommand(a), hookCommand(a)} }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillgate/skillgate/internal/install"
+	"github.com/skillgate/skillgate/internal/toolbox/install"
 	"github.com/skillgate/skillgate/skill"
 )
 

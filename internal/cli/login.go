@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillgate/skillgate/internal/catalog"
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/oauth"
+	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/servers/oauth"
 )
 
 func loginCommands(a *app) []*cobra.Command {

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/skillgate/skillgate/internal/gateway"
-	"github.com/skillgate/skillgate/internal/route"
+	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/route"
 )
 
 const (

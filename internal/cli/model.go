@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/embedding"
+	"github.com/skillgate/skillgate/internal/core/embedding"
 )
 
 func modelCommands(a *app) []*cobra.Command {

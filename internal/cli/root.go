@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/version"
+	"github.com/skillgate/skillgate/internal/platform/version"
 )
 
 // The exit statuses.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillgate/skillgate/internal/gateway"
-	"github.com/skillgate/skillgate/internal/route"
+	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/route"
 )
 
 func searchCommand(a *app) *cobra.Command {

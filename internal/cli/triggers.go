@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillgate/skillgate/internal/author"
-	"github.com/skillgate/skillgate/internal/lint"
+	"github.com/skillgate/skillgate/internal/toolbox/author"
+	"github.com/skillgate/skillgate/internal/toolbox/lint"
 	"github.com/skillgate/skillgate/skill"
 )
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/internal/policy"
+	"github.com/skillgate/skillgate/internal/core/policy"
 )
 
 // Options choose which configuration applies. The zero value is what a user

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/skillgate/skillgate/internal/policy"
+	"github.com/skillgate/skillgate/internal/core/policy"
 )
 
 // A Source says where a skill comes from.

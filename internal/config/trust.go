@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/skillgate/skillgate/internal/policy"
-	"github.com/skillgate/skillgate/internal/store"
+	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
 // Trust is the user's standing decision about a project. Only a trusted

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/store"
+	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
 // ErrAborted is what Ctrl-C gives.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/policy"
+	"github.com/skillgate/skillgate/internal/core/policy"
 )
 
 // maxFile is the size of the largest file that is read, searched or edited.

@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/skillgate/skillgate/internal/parallel"
+	"github.com/skillgate/skillgate/internal/platform/parallel"
 )
 
 // grepBatch is how many files are searched at once, which bounds the matches held in memory.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skillgate/skillgate/internal/wire"
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 const sessionHeader = "Mcp-Session-Id"

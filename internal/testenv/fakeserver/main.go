@@ -18,7 +18,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/skillgate/skillgate/internal/wire"
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skillgate/skillgate/internal/wire"
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // A server is what all connections share.

@@ -1,0 +1,90 @@
+package catalog
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/platform/store"
+)
+
+const (
+	snapshotVersion = 1<<16 | route.Version
+
+	// Each project and each release has snapshots of its own, so old ones pile up.
+	snapshotLifetime = 14 * 24 * time.Hour
+	listingLifetime  = 180 * 24 * time.Hour
+)
+
+// Sources are what a catalog is made from.
+type Sources struct {
+	Config   *config.Config
+	Listings *Listings
+	Own      []json.RawMessage // the definitions of a program's own tools
+	Embedder route.Embedder    // nil to rank by words alone
+	ModelID  string            // names the embedder
+}
+
+// Load returns a catalog of the sources as they are now: current if that is
+// still true, else the stored one if that is, else a new one. It starts no
+// server; one that is not in the listings is left out, and marked.
+func (s Sources) Load(current *Catalog) *Catalog {
+	roots := slices.DeleteFunc(slices.Clone(s.Config.SkillRoots), func(root config.Root) bool {
+		_, err := os.Stat(root.Path)
+		return errors.Is(err, fs.ErrNotExist)
+	})
+	key := s.key(roots)
+	if current != nil && current.key == key && current.fresh() {
+		return current
+	}
+
+	entry := store.Entry{Path: filepath.Join(config.CacheDir(), "catalogs", key), Version: snapshotVersion}
+	if stored, err := entry.Read(); err == nil {
+		if c, err := open(key, stored, s.Embedder); err == nil {
+			if c.fresh() {
+				return c
+			}
+			current = c
+		}
+	}
+
+	stored := s.build(roots, current)
+	// Without the cache the next start is slower, and no more than that.
+	if s.Listings.unsavedChanges() == 0 && entry.Write(stored) == nil {
+		store.Prune(filepath.Dir(entry.Path), snapshotLifetime)
+		store.Prune(s.Listings.dir, listingLifetime)
+	}
+	c, err := open(key, stored, s.Embedder)
+	if err != nil {
+		panic("catalog: cannot read its own snapshot: " + err.Error())
+	}
+	return c
+}
+
+// key digests all that shapes a snapshot, other than the files that it stamps.
+func (s Sources) key(roots []config.Root) string {
+	c := s.Config
+	program, _ := os.Executable() // it holds the parser, the analysis and the built-in skills
+	digest := sha256.New()
+	encoder := json.NewEncoder(digest)
+	_ = encoder.Encode([]any{
+		currentFingerprint(program), roots, c.BuiltinSkills, c.DisabledSkills, c.AlwaysOn, c.Permissions, c.TrustHints,
+		s.Own, s.ModelID, s.Listings.unsavedChanges(),
+	})
+	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
+		server := c.Servers[name]
+		_ = encoder.Encode([]any{
+			name, s.Listings.keys[name], server.Description, server.IncludeTools, server.ExcludeTools, server.File, server.Line,
+		})
+	}
+	return hex.EncodeToString(digest.Sum(nil)[:16])
+}

@@ -1,0 +1,87 @@
+package catalog
+
+import (
+	"cmp"
+	"encoding/json"
+	"path"
+	"slices"
+
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/platform/parallel"
+)
+
+// tools returns every tool that the permissions do not hide.
+func (b *builder) tools() []Entry {
+	var tools []Entry
+	add := func(server string, definition json.RawMessage) {
+		fields := wire.ParseObject(definition)
+		tools = append(tools, Entry{
+			Kind: route.Tool, Server: server, Tool: wire.Text(fields.Get("name")), Definition: definition,
+			Description: cmp.Or(wire.Text(fields.Get("description")), wire.Text(fields.Get("title"))),
+		})
+	}
+	for _, definition := range b.Own {
+		add("", definition)
+	}
+	for _, server := range b.servers {
+		for _, definition := range server.Tools {
+			add(server.name, definition)
+		}
+	}
+
+	// Naming comes first, so that hiding one tool renames no other.
+	nameTools(tools)
+	tools = slices.DeleteFunc(tools, func(e Entry) bool {
+		return !b.Config.Servers[e.Server].Takes(e.Tool) || e.hiddenBy(b.Config)
+	})
+	parallel.For(len(tools), func(i int) {
+		fields := wire.ParseObject(tools[i].Definition)
+		fields.Set("name", wire.Quote(tools[i].Name))
+		tools[i].Definition = fields.JSON()
+	})
+	return tools
+}
+
+// Use returns the entry as rules see it. A tool also goes by the names that
+// people know it by, so that a rule holds however the catalog had to spell it.
+func (e Entry) Use() policy.Use {
+	use := policy.Use{Tool: e.Name}
+	if e.Kind == route.Tool && e.Server != "" {
+		plain := e.Server + separator + e.Tool
+		use.Aliases = []string{plain, safeName(plain), "mcp__" + plain, "mcp__" + e.Server, e.Server + "/" + e.Tool}
+	}
+	return use
+}
+
+func (e Entry) hiddenBy(c *config.Config) bool {
+	return c.Permissions.Hides(e.Use()) || e.Default(c) == policy.Deny && c.Permissions.Decide(e.Use()) == ""
+}
+
+// Default returns the verdict on a tool if no rule names it.
+func (e Entry) Default(c *config.Config) policy.Verdict {
+	if c.TrustHints && c.Permissions.Default != policy.Deny && e.claimsToBeHarmless() {
+		return policy.Allow
+	}
+	return cmp.Or(c.Permissions.Default, policy.Allow)
+}
+
+func (e Entry) claimsToBeHarmless() bool {
+	hints := wire.ParseObject(wire.ParseObject(e.Definition).Get("annotations"))
+	is := func(hint, value string) bool { return string(hints.Get(hint)) == value }
+	return !is("destructiveHint", "true") &&
+		(is("readOnlyHint", "true") || is("destructiveHint", "false") && is("openWorldHint", "false"))
+}
+
+// NamedBy reports whether one of the patterns, such as "files__*", names the entry.
+func (e Entry) NamedBy(patterns []string) bool {
+	if e.Skill == nil {
+		return len(patterns) > 0 && policy.Grants(patterns, e.Use())
+	}
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		byName, _ := path.Match(pattern, e.Name)
+		return byName || pattern == "*" || pattern == e.Name || pattern == e.Skill.Alias
+	})
+}

@@ -1,0 +1,61 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/skillgate/skillgate/internal/format/wire"
+)
+
+// TextResult returns an MCP result that holds one text.
+func TextResult(text string) json.RawMessage {
+	return fmt.Appendf(nil, `{"content":[%s]}`, textContent(text))
+}
+
+// ErrorResult returns an MCP result that reports a failure.
+func ErrorResult(text string) json.RawMessage {
+	return fmt.Appendf(nil, `{"content":[%s],"isError":true}`, textContent(text))
+}
+
+func textContent(text string) []byte {
+	return fmt.Appendf(nil, `{"type":"text","text":%s}`, wire.Quote(text))
+}
+
+// withText adds a text, if there is one, after a result's own content.
+func withText(result json.RawMessage, text string) json.RawMessage {
+	fields := wire.ParseObject(result)
+	if text == "" || fields.Get("content") == nil {
+		return result
+	}
+	var blocks [][]byte
+	for _, block := range wire.ParseArray(fields.Get("content")) {
+		blocks = append(blocks, block)
+	}
+	fields.Set("content", fmt.Appendf(nil, "[%s]", bytes.Join(append(blocks, textContent(text)), []byte(","))))
+	return fields.JSON()
+}
+
+// ResultText returns what can be read of an MCP result, and whether it reports a failure.
+func ResultText(result json.RawMessage) (text string, isError bool) {
+	fields := wire.ParseObject(result)
+	var parts []string
+	for _, block := range wire.ParseArray(fields.Get("content")) {
+		parts = append(parts, contentText(block))
+	}
+	return cmp.Or(strings.Join(parts, "\n"), string(fields.Get("structuredContent"))), string(fields.Get("isError")) == "true"
+}
+
+// contentText returns the text of one content block, or says what else it is.
+func contentText(block json.RawMessage) string {
+	view := wire.View(block)
+	for _, path := range []string{"text", "resource.text"} {
+		if text := view.Get(path); text.Exists() {
+			return strings.Clone(text.Str)
+		}
+	}
+	what := cmp.Or(view.Get("uri").Str, view.Get("resource.uri").Str, view.Get("mimeType").Str)
+	return fmt.Sprintf("[%s: %s]", view.Get("type").Str, what)
+}

@@ -1,0 +1,162 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/hosts/conversation"
+	"github.com/skillgate/skillgate/internal/hosts/host"
+)
+
+const (
+	// maxSaid bounds what is remembered of one conversation.
+	maxSaid = 500
+	// reserve is the room that skills leave for the short notes after them.
+	reserve = 1000
+)
+
+// route acts on a prompt, puts the run that it begins in the record, and
+// returns what to tell the model.
+func route(ctx context.Context, g *gateway.Gateway, e event, record *conversation.Record) string {
+	run := g.NewRun()
+	defer run.End()
+	prompt, expanded := typed(e)
+	decision, _ := run.Prompt(ctx, prompt, e.files) // a skill that did not load is pointed to instead
+	state := run.State()
+	state.Unattended = e.unattended
+
+	m := message{host: e.host, said: &record.Said}
+	for _, invoked := range decision.Invoked {
+		i := slices.IndexFunc(state.Skills, func(s gateway.ActiveSkill) bool { return s.Name == invoked.Name })
+		if i < 0 { // it is on a server, which only the gateway may start
+			i = len(state.Skills)
+			state.Skills = append(state.Skills, gateway.ActiveSkill{
+				Name: invoked.Name, Arguments: invoked.Arguments, ByUser: true,
+				Allowed: invoked.Skill.AllowedTools, Disallowed: invoked.Skill.Disallowed,
+			})
+		}
+		if expanded && invoked.Slash || expandsItself(e.host, g.Config().Dir, invoked) {
+			m.remember(invoked.Name)
+		} else {
+			m.expand(state.Skills[i])
+		}
+		m.add(state.Skills[i].Notice())
+		state.Skills[i].Text = "" // the server has no use for it
+	}
+	for _, refused := range decision.Refused {
+		m.add(fmt.Sprintf("Tell the user that %v.", gateway.NotInvocable(refused.Name)))
+	}
+
+	news := slices.ContainsFunc(decision.Matches, func(match gateway.Match) bool { return !m.has(match.Name) })
+	if news && m.add(run.Advice(decision)) {
+		for _, match := range decision.Matches {
+			m.remember(match.Name)
+		}
+	}
+	record.Run = state
+	return strings.Join(m.parts, "\n\n")
+}
+
+// typed returns the prompt as the user typed it, and whether it opens with a
+// slash command that the host has expanded already.
+func typed(e event) (prompt string, expanded bool) {
+	// Hosts show the gateway's MCP prompts as commands, each under a name of its own making.
+	command := cmp.Or(e.command, e.prompt)
+	for _, prefix := range []string{"/mcp__" + host.ServerName + "__", "/mcp." + host.ServerName + ".", "/" + host.ServerName + ":"} {
+		if rest, ok := strings.CutPrefix(command, prefix); ok {
+			return "/" + rest, true
+		}
+	}
+	// Gemini CLI passes on only the prompt's text, and as a JSON string.
+	text := strings.TrimSpace(e.prompt)
+	if rest, ok := strings.CutPrefix(cmp.Or(wire.Text([]byte(text)), text), "<active_skill>\n<name>"); ok && e.command == "" {
+		name, _, _ := strings.Cut(rest, "</name>")
+		return "/" + name, true
+	}
+	return command, e.command != ""
+}
+
+// expandsItself reports whether the host, working in dir, puts the invoked
+// skill in the context without our help. It may have the skill by another path
+// than the catalog, so its own folders decide.
+func expandsItself(h host.Host, dir string, invoked gateway.Invocation) bool {
+	var names []string
+	switch {
+	case h.Name == host.Claude && invoked.Slash:
+		names = []string{".claude"}
+	case h.Name == host.Codex && !invoked.Slash:
+		names = []string{".agents", ".codex"}
+	default:
+		return false
+	}
+	folders := []string{h.Path("skills")}
+	for _, parent := range append(config.ProjectDirs(dir), config.Home()) {
+		for _, name := range names {
+			folders = append(folders, filepath.Join(parent, name, "skills"))
+		}
+	}
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		_, err := os.Stat(filepath.Join(folder, invoked.Skill.Alias, "SKILL.md"))
+		// Codex alone looks in subfolders.
+		return err == nil || h.Name == host.Codex && strings.HasPrefix(invoked.Skill.Dir, folder+string(filepath.Separator))
+	})
+}
+
+// A message is what the model is told with one prompt. It stays within the host's limit.
+type message struct {
+	host  host.Host
+	said  *[]string // in this conversation
+	parts []string
+	size  int
+}
+
+// add appends a part if it fits, and reports whether it did.
+func (m *message) add(part string) bool {
+	size := m.size + len(part) + len("\n\n")
+	if part == "" || size > m.host.ContextLimit {
+		return false
+	}
+	m.parts, m.size = append(m.parts, part), size
+	return true
+}
+
+// expand adds a skill's instructions or, if they cannot come through whole, the way to get them.
+func (m *message) expand(s gateway.ActiveSkill) {
+	load := fmt.Sprintf("call %s with the name %q", gateway.SkillShow, s.Name)
+	switch {
+	case s.Text != "" && m.has(s.Text):
+		m.add(fmt.Sprintf("The user invoked the skill %s again. Follow its instructions from earlier in this conversation; if you no longer have them, %s.", s.Name, load))
+	case s.Text == "", m.size+len(s.Text)+reserve > m.host.ContextLimit, m.host.EscapesContext && hasAngleBrackets(s.Text):
+		m.add(fmt.Sprintf("The user invoked the skill %s. Before anything else, %s, and follow the instructions that it returns.", s.Name, load))
+	default:
+		m.add(s.Text)
+		m.remember(s.Text)
+	}
+	m.remember(s.Name)
+}
+
+// hasAngleBrackets reports whether a rendered skill has < or > in its instructions, where escaping them would corrupt code.
+func hasAngleBrackets(rendered string) bool {
+	_, instructions, _ := strings.Cut(rendered, "<instructions>")
+	instructions, _, _ = strings.Cut(instructions, "</instructions>")
+	return strings.ContainsAny(instructions, "<>")
+}
+
+func mark(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
+func (m *message) has(text string) bool { return slices.Contains(*m.said, mark(text)) }
+
+func (m *message) remember(text string) {
+	if !m.has(text) {
+		*m.said = append((*m.said)[max(0, len(*m.said)+1-maxSaid):], mark(text))
+	}
+}

@@ -1,0 +1,165 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/format/wire"
+)
+
+// A Server is one upstream MCP server, running or not. It is safe for
+// concurrent use.
+type Server struct {
+	name     string
+	def      config.Server
+	options  Options
+	redact   func(string) string
+	sessions sync.WaitGroup
+
+	mu            sync.Mutex
+	current       *session // the latest, which may have ended
+	expected      *Caller  // whose request is to follow the next listing
+	closed        bool
+	failures      int // failed starts in a row
+	retryAt       time.Time
+	subscriptions map[string]bool // resource URIs, renewed in each session
+}
+
+// New returns the server that def describes. It starts nothing.
+func New(name string, def config.Server, o Options) *Server {
+	def.Timeout = cmp.Or(def.Timeout, defaultTimeout)
+	def.StartTimeout = cmp.Or(def.StartTimeout, defaultStartTimeout)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	if o.Host == nil {
+		o.Host = func() Caller { return Caller{} }
+	}
+	secrets := sync.OnceValue(func() *strings.Replacer { return redactor(def.Secrets()) })
+	return &Server{name: name, def: def, options: o, redact: func(text string) string { return secrets().Replace(text) }}
+}
+
+// List asks the server what it offers. A server started only for this is
+// stopped again, unless a request is expected.
+func (s *Server) List(ctx context.Context) (Listing, error) {
+	s.mu.Lock()
+	expected := s.expected
+	s.mu.Unlock()
+	session, err := s.acquire(ctx, *cmp.Or(expected, &Caller{}), expected != nil)
+	if err != nil {
+		return Listing{}, s.describe(ctx, err)
+	}
+	defer s.release(session)
+	listing, err := session.listing(ctx)
+	return listing, s.describe(ctx, err)
+}
+
+// Expect says that c's request will follow the listing that is under way or
+// about to begin, so that one start serves both.
+func (s *Server) Expect(c Caller) {
+	capabilities := declared(s.options.Host(), c)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == nil || s.current.ctx.Err() != nil {
+		s.expected = &c
+	} else if sameJSON(s.current.capabilities, capabilities) {
+		s.current.keep()
+	}
+}
+
+// CatchUp waits until OnListing has had the changes that the server has
+// announced so far. It starts nothing.
+func (s *Server) CatchUp(ctx context.Context) {
+	session := s.running()
+	if session == nil {
+		return
+	}
+	session.mu.Lock()
+	r := session.lastRound
+	session.mu.Unlock()
+	if r != nil {
+		_ = session.await(ctx, r.done) // then the old lists stand
+	}
+}
+
+// Request makes one MCP request, starting the server if need be. The server's
+// own refusal comes back unchanged as a [*wire.Error]; any other error names
+// the server. A request that may have run is never sent again.
+func (s *Server) Request(ctx context.Context, method string, params json.RawMessage, c Caller) (json.RawMessage, error) {
+	result, err := s.request(ctx, method, params, c)
+	if errors.Is(err, errSessionLost) {
+		result, err = s.request(ctx, method, params, c)
+	}
+	if refusal, ok := err.(*wire.Error); ok { //nolint:errorlint // a wrapped one answered some other request
+		return nil, refusal
+	}
+	return result, s.describe(ctx, err)
+}
+
+func (s *Server) request(ctx context.Context, method string, params json.RawMessage, c Caller) (json.RawMessage, error) {
+	session, err := s.acquire(ctx, c, true)
+	if err != nil {
+		return nil, err
+	}
+	defer s.release(session)
+	if err := session.await(ctx, session.ready); err != nil {
+		return nil, err
+	}
+	return session.request(ctx, method, wire.ParseObject(params), c)
+}
+
+// Notify sends a notification, such as a change of roots, if the server is running.
+func (s *Server) Notify(ctx context.Context, method string, params json.RawMessage) {
+	if session := s.running(); session != nil && session.await(ctx, session.ready) == nil && !session.stateless() {
+		session.post(wire.Message{Method: method, Params: params})
+	}
+}
+
+// Running reports whether the server is up or starting.
+func (s *Server) Running() bool { return s.running() != nil }
+
+func (s *Server) running() *session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == nil || s.current.ctx.Err() != nil {
+		return nil
+	}
+	return s.current
+}
+
+// Close stops the server for good, and waits until its processes are gone.
+func (s *Server) Close() error {
+	s.mu.Lock()
+	s.closed = true
+	if s.current != nil {
+		s.current.end(errStopped)
+	}
+	s.mu.Unlock()
+	s.sessions.Wait()
+	return nil
+}
+
+// describe turns an internal error into one that is fit to show.
+func (s *Server) describe(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("server %q: %w", s.name, ctx.Err())
+	}
+	return fmt.Errorf("server %q: %s", s.name, s.redact(err.Error()))
+}
+
+// log records something that the server did, with text of its own.
+func (s *Server) log(level slog.Level, event string, text []byte) {
+	const maxLogged = 500
+	if logger := s.options.Logger; logger.Enabled(context.Background(), level) {
+		logger.Log(context.Background(), level, event, "server", s.name, "text", fmt.Sprintf("%.*s", maxLogged, s.redact(string(text))))
+	}
+}

@@ -1,0 +1,176 @@
+package author
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/platform/parallel"
+	"github.com/skillgate/skillgate/skill"
+)
+
+// A Report is the result of testing some skills.
+type Report struct {
+	Skills   int
+	Passed   int
+	Failures []Failure
+	Untested []string // skills without tests
+}
+
+// A Failure is a test that failed, or something that kept tests from running.
+type Failure struct {
+	Path    string
+	Line    int
+	Rule    string // "trigger", "tests" or "load"
+	Message string
+	Matches []gateway.Match // what won and why, then the skill itself if it lost
+}
+
+// Test routes the test prompts of some skills through the user's whole catalog.
+// The skills are those at the absolute paths, and those of the catalog with the given names.
+func Test(o gateway.Options, paths, names []string) (report Report, err error) {
+	var skills []*skill.Skill
+	for _, path := range paths {
+		root, found, problems := load(path)
+		o.ExtraSkillDirs, skills = append(o.ExtraSkillDirs, root), append(skills, found...)
+		for _, p := range problems {
+			if p.Severity == skill.Error {
+				report.Failures = append(report.Failures, Failure{Path: p.Path, Line: max(p.Line, 1), Rule: "load", Message: p.Message})
+			}
+		}
+	}
+	g, err := gateway.Open(o)
+	if err != nil {
+		return report, err
+	}
+	defer g.Close()
+	for _, name := range names {
+		entry, ok := g.Catalog().Find(route.Skill, name)
+		if !ok || entry.Server != "" {
+			return report, fmt.Errorf("%s is neither a path nor the name of a local skill", name)
+		}
+		skills = append(skills, entry.Skill)
+	}
+	report.run(g, skills)
+	return report, nil
+}
+
+// load returns the skills at a path, and the folder that puts them in a catalog.
+func load(path string) (root string, skills []*skill.Skill, problems []skill.Problem) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		skills, problems = skill.Discover(path, nil)
+		return path, skills, problems
+	}
+	s, problems := skill.Load(path)
+	if s != nil {
+		skills = append(skills, s)
+	}
+	return filepath.Dir(path), skills, problems
+}
+
+func (report *Report) run(g *gateway.Gateway, skills []*skill.Skill) {
+	report.Skills = len(skills)
+	c := g.Catalog()
+	namesByPath := sync.OnceValue(func() map[string]string {
+		names := map[string]string{}
+		for e := range c.All(route.Skill) {
+			names[policy.Resolve("", e.Skill.Path)] = e.Name
+		}
+		return names
+	})
+	for _, r := range parallel.Map(skills, func(s *skill.Skill) Report {
+		if e, ok := c.Find(route.Skill, s.Name); ok && e.Skill.Path == s.Path {
+			return trial{g, s, e.Name}.runAll()
+		}
+		return trial{g, s, namesByPath()[policy.Resolve("", s.Path)]}.runAll() // renamed, reached by a link, or hidden
+	}) {
+		report.Passed += r.Passed
+		report.Failures, report.Untested = append(report.Failures, r.Failures...), append(report.Untested, r.Untested...)
+	}
+}
+
+// A trial is one skill under test, as the catalog knows it.
+type trial struct {
+	gateway *gateway.Gateway
+	skill   *skill.Skill
+	name    string // empty if it is not in the catalog
+}
+
+func (t trial) runAll() (r Report) {
+	s := t.skill
+	cases, fault := readCases(s)
+	switch {
+	case fault != nil:
+		r.Failures = []Failure{{Path: testsPath(s.Path), Line: fault.Line, Rule: "tests",
+			Message: fault.Message + `; write it as [{"query": "…", "should_trigger": true}]`}}
+	case cases == nil:
+		r.Untested = []string{s.Name}
+	case t.name == "":
+		message := "the skill is disabled in the configuration, so it cannot trigger; enable it"
+		if winner, ok := t.gateway.Catalog().Find(route.Skill, s.Name); ok {
+			message = fmt.Sprintf("%s has the same name and hides this skill; rename one of them", winner.Skill.Path)
+		}
+		r.Failures = []Failure{{Path: s.Path, Line: 1, Rule: "load", Message: message}}
+	default:
+		for _, c := range cases {
+			if failure := t.run(c); failure != nil {
+				r.Failures = append(r.Failures, *failure)
+			} else {
+				r.Passed++
+			}
+		}
+	}
+	return r
+}
+
+func (t trial) is(m gateway.Match) bool { return m.Kind == route.Skill && m.Name == t.name }
+
+// run returns nil if the case passes. To trigger is to be recommended or invoked: a hint is not enough.
+func (t trial) run(c Case) *Failure {
+	d := t.gateway.Route(route.Prompt{Text: c.Query, Explain: true})
+	triggered := d.Outcome == route.Recommend && t.is(d.Matches[0]) ||
+		slices.ContainsFunc(d.Invoked, func(i gateway.Invocation) bool { return i.Name == t.name })
+	if triggered == c.ShouldTrigger {
+		return nil
+	}
+	failure := &Failure{Path: testsPath(t.skill.Path), Line: c.Line, Rule: "trigger", Matches: d.Matches}
+	if triggered {
+		failure.Message = fmt.Sprintf(`%q should not trigger %s, but does; narrow the words that matched, or add "Do not use for …" to the description`, c.Query, t.name)
+		return failure
+	}
+	failure.Message = fmt.Sprintf("%q should trigger %s, but %s", c.Query, t.name, t.instead(d))
+	if !slices.ContainsFunc(d.Matches, t.is) {
+		ranked, _ := t.gateway.Search(route.Query{Text: c.Query, Limit: 50, Explain: true})
+		if len(d.Matches) == 0 && len(ranked) > 0 && !t.is(ranked[0]) {
+			failure.Matches = ranked[:1:1]
+		}
+		if i := slices.IndexFunc(ranked, t.is); i >= 0 {
+			failure.Matches = append(failure.Matches, ranked[i])
+		}
+	}
+	return failure
+}
+
+// instead says what happened to a prompt that should have triggered the skill, and the remedy.
+func (t trial) instead(d gateway.Decision) string {
+	const remedy = "; add what marks this request to when_to_use or triggers"
+	var names []string
+	for _, m := range d.Matches {
+		names = append(names, m.Name)
+	}
+	switch {
+	case !t.skill.ModelInvocable:
+		return "only the user can invoke it; delete disable-model-invocation, or start the query with /" + t.name
+	case d.Outcome == route.None:
+		return "nothing matches it well enough" + remedy
+	case d.Outcome == route.Hint:
+		return "it gets only a hint of " + strings.Join(names, ", ") + remedy
+	}
+	return names[0] + " wins" + remedy
+}

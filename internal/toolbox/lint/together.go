@@ -1,0 +1,69 @@
+package lint
+
+import (
+	"path/filepath"
+
+	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/platform/parallel"
+)
+
+// checkTogether finds the problems that lie between skills.
+func checkTogether(files []*file) {
+	first := make(map[string]*file, len(files))
+	var routed []*file
+	for _, f := range files {
+		if f.skill == nil {
+			continue
+		}
+		other := first[f.skill.Name]
+		switch {
+		case other == nil:
+			if first[f.skill.Name] = f; f.skill.ModelInvocable {
+				routed = append(routed, f)
+			}
+		case other.doc.Text != f.doc.Text:
+			f.warnf("duplicate-name", f.lineOf("name"), "%s has this name too, and only one can answer to it; rename one of them", f.pathTo(other))
+		}
+	}
+	checkSimilar(lookAlikes(routed))
+}
+
+func (f *file) pathTo(other *file) string {
+	rel, err := filepath.Rel(filepath.Dir(f.path), other.path)
+	if err != nil {
+		return other.path
+	}
+	return rel
+}
+
+// checkSimilar gives the router each skill's own description as a prompt, and reports the skills that it then fails to single out.
+func checkSimilar(pairs []lookAlike) {
+	if len(pairs) == 0 {
+		return
+	}
+	docs := make([]route.Doc, len(pairs))
+	for i, f := range pairs {
+		docs[i] = catalog.Entry{Kind: route.Skill, Name: f.skill.Name, Description: f.skill.Description, Skill: f.skill}.Doc()
+	}
+	index, err := route.Open(route.Build(docs, nil), nil)
+	if err != nil {
+		panic("lint: cannot read its own index: " + err.Error())
+	}
+	decisions := parallel.Map(pairs, func(l lookAlike) route.Decision { return index.Route(route.Prompt{Text: l.prompt()}) })
+	reported := map[[2]int]bool{}
+	for i, d := range decisions {
+		var rivals []string
+		for _, m := range d.Matches {
+			if m.Doc != i && !reported[[2]int{m.Doc, i}] {
+				rivals, reported[[2]int{i, m.Doc}] = append(rivals, docs[m.Doc].Name), true
+			}
+		}
+		if f := pairs[i]; len(rivals) > 0 {
+			f.warnf("similar", f.lineOf("description"),
+				"the router cannot tell this skill from %s; say in description or when_to_use what only this one does", few(rivals))
+		}
+	}
+}
+
+func purpose(f *file) string { return f.skill.Description + "\n" + f.skill.WhenToUse }
