@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"log/slog"
 
+	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -31,8 +33,9 @@ type Gateway struct{ core *gateway.Gateway }
 // Open reads the configuration. A server starts only to be listed for the
 // first time or to renew a list that is a day old, or when its tool is called.
 func Open(o Options) (*Gateway, error) {
-	core, err := gateway.Open(gateway.Options{
-		Dir: o.Dir, ConfigFile: o.ConfigFile, Host: o.Host, SkillDirs: o.SkillDirs, Off: o.Off, Logger: o.Logger,
+	core, err := hosts.Open(gateway.Options{
+		Config: config.Options{Dir: o.Dir, File: o.ConfigFile, Host: o.Host, SkillDirs: o.SkillDirs},
+		Off:    o.Off, Logger: o.Logger,
 	})
 	if err != nil {
 		return nil, err
@@ -90,7 +93,7 @@ func (g *Gateway) Skills() []*skill.Skill {
 func (g *Gateway) Problems() []error {
 	var errs []error
 	for _, p := range g.core.Problems() {
-		if p.Severity == string(skill.Error) {
+		if p.Severity == skill.Error {
 			errs = append(errs, fmt.Errorf("%s: %s", p.Where(), p.Message))
 		}
 	}

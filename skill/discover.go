@@ -80,7 +80,7 @@ func load(e skillfile.Entry, isSkill bool) loaded {
 		}
 		// A link in a cloned project must not pass off one of the user's files, such as a key, as a skill.
 		if target, _ := filepath.EvalSymlinks(e.Path); !strings.EqualFold(filepath.Ext(target), ".md") {
-			return loaded{problems: []Problem{{e.Path, 1, Error, "it leads to a file that is not Markdown and has no frontmatter; link it to a skill's file"}}}
+			return loaded{problems: []Problem{{Path: e.Path, Line: 1, Severity: Error, Message: "it leads to a file that is not Markdown and has no frontmatter; link it to a skill's file"}}}
 		}
 	}
 	s, problems := interpret(e.Path, doc, fault)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/format/skillfile"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 const (
@@ -109,11 +110,11 @@ var errOutside = errors.New("it is not among the files in the skill's folder")
 
 // isInside reports whether path is under dir, and not in tooling such as .git, which may hold credentials.
 func isInside(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	if err != nil || !filepath.IsLocal(rel) {
+	rel, ok := paths.Under(dir, path)
+	if !ok {
 		return false
 	}
-	for part := range strings.SplitSeq(rel, string(filepath.Separator)) {
+	for part := range strings.SplitSeq(rel, "/") {
 		if skillfile.IsIgnored(strings.ToLower(part)) {
 			return false
 		}

@@ -38,7 +38,7 @@ type parser struct {
 
 func interpret(path string, doc *skillfile.Document, err *skillfile.Error) (*Skill, []Problem) {
 	if err != nil {
-		return nil, []Problem{{path, err.Line, Error, err.Message}}
+		return nil, []Problem{{Path: path, Line: err.Line, Severity: Error, Message: err.Message}}
 	}
 	p := parser{Skill: &Skill{
 		Path: path, Alias: aliasOf(path), Body: trimBody(doc.Body),
@@ -69,7 +69,7 @@ func interpret(path string, doc *skillfile.Document, err *skillfile.Error) (*Ski
 func (p *parser) report(severity Severity, line int, format string, args ...any) {
 	const most = 20
 	if len(p.problems) < most || severity == Error && !p.rejected {
-		p.problems = append(p.problems, Problem{p.Path, line, severity, fmt.Sprintf(format, args...)})
+		p.problems = append(p.problems, Problem{Path: p.Path, Line: line, Severity: severity, Message: fmt.Sprintf(format, args...)})
 	}
 	p.rejected = p.rejected || severity == Error
 }

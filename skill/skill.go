@@ -58,18 +58,23 @@ const (
 	Warning Severity = "warning" // it was, but perhaps not as its author meant
 )
 
-// A Problem is something wrong with a skill file. Its message includes the remedy.
+// A Problem is something wrong with a skill, a server or a setting that did not
+// stop the rest from loading.
 type Problem struct {
 	Path     string   `json:"path"`
 	Line     int      `json:"line,omitempty"` // from 1; 0 if the file could not be read
 	Severity Severity `json:"severity"`
 	Message  string   `json:"message"`
+	Remedy   string   `json:"remedy,omitempty"` // unless the message has it
+}
+
+// Where returns the problem's place as "path:line".
+func (p Problem) Where() string {
+	if p.Line == 0 {
+		return p.Path
+	}
+	return fmt.Sprintf("%s:%d", p.Path, p.Line)
 }
 
 // String returns "path:line: message".
-func (p Problem) String() string {
-	if p.Line == 0 {
-		return fmt.Sprintf("%s: %s", p.Path, p.Message)
-	}
-	return fmt.Sprintf("%s:%d: %s", p.Path, p.Line, p.Message)
-}
+func (p Problem) String() string { return p.Where() + ": " + p.Message }

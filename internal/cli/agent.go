@@ -12,7 +12,7 @@ import (
 
 	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/agent"
-	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/hosts"
 )
 
 // maxPiped is the most that run reads from standard input.
@@ -83,7 +83,7 @@ func (a *app) readPrompt(args []string) (prompt, input string, err error) {
 
 // withAgent opens the gateway and an agent on it for the length of use.
 func (a *app) withAgent(flags agentFlags, out *transcript, confirm agent.Confirm, use func(*agent.Agent, *skillgate.Gateway) error) error {
-	cfg, err := config.Load(a.configOptions())
+	cfg, err := hosts.Load(a.configOptions())
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/shell"
 	"github.com/skillgate/skillgate/internal/format/skillfile"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/toolbox/author"
 )
 
@@ -65,7 +66,7 @@ func (a *app) skillFolder(user bool) (string, error) {
 	case user:
 		return config.UserSkillDir(), nil
 	}
-	c, err := config.Load(a.configOptions())
+	c, err := hosts.Load(a.configOptions())
 	if err != nil {
 		return "", err
 	}
@@ -83,7 +84,7 @@ func (a *app) ownSkills() ([]string, error) {
 	if _, err := os.Stat(filepath.Join(here, skillfile.Name)); err == nil && len(a.skillDirs) == 0 {
 		return []string{here}, nil
 	}
-	c, err := config.Load(a.configOptions())
+	c, err := hosts.Load(a.configOptions())
 	if err != nil {
 		return nil, err
 	}

@@ -8,9 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/internal/hosts"
+	"github.com/skillgate/skillgate/skill"
 )
 
 func catalogCommands(a *app) []*cobra.Command {
@@ -21,14 +23,14 @@ func catalogCommands(a *app) []*cobra.Command {
 
 // gatewayOptions applies the global flags. A nil logger discards.
 func (a *app) gatewayOptions(logger *slog.Logger) gateway.Options {
-	return gateway.Options{Dir: a.dir, ConfigFile: a.configFile, Host: a.host, SkillDirs: a.skillDirs, Off: a.noGateway, Logger: logger}
+	return gateway.Options{Config: a.configOptions(), Off: a.noGateway, Logger: logger}
 }
 
 // withGateway makes a command's run function of one that needs a gateway. The
 // gateway's servers are stopped when it returns, also after a signal.
 func (a *app) withGateway(run func(ctx context.Context, g *gateway.Gateway, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		g, err := gateway.Open(a.gatewayOptions(nil))
+		g, err := hosts.Open(a.gatewayOptions(nil))
 		if err != nil {
 			return err
 		}
@@ -68,7 +70,7 @@ func (a *app) noteGaps(g *gateway.Gateway) {
 		a.notef("skillgate: the catalog lacks the tools of %s; `skillgate status` says why", strings.Join(unlisted, ", "))
 	}
 	if n := g.Catalog().Rejected; n > 0 {
-		a.notef("skillgate: %s did not load; `skillgate status` says why", count(n, "skill file"))
+		a.notef("skillgate: %s did not load; `skillgate status` says why", plain.Count(n, "skill file"))
 	}
 }
 
@@ -80,10 +82,10 @@ func (a *app) noteHosts(g *gateway.Gateway) {
 }
 
 // describe words a problem as a compiler would, with its remedy below.
-func (p palette) describe(problem config.Problem) string {
-	severity := p.warn(problem.Severity)
-	if problem.Severity == config.Error {
-		severity = p.bad(problem.Severity)
+func (p palette) describe(problem skill.Problem) string {
+	severity := p.warn(string(problem.Severity))
+	if problem.Severity == skill.Error {
+		severity = p.bad(string(problem.Severity))
 	}
 	text := fmt.Sprintf("%s: %s: %s", printable(problem.Where()), severity, printable(problem.Message))
 	if problem.Remedy != "" {
@@ -95,7 +97,7 @@ func (p palette) describe(problem config.Problem) string {
 // completeNames completes a command's first argument from the cached catalog.
 func (a *app) completeNames(kind route.Kind) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		g, err := gateway.Open(a.gatewayOptions(nil))
+		g, err := hosts.Open(a.gatewayOptions(nil))
 		if err != nil || len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveDefault
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/hosts/hook"
 )
 
@@ -15,7 +15,7 @@ func hookCommand(a *app) *cobra.Command {
 		Use:       "hook HOST",
 		Short:     "Answer one of a host's hooks (setup installs these)",
 		Example:   `  echo '{"prompt":"/rust-expert review"}' | skillgate hook claude`,
-		ValidArgs: config.Hosts(),
+		ValidArgs: hosts.Names(),
 		Run: func(cmd *cobra.Command, args []string) {
 			name := a.host
 			if len(args) > 0 {

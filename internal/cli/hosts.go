@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 	"github.com/skillgate/skillgate/internal/hosts/setup"
 )
@@ -27,9 +28,9 @@ func setupCommand(a *app) *cobra.Command {
 		Short: "Put Skillgate into the coding agents that you use",
 		Long: "Move each host's MCP servers behind the gateway with their permissions, replace its skill index\n" +
 			"with the guide, and install the hooks. Setup shows its plan and asks first.\n\n" +
-			"Hosts: " + strings.Join(config.Hosts(), ", ") + ". With none named, all that are installed.",
+			"Hosts: " + strings.Join(hosts.Names(), ", ") + ". With none named, all that are installed.",
 		Example:   "  skillgate setup --dry-run\n  skillgate setup claude codex\n  skillgate setup --undo",
-		ValidArgs: config.Hosts(),
+		ValidArgs: hosts.Names(),
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if a.configFile != "" || len(a.skillDirs) > 0 {
 				return usagef("setup works on your own configuration and skills, so it takes no --config or --skills")
@@ -40,7 +41,7 @@ func setupCommand(a *app) *cobra.Command {
 			for _, name := range names {
 				h, ok := host.Named(strings.ToLower(name))
 				if !ok {
-					return usagef("unknown host %q: use one of %s", name, strings.Join(config.Hosts(), ", "))
+					return usagef("unknown host %q: use one of %s", name, strings.Join(hosts.Names(), ", "))
 				}
 				if !slices.ContainsFunc(o.hosts, func(other host.Host) bool { return other.Name == h.Name }) {
 					o.hosts = append(o.hosts, h)
@@ -67,7 +68,7 @@ func (a *app) planSetup(ctx context.Context, o setupOptions) (*setup.Plan, error
 	}
 	if len(o.hosts) == 0 {
 		if o.hosts = setup.Installed(); len(o.hosts) == 0 {
-			return nil, fmt.Errorf("found no coding agent; name one to set it up anyway: %s", strings.Join(config.Hosts(), ", "))
+			return nil, fmt.Errorf("found no coding agent; name one to set it up anyway: %s", strings.Join(hosts.Names(), ", "))
 		}
 	}
 	defer a.spin(func() string { return "Asking the hosts' servers for their tools" })()
@@ -147,7 +148,7 @@ func describeSaving(r setup.Report) string {
 	if s == (setup.Saving{}) {
 		return ""
 	}
-	moved := fmt.Sprintf("%s and %s go behind the gateway", count(s.Tools, "tool"), count(s.Skills, "skill"))
+	moved := fmt.Sprintf("%s and %s go behind the gateway", plain.Count(s.Tools, "tool"), plain.Count(s.Skills, "skill"))
 	text := fmt.Sprintf("Saves about %d tokens a request: %s.", s.Bytes/bytesPerToken, moved)
 	if s.Bytes < 0 {
 		text = fmt.Sprintf("Saves nothing at this size: %s, at a net cost of up to %d tokens a request.", moved, -s.Bytes/bytesPerToken)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/toolbox/install"
 	"github.com/skillgate/skillgate/skill"
 )
@@ -137,7 +138,7 @@ func (a *app) review(ctx context.Context, plan *install.Plan, yes bool, target s
 	// Asked aside, so that Ctrl-C at the question still deletes what was downloaded.
 	answer := make(chan error, 1)
 	go func() {
-		answer <- a.confirm(yes, fmt.Sprintf("Make %s in %s?", count(len(plan.Changes), "change"), target))
+		answer <- a.confirm(yes, fmt.Sprintf("Make %s in %s?", plain.Count(len(plan.Changes), "change"), target))
 	}()
 	select {
 	case <-ctx.Done():
@@ -150,7 +151,7 @@ func (a *app) review(ctx context.Context, plan *install.Plan, yes bool, target s
 	if err := plan.Apply(ctx); err != nil {
 		return err
 	}
-	a.notef("Made %s in %s, and recorded in %s.", count(len(plan.Changes), "change"), target, install.LockPath(target))
+	a.notef("Made %s in %s, and recorded in %s.", plain.Count(len(plan.Changes), "change"), target, install.LockPath(target))
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/toolbox/lint"
 	"github.com/skillgate/skillgate/skill"
 )
@@ -86,7 +87,7 @@ func (a *app) printLint(report lint.Report, github bool) {
 		}
 	}
 	a.printf("%s", out.String())
-	summary := fmt.Sprintf("%s: %s, %s", count(report.Skills, "skill"), count(errs, "error"), count(len(report.Problems)-errs, "warning"))
+	summary := fmt.Sprintf("%s: %s, %s", plain.Count(report.Skills, "skill"), plain.Count(errs, "error"), plain.Count(len(report.Problems)-errs, "warning"))
 	if fixable > 0 {
 		summary += fmt.Sprintf("; --fix repairs %d", fixable)
 	}

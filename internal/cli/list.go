@@ -10,6 +10,8 @@ import (
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/skill"
 )
 
 func listCommand(a *app) *cobra.Command {
@@ -37,9 +39,9 @@ func listCommand(a *app) *cobra.Command {
 }
 
 type listing struct {
-	Skills   []listedSkill    `json:"skills"`
-	Tools    []listedTool     `json:"tools"`
-	Problems []config.Problem `json:"problems"`
+	Skills   []listedSkill   `json:"skills"`
+	Tools    []listedTool    `json:"tools"`
+	Problems []skill.Problem `json:"problems"`
 }
 
 type listedSkill struct {
@@ -110,8 +112,8 @@ func (a *app) printCatalog(c *catalog.Catalog) {
 		}
 	}
 
-	a.printf("%s\n", count(c.Skills, "skill"))
+	a.printf("%s\n", plain.Count(c.Skills, "skill"))
 	a.printTable("  ", skills)
-	a.printf("\n%s\n", count(c.Tools, "tool"))
+	a.printf("\n%s\n", plain.Count(c.Tools, "tool"))
 	a.printTable("  ", tools)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/servers/oauth"
 )
 
@@ -93,12 +94,12 @@ func (a *app) serverNamed(name string) (config.Server, error) {
 	options := a.configOptions()
 	scopes := []string{options.Host}
 	if options.Host == "" {
-		scopes = append(scopes, config.Hosts()...)
+		scopes = append(scopes, hosts.Names()...)
 	}
 	var found config.Server
 	known := map[string]bool{}
 	for _, options.Host = range scopes {
-		c, err := config.Load(options)
+		c, err := hosts.Load(options)
 		if err != nil {
 			return found, err
 		}

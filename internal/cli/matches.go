@@ -7,11 +7,9 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/format/plain"
 )
 
 const (
@@ -56,7 +54,7 @@ func (a *app) answerEach(ctx context.Context, g *gateway.Gateway, query string, 
 
 // answerBatch gives a bad line an answer too, so that answers stay in step.
 func (a *app) answerBatch(answer func(request) report) (failure error) {
-	lines := bufio.NewScanner(transform.NewReader(a.stdin, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(plain.NewReader(a.stdin))
 	lines.Buffer(nil, maxRequestSize)
 	for number := 1; lines.Scan(); number++ {
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/platform/version"
 )
 
@@ -78,10 +78,10 @@ func rootCommand(a *app) *cobra.Command {
 	flags.StringVar(&a.configFile, "config", "", "use this configuration `file` alone")
 	flags.StringArrayVar(&a.skillDirs, "skills", nil, "take skills from this `folder` alone (repeatable)")
 	flags.StringVar(&a.dir, "dir", "", "take the project and its settings from this `folder`")
-	flags.Var(oneOf(&a.host, config.Hosts()...), "host", "add this host's scope")
+	flags.Var(oneOf(&a.host, hosts.Names()...), "host", "add this host's scope")
 	flags.BoolVar(&a.json, "json", false, "print JSON for programs")
 	flags.BoolVar(&a.noGateway, "no-gateway", false, "list every tool and skill, as if there were no gateway")
-	_ = root.RegisterFlagCompletionFunc("host", cobra.FixedCompletions(config.Hosts(), cobra.ShellCompDirectiveNoFileComp))
+	_ = root.RegisterFlagCompletionFunc("host", cobra.FixedCompletions(hosts.Names(), cobra.ShellCompDirectiveNoFileComp))
 
 	group := func(title string, commands ...[]*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})

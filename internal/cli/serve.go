@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/mcp/mcpserver"
 )
 
@@ -66,7 +66,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		}
 	}
 
-	g, err := gateway.Open(a.gatewayOptions(log))
+	g, err := hosts.Open(a.gatewayOptions(log))
 	if err != nil {
 		return err
 	}

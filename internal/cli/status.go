@@ -10,7 +10,9 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/hosts/setup"
+	"github.com/skillgate/skillgate/skill"
 )
 
 func statusCommand(a *app) *cobra.Command {
@@ -32,7 +34,7 @@ func statusCommand(a *app) *cobra.Command {
 			} else {
 				s.print(a)
 			}
-			if check && slices.ContainsFunc(s.Problems, func(p config.Problem) bool { return p.Severity == config.Error }) {
+			if check && slices.ContainsFunc(s.Problems, func(p skill.Problem) bool { return p.Severity == skill.Error }) {
 				return errReported
 			}
 			return nil
@@ -50,7 +52,7 @@ type status struct {
 	Hosts       []setup.Report        `json:"hosts"`
 	Context     gateway.ContextSize   `json:"context"`
 	ContextHost string                `json:"context_host,omitempty"` // set if Context is that of the host which saves most
-	Problems    []config.Problem      `json:"problems"`
+	Problems    []skill.Problem       `json:"problems"`
 }
 
 type serverStatus struct {
@@ -76,7 +78,7 @@ func (a *app) gatherStatus(ctx context.Context, g *gateway.Gateway, check bool) 
 
 	hosts, err := setup.Status(a.dir)
 	if s.Hosts = orEmpty(hosts); err != nil {
-		s.Problems = append(s.Problems, config.Problem{Path: config.StateDir(), Severity: config.Error, Message: err.Error()})
+		s.Problems = append(s.Problems, skill.Problem{Path: config.StateDir(), Severity: skill.Error, Message: err.Error()})
 	}
 	for _, report := range hosts {
 		if report.Registered && a.host == "" && a.configFile == "" {
@@ -90,8 +92,8 @@ func (a *app) gatherStatus(ctx context.Context, g *gateway.Gateway, check bool) 
 
 func (a *app) addHostScope(ctx context.Context, s *status, common *config.Config, host string, check bool) error {
 	options := a.gatewayOptions(nil)
-	options.Host = host
-	g, err := gateway.Open(options)
+	options.Config.Host = host
+	g, err := hosts.Open(options)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/format/plain"
 )
 
 func (s status) print(a *app) {
@@ -55,7 +56,7 @@ func (s status) serverRows(p palette) [][]string {
 	}
 	var rows [][]string
 	for _, server := range s.Servers {
-		health, offers, checked := p.good("ok"), count(server.Tools, "tool"), ""
+		health, offers, checked := p.good("ok"), plain.Count(server.Tools, "tool"), ""
 		if !server.Healthy {
 			health = p.bad("failed")
 		}
@@ -64,7 +65,7 @@ func (s status) serverRows(p palette) [][]string {
 			name += " (" + server.Host + ")"
 		}
 		if server.Skills > 0 {
-			offers += ", " + count(server.Skills, "skill")
+			offers += ", " + plain.Count(server.Skills, "skill")
 		}
 		if !server.Checked.IsZero() {
 			checked = "checked " + ago(server.Checked)
@@ -79,9 +80,9 @@ func ago(t time.Time) string {
 	case age < time.Minute:
 		return "just now"
 	case age < time.Hour:
-		return count(int(age.Minutes()), "minute") + " ago"
+		return plain.Count(int(age.Minutes()), "minute") + " ago"
 	default:
-		return count(int(age.Hours()), "hour") + " ago"
+		return plain.Count(int(age.Hours()), "hour") + " ago"
 	}
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -42,11 +41,3 @@ func (a *app) printTable(indent string, rows [][]string) {
 
 // cell makes someone else's text fit for one cell of a table.
 func cell(text string) string { return strings.Join(strings.Fields(printable(text)), " ") }
-
-// count returns "1 skill" or "2 skills".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,8 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 func isTerminal(stream any) bool {
@@ -34,9 +35,12 @@ func (a *app) width() int {
 
 // printJSON writes v to stdout on one line.
 func (a *app) printJSON(v any) error {
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
+	line, err := wire.Marshal(v)
+	if err != nil {
+		return err
+	}
+	_, err = a.stdout.Write(append(line, '\n'))
+	return err
 }
 
 // printf writes data to stdout.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/toolbox/author"
 	"github.com/skillgate/skillgate/internal/toolbox/lint"
 	"github.com/skillgate/skillgate/skill"
@@ -79,7 +80,7 @@ func (a *app) printTests(report author.Report) error {
 	}
 	summary := fmt.Sprintf("%d passed, %d failed", report.Passed, len(problems))
 	if len(report.Untested) > 0 {
-		summary += fmt.Sprintf("; %s without tests", count(len(report.Untested), "skill"))
+		summary += fmt.Sprintf("; %s without tests", plain.Count(len(report.Untested), "skill"))
 	}
 	a.notef("%s", summary)
 	return nil

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/platform/stamp"
+	"github.com/skillgate/skillgate/internal/platform/store"
+	"github.com/skillgate/skillgate/skill"
 )
 
 // Options choose which configuration applies. The zero value is what a user
@@ -20,26 +22,40 @@ type Options struct {
 	Dir       string   // the working folder
 	File      string   // read this file alone
 	Host      string   // add this host's scope
+	Hosts     []Host   // every host that there is
+	User      string   // add this token holder's scope
 	SkillDirs []string // these folders alone hold skills
 	// ExtraSkillDirs come before all other folders, unless they lie in one.
 	ExtraSkillDirs []string
 }
+
+const (
+	defaultGuideBytes     = 9000
+	defaultMaxResultBytes = 40_000
+)
 
 // A Config is every scope that applies, merged and with variables expanded.
 type Config struct {
 	Dir        string   // the working folder, absolute
 	Project    string   // the repository's root, or else Dir
 	Host       string   // whose scope was added
+	User       string   // whose scope was added
 	OtherHosts []string // those whose scopes were passed over
 	Files      []string // where configuration was looked for
-	Trust      Trust
-	Problems   []Problem
+	// Stamps are of every file that shaped the configuration, or would if it were
+	// there. A gateway loads the configuration again when one no longer holds.
+	Stamps   []stamp.Stamp
+	Trust    Trust
+	Problems []skill.Problem
 
 	Servers        map[string]Server
 	SkillRoots     []Root // in order of precedence
 	BuiltinSkills  bool
 	DisabledSkills []string
 	AlwaysOn       []string
+	Triggers       map[string][]string // more phrases for a skill or tool, by its name
+	GuideBytes     int                 // the room for names in the guide
+	MaxResultBytes int                 // of text that a model gets whole; 0 is no limit
 	Permissions    policy.Rules
 	// NativeOnly names tools that capability_call refuses, so that they run
 	// only under their own names, where the host's own rules see them.
@@ -49,6 +65,7 @@ type Config struct {
 	TrustHints bool
 	Agent      Agent
 
+	hosts       []string
 	skillPaths  []string
 	withholdEnv []string
 }
@@ -66,40 +83,22 @@ type Agent struct {
 	AllowPrivate bool
 }
 
-// A Problem is something wrong that did not stop the rest from loading.
-type Problem struct {
-	Path     string `json:"path"`
-	Line     int    `json:"line,omitempty"`
-	Severity string `json:"severity"` // Error or Warning
-	Message  string `json:"message"`
-	Remedy   string `json:"remedy,omitempty"`
-}
-
-// The severities of a [Problem].
-const (
-	Error   = "error"   // the thing did not load
-	Warning = "warning" // it loaded, perhaps not as was meant
-)
-
-// Where returns the problem's place as path:line.
-func (p Problem) Where() string {
-	if p.Line == 0 {
-		return p.Path
-	}
-	return fmt.Sprintf("%s:%d", p.Path, p.Line)
-}
-
 // Load reads the configuration. A bad server is a problem and the rest load.
 // A file that cannot be read is an error, since it may hold deny rules.
 func Load(o Options) (*Config, error) {
-	if o.Host != "" && !slices.Contains(Hosts(), o.Host) {
-		return nil, fmt.Errorf("unknown host %q: use one of %s", o.Host, strings.Join(Hosts(), ", "))
+	hosts := hostNames(o.Hosts)
+	if o.Host != "" && !slices.Contains(hosts, o.Host) {
+		return nil, fmt.Errorf("unknown host %q: use one of %s", o.Host, strings.Join(hosts, ", "))
 	}
 	dir, err := filepath.Abs(o.Dir)
 	if err != nil {
 		return nil, err
 	}
-	c := &Config{Dir: dir, Host: o.Host, Servers: map[string]Server{}, Agent: Agent{Models: map[string]string{}}}
+	c := &Config{
+		Dir: dir, Host: o.Host, User: o.User, hosts: hosts,
+		Servers: map[string]Server{}, Agent: Agent{Models: map[string]string{}},
+		GuideBytes: defaultGuideBytes, MaxResultBytes: defaultMaxResultBytes,
+	}
 
 	projectDirs := ProjectDirs(dir)
 	// A home folder kept in git is not one project.
@@ -127,7 +126,8 @@ func Load(o Options) (*Config, error) {
 
 func (c *Config) readFile(path string) error {
 	c.Files = append(c.Files, path)
-	data, err := readLimited(path)
+	c.Stamps = append(c.Stamps, stamp.Take(path))
+	data, err := store.ReadFile(path, maxFileSize)
 	if err != nil {
 		return err
 	}
@@ -145,14 +145,14 @@ func (c *Config) readProject() error {
 	case t.Changed:
 		// An edit must not lift what the trusted version forbade.
 		c.Permissions = c.Permissions.Merge(t.lastRules)
-		c.Problems = append(c.Problems, Problem{
-			Path: filepath.Join(t.Dir, ProjectFileName), Severity: Warning,
+		c.Problems = append(c.Problems, skill.Problem{
+			Path: filepath.Join(t.Dir, ProjectFileName), Severity: skill.Warning,
 			Message: "changed since it was trusted, so only its earlier deny and ask rules apply",
 			Remedy:  "review it with `skillgate trust`",
 		})
 	case t.File != "":
-		c.Problems = append(c.Problems, Problem{
-			Path: t.File, Severity: Warning,
+		c.Problems = append(c.Problems, skill.Problem{
+			Path: t.File, Severity: skill.Warning,
 			Message: "ignored, because this project is not trusted", Remedy: "review it with `skillgate trust`",
 		})
 	}
@@ -161,13 +161,3 @@ func (c *Config) readProject() error {
 
 // maxFileSize is far above a file of a thousand servers.
 const maxFileSize = 8 << 20
-
-func readLimited(path string) ([]byte, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return nil, err
-	case info.Size() > maxFileSize:
-		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", path, maxFileSize>>20)
-	}
-	return os.ReadFile(path)
-}

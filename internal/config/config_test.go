@@ -29,6 +29,7 @@ func project(t *testing.T, userFile string) string {
 
 func load(t *testing.T, o Options) *Config {
 	t.Helper()
+	o.Hosts = []Host{{Name: "claude", UserSkills: []string{filepath.Join(Home(), ".claude", "skills")}, SharedProjectSkills: []string{".claude/skills"}}, {Name: "codex"}, {Name: "gemini"}}
 	c, err := Load(o)
 	if err != nil {
 		t.Fatal(err)

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/skillgate/skillgate/internal/format/plain"
 )
 
 // A document is one configuration file being read. It is walked key by key,
@@ -37,7 +37,7 @@ func (e *lineError) Error() string { return fmt.Sprintf("%s:%d: %v", e.path, e.l
 func (e *lineError) Unwrap() error { return e.err }
 
 func parseDocument(path string, data []byte) (*document, hujson.Value, error) {
-	text := decodeText(data)
+	text := plain.Decode(data)
 	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte("{}")
 	}
@@ -48,11 +48,6 @@ func parseDocument(path string, data []byte) (*document, hujson.Value, error) {
 	}
 	root.Standardize()
 	return &document{path, text}, root, nil
-}
-
-func decodeText(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // replaces what it cannot decode
-	return text
 }
 
 // syntaxError rewords the parser's error without the literal that it quotes,

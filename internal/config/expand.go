@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/joho/godotenv"
+
+	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
 var errUnset = errors.New("is not set")
@@ -60,11 +63,11 @@ func (e *expander) inPlace(texts ...*string) {
 }
 
 func readEnvFile(path string) (map[string]string, error) {
-	data, err := readLimited(path)
+	data, err := store.ReadFile(path, maxFileSize)
 	if err != nil {
 		return nil, err
 	}
-	env, err := godotenv.UnmarshalBytes(decodeText(data))
+	env, err := godotenv.UnmarshalBytes(plain.Decode(data))
 	if err != nil {
 		// The parser's own error quotes the line, which may hold a secret.
 		return nil, fmt.Errorf("%s: not a file of NAME=value lines", path)

@@ -1,13 +1,12 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 // A Source says where a skill comes from.
@@ -25,53 +24,51 @@ const (
 type Root struct {
 	Path   string
 	Source Source
+	Plugin string // if set, its skills are named plugin:name
+	// PluginRoot is the plugin's own folder, where its skills find the files that they share.
+	PluginRoot string
 }
 
-// Hosts returns the names of the coding agents that Skillgate knows.
-func Hosts() []string {
-	return []string{"claude", "codex", "opencode", "gemini", "cursor", "vscode", "crush"}
+// A Host is what the configuration must know of a coding agent.
+type Host struct {
+	Name string
+	// UserSkills are the folders where it keeps the user's skills. Every host gets those of all.
+	UserSkills []string
+	// ProjectSkills are the folders that it reads in a project, and so must stay reachable from it.
+	ProjectSkills []string
+	// SharedProjectSkills are those in a project that every host gets.
+	SharedProjectSkills []string
 }
 
-// hostProjectFolders returns the project folders that a host reads beyond the
-// common ones. Where the guide replaces its index, they must stay reachable.
-func hostProjectFolders(host string) []string {
-	switch host {
-	case "codex":
-		return []string{".codex/skills"}
-	case "opencode":
-		return []string{".opencode/skills", ".opencode/skill"}
-	case "gemini":
-		return []string{".gemini/skills"}
-	case "cursor":
-		return []string{".cursor/skills", ".codex/skills"}
-	case "vscode":
-		return []string{".github/skills"}
-	case "crush":
-		return []string{".crush/skills", ".cursor/skills"}
+func hostNames(hosts []Host) []string {
+	names := make([]string, len(hosts))
+	for i, h := range hosts {
+		names[i] = h.Name
 	}
-	return nil
+	return names
 }
 
 // UserSkillDir is where the user's own skills go.
 func UserSkillDir() string { return filepath.Join(UserConfigDir(), "sage", "skills") }
 
-func userFolders() []string {
-	home, xdgConfig := Home(), UserConfigDir()
-	return []string{
-		UserSkillDir(),
-		filepath.Join(home, ".agents", "skills"),
-		filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "skills"),
-		filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "skills"),
-		filepath.Join(xdgConfig, "opencode", "skills"),
-		filepath.Join(xdgConfig, "opencode", "skill"),
-		filepath.Join(home, ".opencode", "skills"),
-		filepath.Join(home, ".opencode", "skill"),
-		filepath.Join(home, ".gemini", "skills"),
-		filepath.Join(home, ".cursor", "skills"),
-		filepath.Join(home, ".copilot", "skills"),
-		filepath.Join(xdgConfig, "agents", "skills"),
-		filepath.Join(xdgConfig, "crush", "skills"),
+func userFolders(hosts []Host) []string {
+	folders := []string{UserSkillDir(), filepath.Join(Home(), ".agents", "skills")}
+	for _, h := range hosts {
+		folders = append(folders, h.UserSkills...)
 	}
+	return folders
+}
+
+func projectFolders(o Options) []string {
+	folders := []string{".sage/skills", ".agents/skills"}
+	var own []string
+	for _, h := range o.Hosts {
+		folders = append(folders, h.SharedProjectSkills...)
+		if h.Name == o.Host {
+			own = h.ProjectSkills
+		}
+	}
+	return append(folders, own...)
 }
 
 func (c *Config) chooseRoots(o Options, projectDirs []string) error {
@@ -80,32 +77,32 @@ func (c *Config) chooseRoots(o Options, projectDirs []string) error {
 		return err
 	}
 	if len(roots) == 0 {
-		roots, c.BuiltinSkills = defaultRoots(projectDirs, o.Host, c.skillPaths), true
+		roots, c.BuiltinSkills = defaultRoots(o, projectDirs, c.skillPaths), true
 	}
 	extra, err := namedRoots(c.Dir, o.ExtraSkillDirs)
 	extra = slices.DeleteFunc(extra, func(e Root) bool {
-		return slices.ContainsFunc(roots, func(root Root) bool { return policy.Inside(root.Path, "", e.Path) })
+		return slices.ContainsFunc(roots, func(root Root) bool { return paths.Inside(root.Path, "", e.Path) })
 	})
 	c.SkillRoots = append(extra, roots...)
 	return err
 }
 
 // defaultRoots returns the project's roots and then the user's.
-func defaultRoots(projectDirs []string, host string, skillPaths []string) []Root {
-	user := userFolders()
-	folders := append([]string{".sage/skills", ".agents/skills", ".claude/skills"}, hostProjectFolders(host)...)
+func defaultRoots(o Options, projectDirs, skillPaths []string) []Root {
+	user := userFolders(o.Hosts)
+	folders := projectFolders(o)
 
 	var roots []Root
 	for _, dir := range projectDirs {
 		for _, folder := range folders {
 			// Working in the home folder does not make the user's skills a project's.
 			if path := filepath.Join(dir, folder); !slices.Contains(user, path) {
-				roots = append(roots, Root{path, Project})
+				roots = append(roots, Root{Path: path, Source: Project})
 			}
 		}
 	}
 	for _, path := range append(user, skillPaths...) {
-		roots = append(roots, Root{path, User})
+		roots = append(roots, Root{Path: path, Source: User})
 	}
 	return roots
 }
@@ -114,7 +111,7 @@ func defaultRoots(projectDirs []string, host string, skillPaths []string) []Root
 func namedRoots(base string, dirs []string) ([]Root, error) {
 	roots := make([]Root, len(dirs))
 	for i, dir := range dirs {
-		roots[i] = Root{absolute(base, dir), User}
+		roots[i] = Root{Path: absolute(base, dir), Source: User}
 		if _, err := os.Stat(roots[i].Path); err != nil {
 			return nil, fmt.Errorf("skills folder: %w", err)
 		}

@@ -10,6 +10,8 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/platform/paths"
+	"github.com/skillgate/skillgate/skill"
 )
 
 const (
@@ -57,6 +59,9 @@ func (r scopeReader) scope(v hujson.Value, at place) error {
 		"disabledSkills": list(&r.config.DisabledSkills),
 		"withholdEnv":    list(&r.config.withholdEnv),
 		"alwaysOn":       list(&r.config.AlwaysOn),
+		"triggers":       r.triggers,
+		"guideBytes":     number(&r.config.GuideBytes),
+		"maxResultBytes": number(&r.config.MaxResultBytes),
 		"permissions":    r.permissions,
 		"agent":          r.agent,
 		"hosts":          func(v hujson.Value) error { return r.hostScopes(v, at, &hosts) },
@@ -86,8 +91,8 @@ type scope struct {
 
 func (r scopeReader) hostScopes(v hujson.Value, at place, found *[]scope) error {
 	return r.members(v, func(host string, v hujson.Value) error {
-		if host = strings.ToLower(host); !slices.Contains(Hosts(), host) {
-			return fmt.Errorf("is not a host: use one of %s", strings.Join(Hosts(), ", "))
+		if host = strings.ToLower(host); !slices.Contains(r.config.hosts, host) {
+			return fmt.Errorf("is not a host: use one of %s", strings.Join(r.config.hosts, ", "))
 		}
 		if host == r.config.Host {
 			*found = append(*found, scope{v, at})
@@ -104,7 +109,7 @@ func (r scopeReader) projectScopes(v hujson.Value, at place, found *[]scope) err
 		if err != nil {
 			return err
 		}
-		if dir := absolute(at.files, path); policy.Inside(dir, "", r.config.Dir) {
+		if dir := absolute(at.files, path); paths.Inside(dir, "", r.config.Dir) {
 			*found = append(*found, scope{v, place{dir, at.servers, at.depth}})
 		}
 		return nil
@@ -141,6 +146,18 @@ func (r scopeReader) skillPaths(v hujson.Value, at place) error {
 		}
 	}
 	return nil
+}
+
+func (r scopeReader) triggers(v hujson.Value) error {
+	return r.members(v, func(name string, v hujson.Value) error {
+		if r.config.Triggers == nil {
+			r.config.Triggers = map[string][]string{}
+		}
+		phrases := r.config.Triggers[name]
+		err := list(&phrases)(v)
+		r.config.Triggers[name] = phrases
+		return err
+	})
 }
 
 func (r scopeReader) permissions(v hujson.Value) error {
@@ -218,5 +235,5 @@ func (r scopeReader) unknown(key string, v hujson.Value) error {
 }
 
 func (r scopeReader) warn(v hujson.Value, message, remedy string) {
-	r.config.Problems = append(r.config.Problems, Problem{r.path, r.line(v), Warning, message, remedy})
+	r.config.Problems = append(r.config.Problems, skill.Problem{Path: r.path, Line: r.line(v), Severity: skill.Warning, Message: message, Remedy: remedy})
 }

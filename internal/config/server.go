@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/skillgate/skillgate/skill"
 )
 
 // The transports of a [Server].
@@ -150,7 +152,7 @@ func (r scopeReader) servers(v hujson.Value, at place) error {
 			return nil
 		}
 
-		problem := Problem{Path: r.path, Line: s.Line, Severity: Error, Remedy: "correct the server's entry"}
+		problem := skill.Problem{Path: r.path, Line: s.Line, Severity: skill.Error, Remedy: "correct the server's entry"}
 		if placed, ok := errors.AsType[*lineError](err); ok {
 			problem.Line, err = placed.line, placed.err
 		}

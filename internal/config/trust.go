@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 
 	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
@@ -39,7 +41,7 @@ func TrustOf(dir string) (Trust, error) {
 	var t Trust
 	for _, t.Dir = range ProjectDirs(dir) {
 		path := filepath.Join(t.Dir, ProjectFileName)
-		content, err := readLimited(path)
+		content, err := store.ReadFile(path, maxFileSize)
 		if err == nil {
 			t.File, t.content = path, content
 			break
@@ -57,12 +59,12 @@ func TrustOf(dir string) (Trust, error) {
 }
 
 // key is the same by whichever link the project was entered.
-func (t Trust) key() string { return policy.Resolve("", t.Dir) }
+func (t Trust) key() string { return paths.Resolve("", t.Dir) }
 
 func (t Trust) digest() string { return fmt.Sprintf("sha256:%x", sha256.Sum256(t.content)) }
 
 // Text returns the project's configuration as it was read.
-func (t Trust) Text() string { return string(decodeText(t.content)) }
+func (t Trust) Text() string { return string(plain.Decode(t.content)) }
 
 // Grant trusts the project with the configuration that t was read with.
 func (t Trust) Grant(ctx context.Context) error {

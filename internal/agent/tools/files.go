@@ -15,7 +15,7 @@ import (
 
 	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 // maxFile is the size of the largest file that is read, searched or edited.
@@ -65,7 +65,7 @@ func (c call) reach(ctx context.Context, path string) (string, error) {
 	if err := c.authorize(ctx, skillgate.Use{Path: path}); err != nil {
 		return "", err
 	}
-	return policy.Resolve(c.box.Dir, path), nil
+	return paths.Resolve(c.box.Dir, path), nil
 }
 
 func readText(path string) (string, error) {
@@ -95,7 +95,7 @@ func read(ctx context.Context, c call) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !policy.Inside(c.box.Saved, c.box.Dir, path) {
+	if !paths.Inside(c.box.Saved, c.box.Dir, path) {
 		c.gate.Touch(path)
 	}
 	return page(text, max(c.Offset, 1), max(c.Column, 0), c.Limit), nil

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,7 +12,9 @@ import (
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/platform/parallel"
+	"github.com/skillgate/skillgate/internal/platform/stamp"
 	"github.com/skillgate/skillgate/internal/servers/upstream"
+	"github.com/skillgate/skillgate/skill"
 )
 
 // topicCount is more than the guide or an overview has room for.
@@ -26,7 +27,7 @@ type builder struct {
 	skills   []Entry
 	named    map[string]int // positions in skills
 	stamps   [][]byte
-	problems []config.Problem
+	problems []skill.Problem
 	rejected int
 }
 
@@ -57,9 +58,9 @@ func (s Sources) build(roots []config.Root, outdated *Catalog) blobs {
 			sections[indexSection] = route.Build(docs, s.Embedder)
 		}
 	})
-	sections[summarySection] = encode(b.summary(entries, docs))
+	sections[summarySection] = wire.Encode(b.summary(entries, docs))
 	sections[entrySection], sections[definitionSection] = encodeEntries(entries)
-	sections[stampSection], sections[problemSection] = pack(b.stamps), encode(b.problems)
+	sections[stampSection], sections[problemSection] = pack(b.stamps), wire.Encode(b.problems)
 	indexing.Wait()
 	return pack(sections)
 }
@@ -67,7 +68,7 @@ func (s Sources) build(roots []config.Root, outdated *Catalog) blobs {
 func (b *builder) readListings() {
 	for _, name := range slices.Sorted(maps.Keys(b.Config.Servers)) {
 		path := b.Listings.listing(name).Path
-		b.stamps = append(b.stamps, newStamp(path, currentFingerprint(path)))
+		b.stamps = append(b.stamps, stamp.Exact(path))
 
 		server := listedServer{name: name, Server: b.Config.Servers[name]}
 		server.Listing, server.listed = b.Listings.Get(name)
@@ -78,12 +79,12 @@ func (b *builder) readListings() {
 	}
 }
 
-func (s listedServer) problem(message string) config.Problem {
+func (s listedServer) problem(message string) skill.Problem {
 	if !strings.Contains(message, s.name) {
 		message = fmt.Sprintf("server %q: %s", s.name, message)
 	}
-	return config.Problem{
-		Path: s.File, Line: s.Line, Severity: config.Error, Message: message,
+	return skill.Problem{
+		Path: s.File, Line: s.Line, Severity: skill.Error, Message: message,
 		Remedy: "update the server, or report this to its authors",
 	}
 }
@@ -153,12 +154,7 @@ func encodeEntries(entries []Entry) (encoded, definitions blobs) {
 			header.Body, header.Description, header.Metadata = "", "", nil
 			e.Skill = &header
 		}
-		records[i], schemas[i] = encode(e), e.Definition
+		records[i], schemas[i] = wire.Encode(e), e.Definition
 	})
 	return pack(records), pack(schemas)
-}
-
-func encode(v any) []byte {
-	data, _ := json.Marshal(v) // plain data, which always encodes
-	return data
 }

@@ -135,8 +135,8 @@ func (c *Catalog) Unlisted() []string {
 }
 
 // Problems returns what was wrong with the skills and the tool lists.
-func (c *Catalog) Problems() []config.Problem {
-	var problems []config.Problem
+func (c *Catalog) Problems() []skill.Problem {
+	var problems []skill.Problem
 	_ = json.Unmarshal(c.problems, &problems)
 	return problems
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/platform/stamp"
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
@@ -77,7 +78,7 @@ func (s Sources) key(roots []config.Root) string {
 	digest := sha256.New()
 	encoder := json.NewEncoder(digest)
 	_ = encoder.Encode([]any{
-		currentFingerprint(program), roots, c.BuiltinSkills, c.DisabledSkills, c.AlwaysOn, c.Permissions, c.TrustHints,
+		stamp.Exact(program), roots, c.BuiltinSkills, c.DisabledSkills, c.AlwaysOn, c.Permissions, c.TrustHints,
 		s.Own, s.ModelID, s.Listings.unsavedChanges(),
 	})
 	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {

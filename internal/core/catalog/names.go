@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/skillgate/skillgate/internal/format/plain"
 )
 
 const (
@@ -48,20 +50,20 @@ const (
 )
 
 func wantedName(e Entry) (name string, strength int) {
-	plain := e.Server + separator + e.Tool
-	switch safe := safeName(plain); {
+	joined := e.Server + separator + e.Tool
+	switch safe := plain.SafeName(joined); {
 	case e.Server == "":
 		return e.Tool, own
-	case len(safe) > MaxToolName || strings.ContainsFunc(plain, func(r rune) bool { return r > unicode.MaxASCII }):
+	case len(safe) > MaxToolName || strings.ContainsFunc(joined, func(r rune) bool { return r > unicode.MaxASCII }):
 		return digestName(e), digested
-	case safe != plain:
+	case safe != joined:
 		return safe, respelt
 	}
-	return plain, asTyped
+	return joined, asTyped
 }
 
 func digestName(e Entry) string {
-	server, tool := safeName(e.Server), strings.Trim(safeName(e.Tool), "_")
+	server, tool := plain.SafeName(e.Server), strings.Trim(plain.SafeName(e.Tool), "_")
 	room := MaxToolName - len(separator) - len("_") - digestSize
 	server = server[:min(len(server), max(maxServerPart, room-len(tool)))]
 	if tool = tool[:min(len(tool), room-len(server))]; tool != "" {
@@ -69,15 +71,6 @@ func digestName(e Entry) string {
 	}
 	sum := sha256.Sum256([]byte(e.Server + "\x00" + e.Tool))
 	return fmt.Sprintf("%s%s%s%x", server, separator, tool, sum[:digestSize/2])
-}
-
-func safeName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-') {
-			return r
-		}
-		return '_'
-	}, name)
 }
 
 // ToolName returns the catalog name of a server's tool, if no other tool has a claim to it.
@@ -88,12 +81,12 @@ func ToolName(server, tool string) string {
 
 // ValidToolName reports whether a name can stand in the catalog as it is.
 func ValidToolName(name string) bool {
-	return name != "" && len(name) <= MaxToolName && safeName(name) == name
+	return name != "" && len(name) <= MaxToolName && plain.SafeName(name) == name
 }
 
 // MayOwn reports whether a catalog name could be that of one of the server's tools.
 func MayOwn(server, name string) bool {
-	if server = safeName(server); len(server) > maxServerPart {
+	if server = plain.SafeName(server); len(server) > maxServerPart {
 		return strings.HasPrefix(name, server[:maxServerPart])
 	}
 	return strings.HasPrefix(name, server+separator)

@@ -12,6 +12,7 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/platform/stamp"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -20,7 +21,7 @@ func (b *builder) addSkills(roots []config.Root) {
 	for _, root := range roots {
 		started := time.Now()
 		skills, problems := skill.Discover(root.Path, func(path string, info fs.FileInfo) {
-			b.stamps = append(b.stamps, editableStamp(path, info, started))
+			b.stamps = append(b.stamps, stamp.Of(path, info, started))
 		})
 		for _, s := range skills {
 			b.addSkill(Entry{Skill: s, Source: root.Source})
@@ -29,10 +30,8 @@ func (b *builder) addSkills(roots []config.Root) {
 			if p.Severity == skill.Error {
 				b.rejected++
 			}
-			b.problems = append(b.problems, config.Problem{
-				Path: p.Path, Line: p.Line, Severity: string(p.Severity), Message: p.Message, // which has the remedy
-			})
 		}
+		b.problems = append(b.problems, problems...)
 	}
 	for _, server := range b.servers {
 		b.addServerSkills(server)
@@ -98,7 +97,7 @@ func remoteSkill(server string, record json.RawMessage) (*skill.Skill, error) {
 	var file strings.Builder
 	file.WriteString("---\n")
 	for _, member := range wire.ParseObject(fields.Get("frontmatter")) {
-		fmt.Fprintf(&file, "%s: %s\n", strings.Join(strings.Fields(member.Key), "_"), encode(member.Value))
+		fmt.Fprintf(&file, "%s: %s\n", strings.Join(strings.Fields(member.Key), "_"), wire.Encode(member.Value))
 	}
 	file.WriteString("---\nThe instructions are on the server.\n")
 

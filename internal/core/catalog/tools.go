@@ -9,6 +9,7 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/platform/parallel"
 )
@@ -50,8 +51,8 @@ func (b *builder) tools() []Entry {
 func (e Entry) Use() policy.Use {
 	use := policy.Use{Tool: e.Name}
 	if e.Kind == route.Tool && e.Server != "" {
-		plain := e.Server + separator + e.Tool
-		use.Aliases = []string{plain, safeName(plain), "mcp__" + plain, "mcp__" + e.Server, e.Server + "/" + e.Tool}
+		joined := e.Server + separator + e.Tool
+		use.Aliases = []string{joined, plain.SafeName(joined), "mcp__" + joined, "mcp__" + e.Server, e.Server + "/" + e.Tool}
 	}
 	return use
 }

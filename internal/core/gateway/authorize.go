@@ -11,6 +11,7 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
@@ -79,7 +80,7 @@ func (g *Gateway) BuiltinDefault(use policy.Use, readable []string) policy.Verdi
 	if !slices.Contains([]string{"Read", "Grep", "Glob"}, use.Tool) {
 		return policy.Ask
 	}
-	holds := func(folder string) bool { return folder != "" && policy.Inside(folder, use.Dir, use.Path) }
+	holds := func(folder string) bool { return folder != "" && paths.Inside(folder, use.Dir, use.Path) }
 	if holds(g.config.Project) || slices.ContainsFunc(readable, holds) {
 		return policy.Allow
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
@@ -22,7 +23,7 @@ func TestClipKeepsItsBudget(t *testing.T) {
 		text, budget := costlyText.Draw(t, "text"), rapid.IntRange(0, 300).Draw(t, "budget")
 		clipped := clip(text, budget)
 		encoded, _ := json.Marshal(clipped)
-		if len(encoded)-2 > budget || !utf8.ValidString(clipped) || !strings.HasPrefix(oneLine(text), strings.TrimSuffix(clipped, "…")) {
+		if len(encoded)-2 > budget || !utf8.ValidString(clipped) || !strings.HasPrefix(plain.OneLine(text), strings.TrimSuffix(clipped, "…")) {
 			t.Fatalf("clipped to %s", encoded)
 		}
 	})

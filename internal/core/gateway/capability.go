@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
@@ -158,7 +159,7 @@ func (r *Run) showSkill(ctx context.Context, call Call, caller Caller) (json.Raw
 	}
 	text := active.Text + "\n" + active.Notice()
 	if active.Model != "" {
-		text += fmt.Sprintf("\nIts author suggests the model %s.", oneLine(active.Model))
+		text += fmt.Sprintf("\nIts author suggests the model %s.", plain.OneLine(active.Model))
 	}
 	return TextResult(strings.TrimSpace(text)), nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 // The size of $FILE_CONTEXT.
@@ -65,7 +66,7 @@ func (r *Run) fileContext() string {
 		seen = append(seen, path)
 
 		verdict := r.g.config.Permissions.Decide(policy.Use{Tool: "Read", Path: path, Dir: dir})
-		readable := verdict == policy.Allow || verdict == "" && (given || policy.Inside(r.g.config.Project, dir, path))
+		readable := verdict == policy.Allow || verdict == "" && (given || paths.Inside(r.g.config.Project, dir, path))
 		if room := maxContextBytes - out.Len(); exists && readable && room > 0 {
 			fmt.Fprintf(&out, "<file path=%q>\n%s\n</file>\n", name, textStart(path, room))
 		} else {

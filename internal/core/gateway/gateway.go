@@ -19,22 +19,21 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/servers/upstream"
+	"github.com/skillgate/skillgate/skill"
 )
 
 // SwitchVariable turns the gateway off when it is 0.
 const SwitchVariable = "SELESAI_CAPABILITY_GATEWAY"
 
-// Options say how to open a [Gateway]. The zero value is what a user gets in
-// the working folder.
+// Options say how to open a [Gateway].
 type Options struct {
-	Dir            string
-	ConfigFile     string
-	Host           string
-	SkillDirs      []string
-	ExtraSkillDirs []string // searched before the others
-	Off            bool     // list every tool and skill, as if there were no gateway
-	Offline        bool     // never start a server
-	Logger         *slog.Logger
+	Config config.Options
+	// Load reads the configuration, now and whenever it has changed. It is [config.Load] if nil.
+	Load    func(config.Options) (*config.Config, error)
+	Host    Host
+	Off     bool // list every tool and skill, as if there were no gateway
+	Offline bool // never start a server
+	Logger  *slog.Logger
 }
 
 // A Gateway is safe for concurrent use.
@@ -54,7 +53,7 @@ type Gateway struct {
 	changed  chan struct{} // wakes Watch
 	loading  sync.Mutex    // guards sources
 	sources  catalog.Sources
-	problems []config.Problem // found at Open
+	problems []skill.Problem // found at Open
 
 	host        atomic.Pointer[upstream.Caller]
 	servers     map[string]*server
@@ -77,7 +76,10 @@ type snapshot struct {
 
 // Open reads the configuration. It starts no server.
 func Open(o Options) (*Gateway, error) {
-	c, err := config.Load(config.Options{Dir: o.Dir, File: o.ConfigFile, Host: o.Host, SkillDirs: o.SkillDirs, ExtraSkillDirs: o.ExtraSkillDirs})
+	if o.Load == nil {
+		o.Load = config.Load
+	}
+	c, err := o.Load(o.Config)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +124,7 @@ func (g *Gateway) Config() *config.Config { return g.config }
 func (g *Gateway) Off() bool { return g.off }
 
 // Problems returns all that is known to be wrong.
-func (g *Gateway) Problems() []config.Problem {
+func (g *Gateway) Problems() []skill.Problem {
 	return slices.Concat(g.problems, g.serverProblems(), g.Catalog().Problems())
 }
 

@@ -37,7 +37,7 @@ func openWith(t *testing.T, settings object, files map[string]string) *Gateway {
 
 func reopen(t *testing.T) *Gateway {
 	t.Helper()
-	g, err := Open(Options{Dir: filepath.Join(config.Home(), "project")})
+	g, err := Open(Options{Config: config.Options{Dir: filepath.Join(config.Home(), "project")}})
 	if err != nil {
 		t.Fatal(err)
 	}

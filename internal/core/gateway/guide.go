@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/format/plain"
 )
 
 // Some hosts show only the first 250 characters, so the rule comes first and
@@ -71,7 +72,7 @@ func fullIndex(c *catalog.Catalog) string {
 }
 
 func indexLine(e catalog.Entry) string {
-	return "\n- " + oneLine(e.Name+": "+e.Description+" "+e.Skill.WhenToUse)
+	return "\n- " + plain.OneLine(e.Name+": "+e.Description+" "+e.Skill.WhenToUse)
 }
 
 // ContextSize is the bytes that the catalog adds to every request.
@@ -130,7 +131,7 @@ func skillContents(c *catalog.Catalog, budget int) string {
 		if len(names) > budget {
 			break
 		} else if e.Skill.ModelInvocable {
-			names = append(names, oneLine(e.Name))
+			names = append(names, plain.OneLine(e.Name))
 		}
 	}
 	if line := "Skills: " + strings.Join(names, ", "); wireSize(line) <= budget {
@@ -145,7 +146,7 @@ func toolContents(c *catalog.Catalog, budget int) string {
 	slices.SortStableFunc(servers, func(a, b catalog.Server) int { return b.Tools - a.Tools })
 	var names []string
 	for _, server := range servers {
-		names = append(names, oneLine(server.Name))
+		names = append(names, plain.OneLine(server.Name))
 	}
 
 	line := "Tools"

@@ -3,6 +3,7 @@ package gateway
 import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/embedding"
+	"github.com/skillgate/skillgate/skill"
 )
 
 // openModel lets ranking use the embedding model, if a sound one is installed.
@@ -19,18 +20,18 @@ func (g *Gateway) openModel() {
 func (g *Gateway) ModelID() string { return g.sources.ModelID }
 
 // CheckModel reads the whole model, which takes too long for every start, and reports any damage.
-func (g *Gateway) CheckModel() []config.Problem {
+func (g *Gateway) CheckModel() []skill.Problem {
 	if model, ok := g.sources.Embedder.(*embedding.Model); ok {
 		if err := model.Verify(); err != nil {
-			return []config.Problem{modelProblem(err)}
+			return []skill.Problem{modelProblem(err)}
 		}
 	}
 	return nil
 }
 
-func modelProblem(err error) config.Problem {
-	return config.Problem{
-		Path: config.ModelDir(), Severity: config.Error, Message: "embedding model: " + err.Error(),
+func modelProblem(err error) skill.Problem {
+	return skill.Problem{
+		Path: config.ModelDir(), Severity: skill.Error, Message: "embedding model: " + err.Error(),
 		Remedy: "run `skillgate model pull` again, or `skillgate model remove`",
 	}
 }

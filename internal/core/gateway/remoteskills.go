@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/servers/upstream"
 	"github.com/skillgate/skillgate/skill"
@@ -26,7 +27,7 @@ func (g *Gateway) readRemoteSkill(ctx context.Context, e catalog.Entry) (*skill.
 	// The model has no folder to look in.
 	if files := upstream.SkillFiles(e.Remote); len(files) > 0 {
 		const budget = 2000
-		s.Body += fmt.Sprintf("\n\nThis skill's files, which %s reads: %s", SkillShow, oneLine(fitList(files, budget)))
+		s.Body += fmt.Sprintf("\n\nThis skill's files, which %s reads: %s", SkillShow, plain.OneLine(fitList(files, budget)))
 	}
 	return s, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
@@ -118,13 +119,13 @@ func nextStep(found []Match) string {
 // uniqueHit gives all that is needed to use an entry at once. It activates nothing.
 func (r *Run) uniqueHit(e catalog.Entry) string {
 	const descriptionBudget = 600
-	head := fmt.Sprintf("%s %s: %s\n", e.Kind, oneLine(e.Name), clip(e.Description, descriptionBudget))
+	head := fmt.Sprintf("%s %s: %s\n", e.Kind, plain.OneLine(e.Name), clip(e.Description, descriptionBudget))
 	if e.Kind == route.Skill {
 		if e.Server != "" {
 			head += fmt.Sprintf("From the server %s.\n", e.Server)
 		}
 		if e.Skill.ArgumentHint != "" {
-			head += fmt.Sprintf("Arguments: %s\n", oneLine(e.Skill.ArgumentHint))
+			head += fmt.Sprintf("Arguments: %s\n", plain.OneLine(e.Skill.ArgumentHint))
 		}
 		return head + "Next: load it with " + SkillShow + "."
 	}

@@ -7,11 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/platform/version"
 	"github.com/skillgate/skillgate/internal/servers/upstream"
+	"github.com/skillgate/skillgate/skill"
 )
 
 // A server is an upstream server and the latest attempt to list it.
@@ -102,8 +102,8 @@ func (g *Gateway) Health(name string) catalog.Health {
 }
 
 // serverProblems returns a problem for each server whose last start or listing failed.
-func (g *Gateway) serverProblems() []config.Problem {
-	var problems []config.Problem
+func (g *Gateway) serverProblems() []skill.Problem {
+	var problems []skill.Problem
 	for _, name := range g.ServerNames() {
 		failure, definition := g.Health(name).Error, g.config.Servers[name]
 		if failure == "" {
@@ -113,8 +113,8 @@ func (g *Gateway) serverProblems() []config.Problem {
 		if definition.URL != "" {
 			remedy = "check its url and headers, or log in; then `skillgate status --check` tries again"
 		}
-		problems = append(problems, config.Problem{
-			Path: definition.File, Line: definition.Line, Severity: config.Error, Message: failure, Remedy: remedy,
+		problems = append(problems, skill.Problem{
+			Path: definition.File, Line: definition.Line, Severity: skill.Error, Message: failure, Remedy: remedy,
 		})
 	}
 	return problems

@@ -11,6 +11,7 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -40,7 +41,7 @@ func (s ActiveSkill) Notice() string {
 	if len(rules) == 0 {
 		return ""
 	}
-	return oneLine(fmt.Sprintf("While you follow %s, %s.", s.Name, strings.Join(rules, "; and ")))
+	return plain.OneLine(fmt.Sprintf("While you follow %s, %s.", s.Name, strings.Join(rules, "; and ")))
 }
 
 // Who asks for a skill.

@@ -3,12 +3,9 @@ package gateway
 import (
 	"strings"
 	"unicode"
-)
 
-// oneLine keeps someone else's text from adding lines to ours.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-}
+	"github.com/skillgate/skillgate/internal/format/plain"
+)
 
 // wireSize returns the bytes that text takes inside a JSON string, however
 // eagerly it is escaped. Budgets are counted in these.
@@ -36,7 +33,7 @@ func clip(text string, budget int) string {
 	if len(text) > 16*budget {
 		text = strings.ToValidUTF8(text[:max(0, 16*budget)], "")
 	}
-	if text = oneLine(text); wireSize(text) <= budget {
+	if text = plain.OneLine(text); wireSize(text) <= budget {
 		return text
 	}
 	size := len(ellipsis)

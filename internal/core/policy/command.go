@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 // exactPrefix opens a spec that is one whole line, with no wildcards.
@@ -75,7 +77,7 @@ func (ps patterns) coverLine(specs []string, u Use) bool {
 		if l.moves && !filepath.IsAbs(file.Path) {
 			file.Path = ""
 		}
-		readsProject := file.Tool == "Read" && file.Path != "" && Inside(".", file.Dir, file.Path)
+		readsProject := file.Tool == "Read" && file.Path != "" && paths.Inside(".", file.Dir, file.Path)
 		if !readsProject && !ps.cover(file) {
 			return false
 		}

@@ -9,47 +9,9 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
-
-// maxLinks ends a loop of symbolic links, later than any system does.
-const maxLinks = 255
-
-// Resolve returns the absolute path that opening name from dir would reach, with
-// every symbolic link followed. Neither the file nor a link's target need exist.
-func Resolve(dir, name string) string {
-	if !filepath.IsAbs(name) {
-		name = dir + "/" + name
-	}
-	links := 0
-	var walk func(at, name string) string
-	walk = func(at, name string) string {
-		if volume := filepath.VolumeName(name); volume != "" || name != "" && os.IsPathSeparator(name[0]) {
-			at, name = volume+string(filepath.Separator), name[len(volume):]
-		}
-		for part := range strings.SplitSeq(filepath.ToSlash(name), "/") {
-			next := filepath.Join(at, part)
-			if target, err := os.Readlink(next); err == nil && links < maxLinks {
-				links++
-				next = walk(at, target)
-			}
-			at = next
-		}
-		return at
-	}
-	return walk("", name)
-}
-
-// Inside reports whether name, read from dir, is root or lies under it once links are followed.
-func Inside(root, dir, name string) bool {
-	_, ok := under(Resolve(dir, root), Resolve(dir, name))
-	return ok
-}
-
-// under returns name relative to root, with forward slashes.
-func under(root, name string) (string, bool) {
-	rel, err := filepath.Rel(root, name)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
-}
 
 // target returns the path that u works on, or "" if it is unknown.
 func target(u Use) string {
@@ -61,7 +23,7 @@ func target(u Use) string {
 
 // literalPath returns the spec that matches u's own path and what lies under it.
 func literalPath(u Use) string {
-	return escapeGlob(filepath.ToSlash(Resolve(u.Dir, target(u))))
+	return escapeGlob(filepath.ToSlash(paths.Resolve(u.Dir, target(u))))
 }
 
 func escapeGlob(name string) string {
@@ -108,17 +70,17 @@ func (s pathSpec) matches(rel string) bool {
 // reached returns where u's path may lead. Programs differ on whether they drop
 // "link/.." from a path before they open it.
 func reached(u Use) []string {
-	return []string{Resolve(u.Dir, target(u)), Resolve(u.Dir, filepath.Clean(target(u)))}
+	return []string{paths.Resolve(u.Dir, target(u)), paths.Resolve(u.Dir, filepath.Clean(target(u)))}
 }
 
 func coversPath(spec string, u Use) bool {
-	s := parsePathSpec(spec, Resolve(u.Dir, "."))
+	s := parsePathSpec(spec, paths.Resolve(u.Dir, "."))
 	// A link in the project may come from anyone, so it cannot widen a rule.
-	if _, inProject := under(Resolve(u.Dir, "."), s.base); !inProject {
-		s.base = Resolve(u.Dir, s.base)
+	if _, inProject := paths.Under(paths.Resolve(u.Dir, "."), s.base); !inProject {
+		s.base = paths.Resolve(u.Dir, s.base)
 	}
 	return target(u) != "" && !slices.ContainsFunc(reached(u), func(name string) bool {
-		rel, ok := under(s.base, name)
+		rel, ok := paths.Under(s.base, name)
 		return !ok || !s.matches(rel)
 	})
 }
@@ -135,11 +97,11 @@ func touchesPath(spec string, u Use) bool {
 	}
 	s := parsePathSpec(spec, u.Dir)
 	s.glob = strings.ToLower(s.glob)
-	bases := []string{s.base, Resolve(u.Dir, s.base)}
+	bases := []string{s.base, paths.Resolve(u.Dir, s.base)}
 	for _, name := range append(reached(u), written) {
 		name, outside := strings.ToLower(name), true
 		for _, base := range bases {
-			rel, ok := under(strings.ToLower(base), name)
+			rel, ok := paths.Under(strings.ToLower(base), name)
 			if ok && s.matches(rel) {
 				return true
 			}

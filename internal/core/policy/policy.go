@@ -10,6 +10,7 @@
 package policy
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,6 +30,27 @@ func (v Verdict) strictness() int {
 	return slices.Index([]Verdict{"", Allow, Ask, Deny}, v)
 }
 
+// Stricter returns the stricter of two verdicts.
+func Stricter(a, b Verdict) Verdict {
+	if b.strictness() > a.strictness() {
+		return b
+	}
+	return a
+}
+
+// A Ruling is a verdict and where it comes from.
+type Ruling struct {
+	Verdict Verdict `json:"verdict"`
+	// Rule is the rule as it was typed or, if a mode or a default decides, a few words on that.
+	Rule string `json:"rule,omitempty"`
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// ByDefault is set if no rule names the use, so that a skill's pre-approval may answer an Ask.
+	ByDefault bool `json:"by_default,omitempty"`
+	// EveryTime is set for an Ask that no earlier answer can settle.
+	EveryTime bool `json:"every_time,omitempty"`
+}
+
 // A Use is one call of a tool. A host's own tools go by the names Read, Grep,
 // Glob, Edit, Write, Bash, WebFetch and WebSearch.
 type Use struct {
@@ -38,6 +60,17 @@ type Use struct {
 	Path    string   // the file or folder that a file tool works on
 	URL     string   // the address that WebFetch gets
 	Dir     string   // the working folder, against which relative paths are read
+	Mode    string   // the host's permission mode, in its own word, if a hook reported it
+
+	// A server's tool has all of these. With Server alone, the use is of the
+	// server itself: to start it, or to read its resources and prompts.
+	Server     string
+	ServerTool string          // the tool's name on its server
+	Definition json.RawMessage // as the server lists it
+	Arguments  json.RawMessage // nil before a call, when the question is whether to offer the tool
+
+	// Skill is set, with the Tool "Skill", when the model loads one.
+	Skill string
 }
 
 // Rules are the user's permissions.

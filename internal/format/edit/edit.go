@@ -15,6 +15,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 const byteOrderMark = "\ufeff"
@@ -222,20 +224,11 @@ func (d *Doc) fail(path Path) {
 }
 
 func (d *Doc) marshal(value any) json.RawMessage {
-	data, err := Marshal(value)
+	data, err := wire.Marshal(value)
 	if err != nil {
 		d.err = fmt.Errorf("%s: %w", d.name, err)
 	}
 	return data
-}
-
-// Marshal writes JSON for people, who do not expect & as \u0026.
-func Marshal(value any) (json.RawMessage, error) {
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(value)
-	return bytes.TrimSpace(b.Bytes()), err
 }
 
 // Equal reports whether two JSON values, either of which may be nil, say the same.

@@ -10,6 +10,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 	"github.com/tailscale/hujson"
+
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // tomlSyntax edits the keys of TOML tables. Arrays are values to it, replaced whole.
@@ -24,7 +26,7 @@ func (tomlSyntax) parse(text string) (hujson.Value, error) {
 	} else if err != nil {
 		return hujson.Value{}, err
 	}
-	data, err := Marshal(settings)
+	data, err := wire.Marshal(settings)
 	if err != nil {
 		return hujson.Value{}, err
 	}

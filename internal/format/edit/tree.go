@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // An entry is a member of an object or an item of an array.
@@ -51,7 +53,7 @@ func (e entry) identity() string {
 
 // canonical is the same for entries that say the same.
 func (e entry) canonical() string {
-	sorted, _ := Marshal(decode(plain(e.value)))
+	sorted, _ := wire.Marshal(decode(plain(e.value)))
 	return e.key + "\x00" + string(sorted)
 }
 

@@ -11,8 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/skillgate/skillgate/internal/format/plain"
 )
 
 // MaxSize is the largest skill file, in bytes.
@@ -73,16 +72,10 @@ func Parse(data []byte) (*Document, *Error) {
 	return d, &Error{d.HeaderLine, "the frontmatter never closes; end it with a line of three dashes"}
 }
 
-// AppendUTF8 appends a file's text as UTF-8 without a byte order mark. What cannot be read becomes U+FFFD.
-func AppendUTF8(text, data []byte) []byte {
-	text, _, _ = transform.Append(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text, data)
-	return text
-}
-
 func decode(data []byte) string {
 	buffer := emptyBuffer(len(data))
 	defer buffers.Put(buffer)
-	text := string(AppendUTF8(buffer.AvailableBuffer(), data))
+	text := string(plain.AppendDecoded(buffer.AvailableBuffer(), data))
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 

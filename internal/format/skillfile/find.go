@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/platform/parallel"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 const (
@@ -104,7 +105,7 @@ func (f *folder) resolve() bool {
 	if target, err = filepath.Abs(target); err != nil {
 		return false
 	}
-	if rel, err := filepath.Rel(target, f.real); !f.isRoot && err == nil && filepath.IsLocal(rel) {
+	if _, loops := paths.Under(target, f.real); loops && !f.isRoot {
 		return false
 	}
 	f.real = target

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // maxValues bounds what aliases in a header may expand to.
@@ -199,9 +201,5 @@ func Scalar(text string) string {
 
 // Inline returns a string, or a list or map of strings, as a YAML value on one line.
 func Inline(v any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text) // JSON is YAML
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v) // strings always encode
-	return strings.TrimSuffix(text.String(), "\n")
+	return string(wire.Encode(v)) // JSON is YAML
 }

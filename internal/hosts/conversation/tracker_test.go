@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 	"github.com/skillgate/skillgate/internal/testenv"
@@ -23,7 +24,7 @@ type fixture struct {
 }
 
 func follow(t *testing.T) fixture {
-	g, err := gateway.Open(gateway.Options{Dir: testenv.Isolate(t)})
+	g, err := gateway.Open(gateway.Options{Config: config.Options{Dir: testenv.Isolate(t)}})
 	if err != nil {
 		t.Fatal(err)
 	}

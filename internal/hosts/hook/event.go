@@ -8,9 +8,7 @@ import (
 	"io"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/conversation"
 	"github.com/skillgate/skillgate/internal/hosts/host"
@@ -54,7 +52,7 @@ func (e event) root() conversation.ID { return conversation.Identify(e.host.Name
 
 func readEvent(h host.Host, input io.Reader) (event, error) {
 	var raw json.RawMessage
-	text := transform.NewReader(io.LimitReader(input, wire.MaxMessage), unicode.BOMOverride(transform.Nop)) // PowerShell pipes add a mark
+	text := plain.NewReader(io.LimitReader(input, wire.MaxMessage)) // PowerShell pipes add a mark
 	if err := json.NewDecoder(text).Decode(&raw); err != nil {
 		return event{}, fmt.Errorf("read the event: %w", err)
 	}

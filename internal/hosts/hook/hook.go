@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/hosts/conversation"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
@@ -90,10 +91,10 @@ func beginRun(ctx context.Context, e event, o gateway.Options) (r reply, err err
 	}
 	// Claude Code's working folder follows its shell, while the gateway stays where it was started.
 	if e.host.Name == host.Claude {
-		o.Dir = cmp.Or(o.Dir, os.Getenv("CLAUDE_PROJECT_DIR"))
+		o.Config.Dir = cmp.Or(o.Config.Dir, os.Getenv("CLAUDE_PROJECT_DIR"))
 	}
-	o.Dir, o.Host, o.Offline = cmp.Or(o.Dir, e.dir), e.host.Name, true
-	g, err := gateway.Open(o)
+	o.Config.Dir, o.Config.Host, o.Offline = cmp.Or(o.Config.Dir, e.dir), e.host.Name, true
+	g, err := hosts.Open(o)
 	if err != nil {
 		return reply{}, err
 	}

@@ -3,7 +3,7 @@ package hook
 import (
 	"encoding/json"
 
-	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
 
@@ -41,6 +41,6 @@ func (r reply) encode(e event) json.RawMessage {
 	case r.context != "":
 		answer["hookSpecificOutput"] = object{"hookEventName": e.host.PromptEvent, "additionalContext": r.context}
 	}
-	encoded, _ := edit.Marshal(answer) // it holds only text
+	encoded, _ := wire.Marshal(answer) // it holds only text
 	return encoded
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
 
@@ -47,7 +48,9 @@ func (c *claude) survey(p *planner) []*server {
 	c.readDefaults(p)
 
 	servers := c.readServers(p)
-	names := func(s *server) []string { return []string{"mcp__" + sanitize(s.name), "mcp__.", "mcp__(", "mcp__["} }
+	names := func(s *server) []string {
+		return []string{"mcp__" + plain.SafeName(s.name), "mcp__.", "mcp__(", "mcp__["}
+	}
 	for _, f := range c.layers {
 		keepMentioned(servers, "a hook in "+tilde(f.path), f.Get("hooks"), names)
 		c.checkGateway(p, f, servers)
@@ -135,7 +138,7 @@ func (c *claude) checkGateway(p *planner, f *file, servers []*server) {
 // readRules gathers the rules for a server from each scope in which it runs.
 // As in the gateway, the strictest rule of any scope decides.
 func (c *claude) readRules(p *planner, s *server) {
-	whole := "mcp__" + sanitize(s.name)
+	whole := "mcp__" + plain.SafeName(s.name)
 	add := func(project string, verdict policy.Verdict, globs []string) {
 		if s.project != "" && project != "" && !within(s.project, project) {
 			return

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
@@ -53,7 +54,7 @@ func (c *codex) survey(p *planner) []*server {
 	keepLayered(servers)
 
 	names := func(s *server) []string {
-		return []string{"mcp__" + s.name, "mcp__" + strings.ReplaceAll(sanitize(s.name), "-", "_"), `"server":"` + s.name + `"`, "mcp__.", "mcp__("}
+		return []string{"mcp__" + s.name, "mcp__" + strings.ReplaceAll(plain.SafeName(s.name), "-", "_"), `"server":"` + s.name + `"`, "mcp__.", "mcp__("}
 	}
 	for _, f := range slices.Concat(layers, []*file{c.hooks}, p.projectFiles(known, ".codex/hooks.json")) {
 		keepMentioned(servers, "a hook in "+tilde(f.path), f.Get("hooks"), names)
@@ -139,7 +140,7 @@ func (*codex) readRules(s *server, unguarded bool) {
 	}
 	for _, tool := range sortedKeys(tools) {
 		if own := tools[tool]["approval_mode"]; own != "auto" || mode != "" && mode != "auto" {
-			add(sanitize(tool), own)
+			add(plain.SafeName(tool), own)
 		}
 	}
 	add("*", mode)

@@ -32,7 +32,7 @@ type settings []setting
 func (all settings) MarshalJSON() ([]byte, error) {
 	var object wire.Object
 	for _, s := range all {
-		value, err := edit.Marshal(s.value)
+		value, err := wire.Marshal(s.value)
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
@@ -153,7 +154,7 @@ func sanitizeGlob(glob string) string {
 	if glob == "*" {
 		return glob
 	}
-	return sanitize(glob)
+	return plain.SafeName(glob)
 }
 
 // blanket returns what the user's rules say of any tool of the gateway, and a priority that overrides it.

@@ -13,6 +13,7 @@ import (
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
@@ -62,7 +63,7 @@ func (o *opencode) survey(p *planner) []*server {
 	}
 	for _, name := range []string{"agent", "agents", "mode", "modes"} {
 		keepUsedByAgents(servers, under(p.host.Path(name), p.projects(), ".opencode/"+name), func(s *server) []string {
-			return []string{sanitize(s.name) + "_", sanitize(s.name) + "*"}
+			return []string{plain.SafeName(s.name) + "_", plain.SafeName(s.name) + "*"}
 		})
 	}
 	return servers
@@ -122,7 +123,7 @@ func (o *opencode) scope(project string) []*file {
 }
 
 func (o *opencode) readRules(s *server) {
-	prefix := sanitize(s.name) + "_"
+	prefix := plain.SafeName(s.name) + "_"
 	singlesOut := func(r rule) bool { return len(singledOut(r, s)) > 0 }
 	var rs rules
 	for _, r := range permissions(o.scope(s.project)) {
@@ -156,7 +157,7 @@ func singledOut(r rule, s *server) []string {
 	if r.tools == "*" || isOpenCodePermission(r.tools) {
 		return nil
 	}
-	return after(strings.ReplaceAll(r.tools, "?", "*"), sanitize(s.name)+"_")
+	return after(strings.ReplaceAll(r.tools, "?", "*"), plain.SafeName(s.name)+"_")
 }
 
 // follow reads the project's rules for one of the user's servers, which would not have moved had setup seen them.
@@ -169,7 +170,7 @@ func (o *opencode) follow(p *planner, s *server) {
 			for _, tools := range singledOut(r, s) {
 				s.addRule(f.project, tools, "", r.verdict)
 				if s.rules[f.project].of(tools) == policy.Ask {
-					f.Add(edit.Path{"permission"}, settings{{p.host.ToolPrefix + sanitize(s.name) + "__" + tools, policy.Ask}})
+					f.Add(edit.Path{"permission"}, settings{{p.host.ToolPrefix + plain.SafeName(s.name) + "__" + tools, policy.Ask}})
 				}
 			}
 		}
@@ -184,11 +185,11 @@ func isOpenCodePermission(key string) bool {
 // veto keeps a server whose tools could not be told apart, or called, by their new names.
 func (*opencode) veto(s *server) {
 	const providerLimit = 64
-	if catalog.ToolName(s.name, "t") != sanitize(s.name)+"__t" {
+	if catalog.ToolName(s.name, "t") != plain.SafeName(s.name)+"__t" {
 		s.stay("its name is too long or unusual for OpenCode's rules to follow")
 	}
 	for _, tool := range s.tools() {
-		if name := catalog.ToolName(s.name, tool); len(host.ServerName+"_"+name) > providerLimit || name != sanitize(s.name+"__"+tool) {
+		if name := catalog.ToolName(s.name, tool); len(host.ServerName+"_"+name) > providerLimit || name != plain.SafeName(s.name+"__"+tool) {
 			s.stay("the name of its tool %s would be too long for a model", tool)
 		}
 	}
@@ -226,7 +227,7 @@ func (o *opencode) rewriteRules(p *planner, s *server) {
 	blanket := permissions(scope).of("")
 	for i, r := range slices.Backward(rs) {
 		if i < len(rs)-1 || r.tools != "*" || r.verdict != blanket {
-			permit(scope[len(scope)-1], p.host.ToolPrefix+sanitize(s.name)+"__"+r.tools, r.verdict)
+			permit(scope[len(scope)-1], p.host.ToolPrefix+plain.SafeName(s.name)+"__"+r.tools, r.verdict)
 		}
 	}
 }

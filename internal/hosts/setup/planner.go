@@ -9,6 +9,7 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/edit"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
 
@@ -70,7 +71,7 @@ func newPlanner(m *machine, h host.Host, earlier []write) *planner {
 func (p *planner) run(a adapter) ([]write, error) {
 	// Servers must not move into a configuration that the gateway cannot load.
 	if exists(config.UserFile()) {
-		if _, err := config.Load(config.Options{Dir: p.dir, File: config.UserFile(), Host: p.host.Name}); err != nil {
+		if _, err := hosts.Load(config.Options{Dir: p.dir, File: config.UserFile(), Host: p.host.Name}); err != nil {
 			return nil, err
 		}
 	}
@@ -204,10 +205,3 @@ func (p *planner) projectFiles(known []string, names ...string) []*file {
 
 // holdsHome reports whether dir is the home folder or above it, and so no one project.
 func holdsHome(dir string) bool { return within(dir, config.Home()) }
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
 
@@ -51,7 +52,7 @@ func newReport(h host.Host) Report {
 func (p *planner) reportServers(servers, behind []*server) {
 	r := &p.report
 	if len(behind) > 0 {
-		p.inEffect(fmt.Sprintf("%s moved behind the gateway; see `skillgate status --host %s`", plural(len(behind), "server"), p.host.Name))
+		p.inEffect(fmt.Sprintf("%s moved behind the gateway; see `skillgate status --host %s`", plain.Count(len(behind), "server"), p.host.Name))
 	}
 	for _, s := range servers {
 		label := s.name
@@ -95,7 +96,7 @@ func (p *planner) account(s *server) string {
 			saving.Bytes += s.probe.sizes[tool]
 		}
 	}
-	text := ": " + plural(len(s.tools()), "tool")
+	text := ": " + plain.Count(len(s.tools()), "tool")
 	if n := verdicts[policy.Deny]; n > 0 {
 		text += fmt.Sprintf(", %d still denied", n)
 	}

@@ -3,9 +3,9 @@ package setup
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/format/plain"
 )
 
 // A rule is a host's verdict on those of one server's tools that a glob
@@ -31,21 +31,11 @@ func (rs *rules) add(glob, prefix string, verdict policy.Verdict) {
 // of returns the verdict on a tool, or "" if no rule names it.
 func (rs rules) of(tool string) policy.Verdict {
 	for _, r := range rs {
-		if matches(r.tools, tool) || matches(r.tools, sanitize(tool)) {
+		if matches(r.tools, tool) || matches(r.tools, plain.SafeName(tool)) {
 			return r.verdict
 		}
 	}
 	return ""
-}
-
-// sanitize spells a name as hosts do for the model.
-func sanitize(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z' {
-			return r
-		}
-		return '_'
-	}, name)
 }
 
 func strictness(v policy.Verdict) int {
@@ -106,7 +96,7 @@ func (rs rules) toolByTool(tools []string) (exact rules, kept []string) {
 			continue
 		}
 		if kept = append(kept, tool); verdict != "" {
-			exact = append(exact, rule{sanitize(tool), verdict})
+			exact = append(exact, rule{plain.SafeName(tool), verdict})
 		}
 	}
 	return exact, kept

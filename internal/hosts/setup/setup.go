@@ -17,8 +17,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 // A Plan is a set of edits that have not been made yet.
@@ -155,6 +155,6 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func realPath(path string) string { return policy.Resolve("", path) }
+func realPath(path string) string { return paths.Resolve("", path) }
 
-func within(parent, dir string) bool { return policy.Inside(parent, "", dir) }
+func within(parent, dir string) bool { return paths.Inside(parent, "", dir) }

@@ -126,7 +126,7 @@ func (r *request) confirm(ctx context.Context, q gateway.Question) (gateway.Answ
 }
 
 func approvalForm(q gateway.Question, offerAlways bool) json.RawMessage {
-	arguments := string(encode(q.Arguments))
+	arguments := string(wire.Encode(q.Arguments))
 	if shown := fmt.Sprintf("%.*s", shownArguments, arguments); shown != arguments {
 		arguments = fmt.Sprintf("%s… (%d more bytes are not shown)", shown, len(arguments)-len(shown))
 	}
@@ -134,7 +134,7 @@ func approvalForm(q gateway.Question, offerAlways bool) json.RawMessage {
 	if offerAlways {
 		fields["always"] = object{"type": "boolean", "title": "Always allow " + q.Tool, "default": false}
 	}
-	return encode(object{
+	return wire.Encode(object{
 		"message":         fmt.Sprintf("Allow %s to run with these arguments?\n%s", q.Tool, arguments),
 		"requestedSchema": object{"type": "object", "properties": fields},
 	})

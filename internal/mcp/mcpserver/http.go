@@ -89,7 +89,7 @@ func (o HTTPOptions) capabilities() json.RawMessage {
 	if o.SingleUser {
 		declared["roots"] = object{"listChanged": true}
 	}
-	return encode(declared)
+	return wire.Encode(declared)
 }
 
 func (o HTTPOptions) sdkHandler(stateless bool) http.Handler {

@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/http"
 
@@ -37,7 +36,7 @@ func keptParams(request mcp.Request) json.RawMessage {
 // the wrapper decode as an elicitation, sampling or roots result alike.
 func keepResult(response *jsonrpc.Response) {
 	if response.Error == nil {
-		response.Result = encode(object{
+		response.Result = wire.Encode(object{
 			"_meta":   object{rawKey: string(response.Result)},
 			"content": object{"type": "text", "text": ""},
 		})
@@ -62,18 +61,6 @@ type (
 )
 
 type object = map[string]any
-
-// encode marshals a value that is known to be valid. Unlike [json.Marshal] it
-// leaves "<", ">" and "&" alone.
-func encode(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(err)
-	}
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
-}
 
 // refusal returns the line that answers a message which cannot be used.
 func refusal(id json.RawMessage, code int64, reason error) []byte {

@@ -171,7 +171,7 @@ func (x *exchange) proceed(ctx context.Context, r *request) (json.RawMessage, er
 		x.abandon()
 		return nil, err
 	}
-	return encode(object{"resultType": "input_required", "inputRequests": object{questionKey: asked}, "requestState": state}), nil
+	return wire.Encode(object{"resultType": "input_required", "inputRequests": object{questionKey: asked}, "requestState": state}), nil
 }
 
 func (x *exchange) abandon() {

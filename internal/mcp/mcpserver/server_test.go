@@ -13,6 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
@@ -21,7 +22,7 @@ import (
 var quiet = slog.New(slog.DiscardHandler)
 
 func openGateway(t testing.TB) *gateway.Gateway {
-	g, err := gateway.Open(gateway.Options{Dir: testenv.Isolate(t)})
+	g, err := gateway.Open(gateway.Options{Config: config.Options{Dir: testenv.Isolate(t)}})
 	if err != nil {
 		t.Fatal(err)
 	}

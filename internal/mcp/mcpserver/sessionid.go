@@ -24,7 +24,7 @@ func newSessionID(initialize json.RawMessage, token Token) string {
 	greeting := wire.Object{
 		{Key: "protocolVersion", Value: wire.Quote(wire.Text(said.Get("protocolVersion")))},
 		{Key: "capabilities", Value: wire.ParseObject(said.Get("capabilities")).JSON()},
-		{Key: "clientInfo", Value: encode(object{"name": wire.View(said.Get("clientInfo")).Get("name").Str})},
+		{Key: "clientInfo", Value: wire.Encode(object{"name": wire.View(said.Get("clientInfo")).Get("name").Str})},
 	}.JSON()
 	if len(greeting) > maxGreeting {
 		greeting = nil

@@ -11,10 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
@@ -68,10 +66,7 @@ func ensureToken(ctx context.Context, file string) error {
 
 // parseTokens reads lines of "TOKEN" or "NAME TOKEN". Its errors never quote one.
 func parseTokens(data []byte) ([]Token, error) {
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	if err != nil {
-		return nil, err
-	}
+	text := string(plain.Decode(data))
 	var tokens []Token
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		words := strings.Fields(line)

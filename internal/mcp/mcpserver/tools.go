@@ -64,7 +64,7 @@ func withTasks(result *mcp.InitializeResult) mcp.Result {
 	if result.ProtocolVersion != wire.Handshake {
 		return result
 	}
-	fields := wire.ParseObject(encode(result))
+	fields := wire.ParseObject(wire.Encode(result))
 	declared := wire.ParseObject(fields.Get("capabilities"))
 	declared.Set("tasks", json.RawMessage(`{"cancel":{},"requests":{"tools":{"call":{}}}}`))
 	fields.Set("capabilities", declared.JSON())

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // The reasons why an entry that exists is of no use.
@@ -82,16 +84,14 @@ func (e Entry) ReadJSON(v any) error {
 // WriteJSON replaces the entry with v, unless it holds that already: others
 // take a new modification time to mean new content.
 func (e Entry) WriteJSON(v any) (changed bool, err error) {
-	var payload bytes.Buffer
-	encoder := json.NewEncoder(&payload)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
+	payload, err := wire.Marshal(v)
+	if err != nil {
 		return false, err
 	}
-	if old, err := e.Read(); err == nil && bytes.Equal(old, payload.Bytes()) {
+	if old, err := e.Read(); err == nil && bytes.Equal(old, payload) {
 		return false, nil
 	}
-	return true, e.Write(payload.Bytes())
+	return true, e.Write(payload)
 }
 
 // Prune removes from a cache folder the entries last written more than maxAge

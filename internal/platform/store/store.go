@@ -56,3 +56,18 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	}
 	return func() { _ = lock.Unlock() }, nil
 }
+
+// ReadFile reads a file that a user or another program wrote. It refuses at once
+// what is past the limit or is no regular file, since a device or a pipe may never end.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s: not a regular file", path)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", path, limit>>20)
+	}
+	return os.ReadFile(path)
+}

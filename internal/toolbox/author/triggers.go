@@ -9,9 +9,10 @@ import (
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
-	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/platform/parallel"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -38,14 +39,14 @@ func Test(o gateway.Options, paths, names []string) (report Report, err error) {
 	var skills []*skill.Skill
 	for _, path := range paths {
 		root, found, problems := load(path)
-		o.ExtraSkillDirs, skills = append(o.ExtraSkillDirs, root), append(skills, found...)
+		o.Config.ExtraSkillDirs, skills = append(o.Config.ExtraSkillDirs, root), append(skills, found...)
 		for _, p := range problems {
 			if p.Severity == skill.Error {
 				report.Failures = append(report.Failures, Failure{Path: p.Path, Line: max(p.Line, 1), Rule: "load", Message: p.Message})
 			}
 		}
 	}
-	g, err := gateway.Open(o)
+	g, err := hosts.Open(o)
 	if err != nil {
 		return report, err
 	}
@@ -80,7 +81,7 @@ func (report *Report) run(g *gateway.Gateway, skills []*skill.Skill) {
 	namesByPath := sync.OnceValue(func() map[string]string {
 		names := map[string]string{}
 		for e := range c.All(route.Skill) {
-			names[policy.Resolve("", e.Skill.Path)] = e.Name
+			names[paths.Resolve("", e.Skill.Path)] = e.Name
 		}
 		return names
 	})
@@ -88,7 +89,7 @@ func (report *Report) run(g *gateway.Gateway, skills []*skill.Skill) {
 		if e, ok := c.Find(route.Skill, s.Name); ok && e.Skill.Path == s.Path {
 			return trial{g, s, e.Name}.runAll()
 		}
-		return trial{g, s, namesByPath()[policy.Resolve("", s.Path)]}.runAll() // renamed, reached by a link, or hidden
+		return trial{g, s, namesByPath()[paths.Resolve("", s.Path)]}.runAll() // renamed, reached by a link, or hidden
 	}) {
 		report.Passed += r.Passed
 		report.Failures, report.Untested = append(report.Failures, r.Failures...), append(report.Untested, r.Untested...)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/skillfile"
 	"github.com/skillgate/skillgate/internal/platform/store"
 	"github.com/skillgate/skillgate/skill"
@@ -71,11 +72,11 @@ func makeExecutable(path string) error {
 }
 
 func startAtHeader(data []byte) []byte {
-	return bytes.TrimLeft(skillfile.AppendUTF8(nil, data), " \t\r\n")
+	return bytes.TrimLeft(plain.Decode(data), " \t\r\n")
 }
 
 func deleteStrays(data []byte) []byte {
-	data = skillfile.AppendUTF8(nil, data)
+	data = plain.Decode(data)
 	for _, r := range strays {
 		data = bytes.ReplaceAll(data, []byte(string(r)), nil)
 	}

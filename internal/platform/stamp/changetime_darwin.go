@@ -1,4 +1,4 @@
-package catalog
+package stamp
 
 import (
 	"io/fs"
@@ -9,7 +9,7 @@ import (
 // changeTime moves even when a copy or an unpacking keeps the modification time.
 func changeTime(info fs.FileInfo) time.Time {
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-		return time.Unix(stat.Ctim.Unix())
+		return time.Unix(stat.Ctimespec.Unix())
 	}
 	return info.ModTime()
 }

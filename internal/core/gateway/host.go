@@ -1,0 +1,22 @@
+package gateway
+
+import (
+	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/policy"
+)
+
+// A Host is all that the core knows of the coding agent that it serves. The
+// zero value is a client of which nothing is known.
+type Host struct {
+	// Judge returns what the host's own rules say of a use, for its folder and its
+	// mode. The verdict is empty where the host has no say.
+	Judge func(policy.Use) policy.Ruling
+	// AsksByName is set if the host can ask its user about a tool only when the
+	// model calls it under its own name, and not through capability_call.
+	AsksByName bool
+	// ListsSkill reports whether the host, as it is configured now, shows the model
+	// a skill's name and loads that skill by itself. The guide leaves such a name out.
+	ListsSkill func(catalog.Entry) bool
+	// GuideLimit is how many bytes of a server's instructions reach the model; 0 is all.
+	GuideLimit int
+}
