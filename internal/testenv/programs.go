@@ -34,9 +34,13 @@ func Root() string {
 	return dir
 }
 
-// Binary returns the path of the built skillgate.
+// Binary returns the path of the built skillgate. SKILLGATE_TEST_BINARY names
+// another, such as an earlier release's, to see whether a test fails on it.
 func Binary(t testing.TB) string {
 	t.Helper()
+	if other := os.Getenv("SKILLGATE_TEST_BINARY"); other != "" {
+		return other
+	}
 	return Build(t, "cmd/skillgate")
 }
 

@@ -8,9 +8,10 @@ import (
 // A Host is all that the core knows of the coding agent that it serves. The
 // zero value is a client of which nothing is known.
 type Host struct {
-	// Judge returns what the host's own rules say of a use, for its folder and its
-	// mode. The verdict is empty where the host has no say.
-	Judge func(policy.Use) policy.Ruling
+	// Rules reads the host's own rules as they stand now, for a folder and a mode.
+	// The mode is "" if no hook has reported one. The function that it returns
+	// reads no file, and gives an empty verdict where the host has no say.
+	Rules func(dir, mode string) func(policy.Use) policy.Ruling
 	// AsksByName is set if the host can ask its user about a tool only when the
 	// model calls it under its own name, and not through capability_call.
 	AsksByName bool
