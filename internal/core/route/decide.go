@@ -53,6 +53,7 @@ func (ix *Index) Route(p Prompt) Decision {
 		d.Outcome = Activate
 	}
 	d.Matches = ix.matches(r, v.list, v.tier, p.Explain)
+	d.Matches[0].Clear = v.clear
 	return d
 }
 

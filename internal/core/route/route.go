@@ -64,7 +64,7 @@ type Outcome string
 const (
 	Activate  Outcome = "activate"  // one tool clearly matches
 	Recommend Outcome = "recommend" // one skill clearly matches
-	Hint      Outcome = "hint"      // up to three match, none clearly
+	Hint      Outcome = "hint"      // some are worth a line each, and none is clear
 	None      Outcome = "none"
 )
 
@@ -73,7 +73,14 @@ type Match struct {
 	Doc   int     // the position in the documents given to Build
 	Score float64 // from 0 to 1: the estimated chance that this is the one wanted
 	Tier  Tier
+	Clear bool     // it is to be activated or recommended, where the others are hints
 	Why   []Reason // only when asked for
+}
+
+// A Miss is a document that came near to being named.
+type Miss struct {
+	Match
+	Shortfall string // why it was not, in plain words
 }
 
 // A Reason is one piece of evidence. The amounts of a match add up to its log
@@ -103,27 +110,32 @@ type Query struct {
 	Kind    Kind
 	Limit   int // 0 means 5
 	Explain bool
-	Skip    func(doc int) bool // may be nil
+	Skip    func(doc int) bool // asked only of a document that would be returned; may be nil
 }
 
-// Results are the best matches, best first.
+// Results are the best matches, best first. There are none if nothing fits, and
+// more than the limit if the query names more.
 type Results struct {
 	Matches []Match
 	Unique  bool // the first is the one asked for, beyond reasonable doubt
+	Wording Wording
 }
 
 // A Prompt asks for a decision.
 type Prompt struct {
 	Text    string
-	Files   []string // given with the prompt; those that it names are found anyway
+	Files   []string  // given with the prompt; those that it names are found anyway
+	Earlier []Wording // of the conversation's prompts, oldest first; the last [MaxEarlier] count
 	Explain bool
-	Skip    func(doc int) bool // not to be matched, though still invocable; may be nil
+	Skip    func(doc int) bool // as in a [Query]; a skipped skill can still be invoked
 }
 
 // A Decision is the answer to a prompt. Invoked skills are never among its matches.
 type Decision struct {
 	Outcome Outcome
-	Matches []Match // one to activate or recommend, up to three as a hint
+	Matches []Match // at most five, of which only the first can be clear
+	Missed  []Miss  // the nearest of the rest, when an explanation is asked for
+	Wording Wording
 	Invoked []Invocation
 	Refused []Invocation // named by the user, but not user-invocable
 }
