@@ -13,7 +13,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/format/wire"
-	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
@@ -189,9 +189,8 @@ func (t *Tracker) Resolve(meta, arguments json.RawMessage) (run *gateway.Run, ow
 			id = ID(wire.Text(stamp))
 		}
 	}
-	if name := t.g.Config().Host; name == host.Gemini || name == "" {
-		_, arguments = wire.Take(arguments, "wait_for_previous") // Gemini CLI adds it to every schema
-	}
+	h, _ := hosts.Named(t.g.Config().Host)
+	arguments = h.OwnArguments(arguments)
 
 	t.update(func() (ended bool) {
 		th := t.current
@@ -211,12 +210,13 @@ func (t *Tracker) Resolve(meta, arguments json.RawMessage) (run *gateway.Run, ow
 
 // identifyCall returns the ids that a host sends with a call, if it sends any.
 func identifyCall(meta wire.Object) (id ID, turn string) {
-	codex := wire.ParseObject(meta.Get("x-codex-turn-metadata"))
-	if thread := cmp.Or(wire.Text(codex.Get("thread_id")), wire.Text(codex.Get("session_id"))); thread != "" {
-		return Identify(host.Codex, thread), wire.Text(codex.Get("turn_id"))
-	}
-	if chat := wire.Text(meta.Get("vscode.conversationId")); chat != "" {
-		return Identify(host.VSCode, chat), wire.Text(meta.Get("vscode.requestId"))
+	for _, h := range hosts.All() {
+		if h.IdentifyCall == nil {
+			continue
+		}
+		if conversation, turn := h.IdentifyCall(meta); conversation != "" {
+			return Identify(h.Name, conversation), turn
+		}
 	}
 	return "", ""
 }

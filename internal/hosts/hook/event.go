@@ -7,50 +7,40 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/hosts/conversation"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
 
-// A moment is the point in a run at which a host calls the hook.
-type moment int
-
-const (
-	other moment = iota
-	beforePrompt
-	beforeTool
-	afterRun
-)
-
-// An event is a hook's input, whichever host sent it.
+// An event is a hook's input, and the host that sent it.
 type event struct {
+	host.Event
 	host host.Host
-	when moment
-	dir  string
-
-	session string
-	agent   string // set inside a subagent
-	turn    string
-
-	prompt  string
-	command string // the slash command that the host has turned into prompt
-	files   []string
-	// unattended is set if the host was told to ask about nothing.
-	unattended bool
-	call       host.Call
 }
 
 // conversation returns the conversation that the event is in, or the subagent's part of it.
 func (e event) conversation() conversation.ID {
-	return conversation.Identify(e.host.Name, cmp.Or(e.agent, e.session))
+	return conversation.Identify(e.host.Name, cmp.Or(e.Agent, e.Session))
 }
 
 // root returns the conversation in which the user talks.
-func (e event) root() conversation.ID { return conversation.Identify(e.host.Name, e.session) }
+func (e event) root() conversation.ID { return conversation.Identify(e.host.Name, e.Session) }
 
-func readEvent(h host.Host, input io.Reader) (event, error) {
+// encode returns a reply as the event's host reads it.
+func (e event) encode(r host.Reply) json.RawMessage {
+	write := e.host.WriteReply
+	if write == nil {
+		write = host.CommonReply
+	}
+	encoded, _ := wire.Marshal(write(e.Event, r)) // it holds only text and parsed JSON
+	return encoded
+}
+
+func readEvent(named host.Host, input io.Reader) (event, error) {
 	var raw json.RawMessage
 	text := plain.NewReader(io.LimitReader(input, wire.MaxMessage)) // PowerShell pipes add a mark
 	if err := json.NewDecoder(text).Decode(&raw); err != nil {
@@ -60,72 +50,67 @@ func readEvent(h host.Host, input io.Reader) (event, error) {
 	if fields == nil {
 		return event{}, errors.New("the event is not a JSON object with fields")
 	}
-	get := func(keys ...string) (value string) {
-		for _, key := range keys {
-			value = cmp.Or(value, wire.Text(fields.Get(key)))
-		}
-		return value
-	}
 
-	e := event{
-		host:    sender(h, fields),
-		dir:     get("cwd"),
-		session: get("conversation_id", "session_id", "sessionId", "sessionID"),
-		agent:   get("agent_id"),
-		turn:    get("turn_id"),
-		prompt:  get("prompt"),
-		command: get("command"),
+	e := event{host: sender(named, fields)}
+	e.Event = host.Event{
+		Name:    host.Text(fields, "hook_event_name", "hookEventName"),
+		Dir:     host.Text(fields, "cwd"),
+		Mode:    host.Text(fields, "permission_mode"),
+		Session: host.Text(fields, "session_id", "sessionId", "sessionID"),
+		Agent:   host.Text(fields, "agent_id"),
+		Turn:    host.Text(fields, "turn_id"),
+		Prompt:  host.Text(fields, "prompt"),
+		Command: host.Text(fields, "command"),
+		Call:    host.Call{Tool: host.Text(fields, "tool_name"), Input: fields.Get("tool_input")},
 	}
-	e.when = momentOf(e.host, get("hook_event_name", "hookEventName"), fields)
-	// Codex says the same when it cannot ask, and then refuses.
-	e.unattended = e.host.Name == host.Claude && get("permission_mode") == "bypassPermissions"
-	if roots := wire.ParseArray(fields.Get("workspace_roots")); e.dir == "" && len(roots) > 0 {
-		e.dir = wire.Text(roots[0])
+	if e.Name == "" {
+		e.Name = guessName(e.host, fields)
 	}
-	for _, attachment := range wire.ParseArray(fields.Get("attachments")) {
-		if a := wire.ParseObject(attachment); wire.Text(a.Get("type")) == "file" {
-			e.files = append(e.files, cmp.Or(wire.Text(a.Get("file_path")), wire.Text(a.Get("filePath"))))
-		}
+	e.When = momentOf(e.host, e.Name)
+	if e.host.ReadEvent != nil {
+		e.host.ReadEvent(fields, &e.Event)
 	}
-	e.call = host.Call{Tool: get("tool_name"), Input: fields.Get("tool_input"), Dir: e.dir}
+	e.Call.Dir = e.Dir
 	return e, nil
 }
 
-// momentOf goes by an event's name or, since not every host sends one, by its fields.
-func momentOf(h host.Host, name string, fields wire.Object) moment {
+// guessName tells an event by its fields, since not every host sends a name.
+func guessName(h host.Host, fields wire.Object) string {
 	switch {
-	case h.PromptEvent == "":
-		return other
-	case name == h.PromptEvent:
-		return beforePrompt
-	case name == h.ToolEvent:
-		return beforeTool
-	case slices.Contains(h.EndEvents, name), slices.Contains([]string{"SessionEnd", "sessionEnd", "Interrupt"}, name):
-		return afterRun
-	case name != "":
-		return other
-	case hasAny(fields, "stop_hook_active", "stop_reason", "status"): // first, as Gemini CLI repeats the prompt here
-		return afterRun
-	case hasAny(fields, "tool_name"):
-		return beforeTool
-	case hasAny(fields, "prompt"):
-		return beforePrompt
+	// This comes first, as an end may repeat the prompt.
+	case host.Has(fields, "stop_hook_active", "stop_reason", "status"):
+		return "SessionEnd"
+	case host.Has(fields, "tool_name"):
+		return h.ToolEvent
+	case host.Has(fields, "prompt"):
+		return h.PromptEvent
 	}
-	return other
+	return ""
 }
 
-func hasAny(fields wire.Object, keys ...string) bool {
-	return slices.ContainsFunc(keys, func(key string) bool { return fields.Get(key) != nil })
-}
-
-// sender returns the host that an event is from. Cursor and VS Code also run Claude Code's hooks.
-func sender(named host.Host, fields wire.Object) host.Host {
+func momentOf(h host.Host, name string) host.Moment {
 	switch {
-	case named.Name != host.Claude:
-	case hasAny(fields, "cursor_version", "conversation_id"):
-		named, _ = host.Named(host.Cursor)
-	case hasAny(fields, "timestamp") && !hasAny(fields, "permission_mode"):
-		named, _ = host.Named(host.VSCode)
+	case name == "":
+		return 0
+	case name == h.PromptEvent:
+		return host.BeforePrompt
+	case name == h.ToolEvent:
+		return host.BeforeTool
+	case slices.Contains(h.EndEvents, name), strings.EqualFold(name, "SessionEnd"), name == "Interrupt":
+		return host.AfterRun
+	}
+	return 0
+}
+
+// sender returns the host that an event is from, which may be one that runs the named host's hooks.
+func sender(named host.Host, fields wire.Object) host.Host {
+	if !named.LendsHooks {
+		return named
+	}
+	for _, h := range hosts.All() {
+		if h.Sent != nil && h.Sent(fields) {
+			return h
+		}
 	}
 	return named
 }

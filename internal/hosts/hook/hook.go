@@ -12,10 +12,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/hosts/conversation"
 	"github.com/skillgate/skillgate/internal/hosts/host"
@@ -28,9 +28,9 @@ const patience = 5 * time.Second
 // Answer reads one event of the named host and returns the JSON to print. The
 // answer is valid even with an error, which says why it adds nothing.
 func Answer(ctx context.Context, hostName string, input io.Reader, o gateway.Options) (json.RawMessage, error) {
-	h, known := host.Named(hostName)
+	h, known := hosts.Named(hostName)
 	if !known {
-		return reply{}.encode(event{}), fmt.Errorf("unknown host %q", hostName)
+		return event{}.encode(host.Reply{}), fmt.Errorf("unknown host %q", hostName)
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -41,12 +41,12 @@ func Answer(ctx context.Context, hostName string, input io.Reader, o gateway.Opt
 	}
 	done := make(chan outcome, 1)
 	go func() {
-		e, r, err := event{host: h}, reply{}, error(nil)
+		e, r, err := event{host: h}, host.Reply{}, error(nil)
 		defer func() {
 			if cause := recover(); cause != nil {
 				err = fmt.Errorf("internal error: %v", cause)
 			}
-			done <- outcome{r.encode(e), err}
+			done <- outcome{e.encode(r), err}
 		}()
 		if e, err = readEvent(h, input); err == nil {
 			r, err = handle(ctx, e, o)
@@ -56,26 +56,26 @@ func Answer(ctx context.Context, hostName string, input io.Reader, o gateway.Opt
 	case out := <-done:
 		return out.answer, out.err
 	case <-ctx.Done():
-		return reply{}.encode(event{}), fmt.Errorf("gave up after %v", patience)
+		return event{}.encode(host.Reply{}), fmt.Errorf("gave up after %v", patience)
 	}
 }
 
-func handle(ctx context.Context, e event, o gateway.Options) (reply, error) {
-	switch e.when {
-	case beforePrompt:
+func handle(ctx context.Context, e event, o gateway.Options) (host.Reply, error) {
+	switch e.When {
+	case host.BeforePrompt:
 		return beginRun(ctx, e, o)
-	case beforeTool:
+	case host.BeforeTool:
 		return checkTool(e), nil
-	case afterRun:
-		return reply{}, save(e, conversation.Record{Said: e.conversation().Load().Said})
+	case host.AfterRun:
+		return host.Reply{}, save(e, conversation.Record{Said: e.conversation().Load().Said})
 	}
-	return reply{}, nil
+	return host.Reply{}, nil
 }
 
-func beginRun(ctx context.Context, e event, o gateway.Options) (r reply, err error) {
+func beginRun(ctx context.Context, e event, o gateway.Options) (r host.Reply, err error) {
 	last := e.conversation().Load()
-	record := conversation.Record{Running: true, Turn: e.turn}
-	if e.session != "" { // without an id, nothing shows that the last prompt was in this conversation
+	record := conversation.Record{Running: true, Turn: e.Turn}
+	if e.Session != "" { // without an id, nothing shows that the last prompt was in this conversation
 		record.Said = last.Said
 	}
 	if last.Running && !last.Run.Limits().Empty() {
@@ -84,38 +84,34 @@ func beginRun(ctx context.Context, e event, o gateway.Options) (r reply, err err
 	// The last run ends here, even if this prompt cannot be routed.
 	defer func() { err = errors.Join(err, save(e, record)) }()
 
-	if e.agent != "" {
+	if e.Agent != "" {
 		// The model wrote this prompt, so it invokes nothing. The user's restriction still holds.
 		record.Run.Skills = e.root().Load().Run.Skills
-		return reply{}, nil
+		return host.Reply{}, nil
 	}
-	// Claude Code's working folder follows its shell, while the gateway stays where it was started.
-	if e.host.Name == host.Claude {
-		o.Config.Dir = cmp.Or(o.Config.Dir, os.Getenv("CLAUDE_PROJECT_DIR"))
-	}
-	o.Config.Dir, o.Config.Host, o.Offline = cmp.Or(o.Config.Dir, e.dir), e.host.Name, true
+	o.Config.Dir, o.Config.Host, o.Offline = cmp.Or(o.Config.Dir, e.Project, e.Dir), e.host.Name, true
 	g, err := hosts.Open(o)
 	if err != nil {
-		return reply{}, err
+		return host.Reply{}, err
 	}
 	defer g.Close()
-	return reply{context: route(ctx, g, e, &record)}, nil
+	return host.Reply{Context: route(ctx, g, e, &record)}, nil
 }
 
 func save(e event, record conversation.Record) error {
-	if err := e.conversation().Save(record); err != nil || e.agent != "" {
+	if err := e.conversation().Save(record); err != nil || e.Agent != "" {
 		return err
 	}
 	return e.conversation().Announce()
 }
 
-func checkTool(e event) reply {
-	if e.host.Name == host.OpenCode && e.host.IsGatewayTool(e.call.Tool) {
+func checkTool(e event) host.Reply {
+	if e.host.AddsArguments && e.host.IsGatewayTool(e.Call.Tool) {
 		// Its subagents share one server, and its calls carry no id.
-		return reply{arguments: e.conversation().Stamp()}
+		return host.Reply{Added: e.conversation().Stamp()}
 	}
-	if err := e.host.Check(e.call, e.root().Load().Run.Limits()); err != nil {
-		return reply{deny: err.Error()}
+	if err := e.host.Check(e.Call, e.root().Load().Run.Limits()); err != nil {
+		return host.Reply{Verdict: policy.Deny, Reason: err.Error()}
 	}
-	return reply{}
+	return host.Reply{}
 }

@@ -5,12 +5,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/conversation"
@@ -30,9 +27,9 @@ func route(ctx context.Context, g *gateway.Gateway, e event, record *conversatio
 	run := g.NewRun()
 	defer run.End()
 	prompt, expanded := typed(e)
-	decision, _ := run.Prompt(ctx, prompt, e.files) // a skill that did not load is pointed to instead
+	decision, _ := run.Prompt(ctx, prompt, e.Files) // a skill that did not load is pointed to instead
 	state := run.State()
-	state.Unattended = e.unattended
+	state.Unattended = e.Mode == "bypassPermissions" && e.host.LendsHooks
 
 	m := message{host: e.host, said: &record.Said}
 	for _, invoked := range decision.Invoked {
@@ -44,7 +41,7 @@ func route(ctx context.Context, g *gateway.Gateway, e event, record *conversatio
 				Allowed: invoked.Skill.AllowedTools, Disallowed: invoked.Skill.Disallowed,
 			})
 		}
-		if expanded && invoked.Slash || expandsItself(e.host, g.Config().Dir, invoked) {
+		if expanded && invoked.Slash || e.host.ExpandsSkill != nil && e.host.ExpandsSkill(g.Config().Dir, invoked) {
 			m.remember(invoked.Name)
 		} else {
 			m.expand(state.Skills[i])
@@ -70,45 +67,19 @@ func route(ctx context.Context, g *gateway.Gateway, e event, record *conversatio
 // slash command that the host has expanded already.
 func typed(e event) (prompt string, expanded bool) {
 	// Hosts show the gateway's MCP prompts as commands, each under a name of its own making.
-	command := cmp.Or(e.command, e.prompt)
+	command := cmp.Or(e.Command, e.Prompt)
 	for _, prefix := range []string{"/mcp__" + host.ServerName + "__", "/mcp." + host.ServerName + ".", "/" + host.ServerName + ":"} {
 		if rest, ok := strings.CutPrefix(command, prefix); ok {
 			return "/" + rest, true
 		}
 	}
-	// Gemini CLI passes on only the prompt's text, and as a JSON string.
-	text := strings.TrimSpace(e.prompt)
-	if rest, ok := strings.CutPrefix(cmp.Or(wire.Text([]byte(text)), text), "<active_skill>\n<name>"); ok && e.command == "" {
+	// A host may pass on only the prompt's text, and as a JSON string.
+	text := strings.TrimSpace(e.Prompt)
+	if rest, ok := strings.CutPrefix(cmp.Or(wire.Text([]byte(text)), text), "<active_skill>\n<name>"); ok && e.Command == "" {
 		name, _, _ := strings.Cut(rest, "</name>")
 		return "/" + name, true
 	}
-	return command, e.command != ""
-}
-
-// expandsItself reports whether the host, working in dir, puts the invoked
-// skill in the context without our help. It may have the skill by another path
-// than the catalog, so its own folders decide.
-func expandsItself(h host.Host, dir string, invoked gateway.Invocation) bool {
-	var names []string
-	switch {
-	case h.Name == host.Claude && invoked.Slash:
-		names = []string{".claude"}
-	case h.Name == host.Codex && !invoked.Slash:
-		names = []string{".agents", ".codex"}
-	default:
-		return false
-	}
-	folders := []string{h.Path("skills")}
-	for _, parent := range append(config.ProjectDirs(dir), config.Home()) {
-		for _, name := range names {
-			folders = append(folders, filepath.Join(parent, name, "skills"))
-		}
-	}
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		_, err := os.Stat(filepath.Join(folder, invoked.Skill.Alias, "SKILL.md"))
-		// Codex alone looks in subfolders.
-		return err == nil || h.Name == host.Codex && strings.HasPrefix(invoked.Skill.Dir, folder+string(filepath.Separator))
-	})
+	return command, e.Command != ""
 }
 
 // A message is what the model is told with one prompt. It stays within the host's limit.

@@ -1,126 +1,106 @@
-// Package host describes the coding agents that Skillgate plugs into: where
-// they keep their files, what their hooks can do, and what their tools are called.
+// Package host defines the description of a coding agent that Skillgate plugs
+// into. Each agent's own folder fills one in, and setup, the hook and the MCP
+// front end work on it without knowing which agent it describes.
 package host
 
 import (
-	"cmp"
-	"os"
+	"encoding/json"
 	"path/filepath"
-	"slices"
 
 	"github.com/skillgate/skillgate/internal/config"
-)
-
-// The hosts' names.
-const (
-	Claude   = "claude"
-	Codex    = "codex"
-	OpenCode = "opencode"
-	Gemini   = "gemini"
-	Cursor   = "cursor"
-	VSCode   = "vscode"
-	Crush    = "crush"
+	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // ServerName is the gateway's name in a host's configuration.
 const ServerName = "skillgate"
 
-// A Host is one coding agent.
+// A Host is one coding agent. The zero value is a client of which nothing is
+// known, and any function in it may be nil.
 type Host struct {
-	Name  string
-	Title string
+	Name   string
+	Title  string
+	Folder string // where it keeps the user's settings
 
-	// ToolPrefix is what the host puts before the names of the gateway's tools, if that is known.
+	Skills
+	Protocol
+	Hooks
+
+	// Rules reads the host's own permission rules, as they are now for a folder.
+	Rules func(dir string) Rules
+	// Plugins adds the skills of the host's plugins to a configuration.
+	Plugins func(*config.Config)
+	// Setup edits the host's files. Package setup, which builds on this one, says what methods it has.
+	Setup any
+}
+
+// Rules are what a host's own files say at one moment, for one folder.
+type Rules interface {
+	// Judge returns what the host would do with a use, in the use's mode. The
+	// verdict is empty where the host has no say. It reads no file.
+	Judge(policy.Use) policy.Ruling
+	// Obstacle says why the rules for a server would not hold behind the
+	// gateway, as when one cannot be read. It is empty if they would.
+	Obstacle(server string) string
+}
+
+// Skills says where a host keeps skills, and what it does with them by itself.
+type Skills struct {
+	// UserSkills are its folders for the user's skills. Every host gets those of all.
+	UserSkills []string
+	// ProjectSkills are the folders that it reads in a project.
+	ProjectSkills []string
+	// SharedProjectSkills are those in a project that every host gets.
+	SharedProjectSkills []string
+
+	// ListsSkill reports whether the host, working in dir, shows the model a
+	// skill's name and loads that skill by itself.
+	ListsSkill func(dir string, skill catalog.Entry) bool
+	// ExpandsSkill reports whether the host, working in dir, puts a skill that
+	// the user invoked in the context by itself.
+	ExpandsSkill func(dir string, invoked gateway.Invocation) bool
+}
+
+// Protocol says how a host behaves as an MCP client.
+type Protocol struct {
+	// Client is how the name begins that it gives in the handshake, in lower case.
+	Client string
+	// ToolPrefix is what it puts before the names of the gateway's tools, if that is known.
 	ToolPrefix string
-	// Elicits is set if the gateway can put a question to the host's user.
+	// Elicits is set if the gateway can put a question to its user.
 	Elicits bool
-	// DefersTools is set if the host keeps MCP tools out of requests by itself.
+	// AsksByName is set if it can ask its user about a tool only when the model
+	// calls that tool under its own name.
+	AsksByName bool
+	// DefersTools is set if it keeps MCP tools out of requests by itself.
 	DefersTools bool
-
-	// The names of its hook events. A host may have none.
-	PromptEvent string
-	ToolEvent   string
-	EndEvents   []string
-	// ContextLimit is how many bytes the prompt hook may add to the model's context.
-	ContextLimit int
-	// EscapesContext is set if the host turns < and > in that text into entities.
-	EscapesContext bool
-}
-
-// ownLimit stands in where a host sets no limit: a longer skill is better loaded as a tool's result.
-const ownLimit = 32_000
-
-// All returns every host.
-func All() []Host {
-	return []Host{
-		{
-			Name: Claude, Title: "Claude Code", ToolPrefix: "mcp__" + ServerName + "__", Elicits: true, DefersTools: true,
-			PromptEvent: "UserPromptSubmit", ToolEvent: "PreToolUse", EndEvents: []string{"Stop", "StopFailure"},
-			ContextLimit: 10_000,
-		},
-		{
-			Name: Codex, Title: "Codex", ToolPrefix: "mcp__" + ServerName + "__", Elicits: true, DefersTools: true,
-			PromptEvent: "UserPromptSubmit", ToolEvent: "PreToolUse", EndEvents: []string{"Stop"},
-			ContextLimit: 10_000, // 2,500 tokens, which it reckons at four bytes each
-		},
-		{
-			// OpenCode has no command hooks. Our plugin sends these events.
-			Name: OpenCode, Title: "OpenCode", ToolPrefix: ServerName + "_",
-			PromptEvent: "chat.message", ToolEvent: "tool.execute.before", EndEvents: []string{"session.idle"},
-			ContextLimit: ownLimit,
-		},
-		{
-			Name: Gemini, Title: "Gemini CLI", ToolPrefix: "mcp_" + ServerName + "_",
-			PromptEvent: "BeforeAgent", ToolEvent: "BeforeTool", EndEvents: []string{"AfterAgent"},
-			ContextLimit: ownLimit, EscapesContext: true,
-		},
-		{
-			Name: Cursor, Title: "Cursor", Elicits: true,
-			PromptEvent: "beforeSubmitPrompt", ToolEvent: "preToolUse", EndEvents: []string{"stop"},
-		},
-		{
-			Name: VSCode, Title: "VS Code", Elicits: true,
-			PromptEvent: "UserPromptSubmit", ToolEvent: "PreToolUse", EndEvents: []string{"Stop"},
-		},
-		{Name: Crush, Title: "Crush", ToolPrefix: "mcp_" + ServerName + "_"},
-	}
-}
-
-// Named returns the host of this name.
-func Named(name string) (Host, bool) {
-	all := All()
-	if i := slices.IndexFunc(all, func(h Host) bool { return h.Name == name }); i >= 0 {
-		return all[i], true
-	}
-	return Host{}, false
-}
-
-// Events returns the events that Skillgate hooks.
-func (h Host) Events() []string {
-	if h.PromptEvent == "" {
-		return nil
-	}
-	return append([]string{h.PromptEvent, h.ToolEvent}, h.EndEvents...)
+	// AlwaysLoad is the _meta that keeps a tool from being deferred, if there is one.
+	AlwaysLoad json.RawMessage
+	// Relists is set if it lists the tools again when they change, but does not
+	// wait for that before it turns to the model.
+	Relists bool
+	// NeedsSession is set if it must be served a revision of MCP that has sessions.
+	NeedsSession bool
+	// AddedArgument is one that it adds to every schema, and passes on to the server.
+	AddedArgument string
+	// GuideLimit is how many bytes of a server's instructions reach the model; 0 is all.
+	GuideLimit int
+	// IdentifyCall returns the ids of the conversation and the run in a call's _meta.
+	IdentifyCall func(meta wire.Object) (conversation, turn string)
 }
 
 // Path returns a path in the folder where the host keeps the user's settings.
 func (h Host) Path(parts ...string) string {
-	return filepath.Join(append([]string{h.folder()}, parts...)...)
+	return filepath.Join(h.Folder, filepath.Join(parts...))
 }
 
-func (h Host) folder() string {
-	home := config.Home()
-	switch h.Name {
-	case Claude:
-		return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
-	case Codex:
-		return cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
-	case Gemini:
-		return filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini")
-	case VSCode:
-		return cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(home, ".copilot"))
-	case Cursor:
-		return filepath.Join(home, ".cursor")
+// OwnArguments returns a call's arguments without what the host has added.
+func (p Protocol) OwnArguments(arguments json.RawMessage) json.RawMessage {
+	if p.AddedArgument == "" {
+		return arguments
 	}
-	return filepath.Join(config.UserConfigDir(), h.Name)
+	_, own := wire.Take(arguments, p.AddedArgument)
+	return own
 }

@@ -26,8 +26,7 @@ func (h Host) Check(c Call, limits policy.Limits) error {
 	}
 	uses := usesOf(c)
 	err := checkAll(uses, limits)
-	if err != nil && h.Name == Codex && uses[0].Tool == "Bash" {
-		// Codex has no tools that read: it reads through its shell.
+	if err != nil && h.ReadsThroughShell && uses[0].Tool == "Bash" {
 		if reads, ok := readsOf(uses[0]); ok && checkAll(reads, limits) == nil {
 			return nil
 		}
@@ -118,7 +117,7 @@ func usesOf(c Call) []policy.Use {
 	case "Bash":
 		use.Command = text("command", "cmd")
 	case "WebFetch":
-		// Gemini CLI takes its addresses from a prompt.
+		// Some hosts take their addresses from a prompt.
 		return each(use, addressesIn(text("url", "prompt")), func(u *policy.Use, url string) { u.URL = url })
 	default:
 		use.Path = text("file_path", "filePath", "notebook_path", "path", "dir_path")

@@ -1,0 +1,65 @@
+// Package cursor describes Cursor.
+package cursor
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/hosts/host"
+)
+
+// installer has the methods with which setup edits this host's files.
+type installer struct{}
+
+// Host returns the description of Cursor.
+func Host() host.Host {
+	return host.Host{
+		Name:   "cursor",
+		Title:  "Cursor",
+		Folder: folder(),
+		Skills: host.Skills{
+			UserSkills:    []string{filepath.Join(folder(), "skills")},
+			ProjectSkills: []string{".cursor/skills", ".codex/skills"},
+		},
+		Protocol: host.Protocol{Client: "cursor", Elicits: true},
+		Hooks: host.Hooks{
+			PromptEvent: "beforeSubmitPrompt",
+			ToolEvent:   "preToolUse",
+			EndEvents:   []string{"stop"},
+			Sent:        sent,
+			ReadEvent:   readEvent,
+			WriteReply:  writeReply,
+		},
+		Setup: installer{},
+	}
+}
+
+func folder() string { return filepath.Join(config.Home(), ".cursor") }
+
+func sent(fields wire.Object) bool { return host.Has(fields, "cursor_version", "conversation_id") }
+
+func readEvent(fields wire.Object, e *host.Event) {
+	e.Session = cmp.Or(host.Text(fields, "conversation_id"), e.Session)
+	if roots := wire.ParseArray(fields.Get("workspace_roots")); len(roots) > 0 {
+		e.Dir = cmp.Or(e.Dir, wire.Text(roots[0]))
+	}
+	for _, item := range wire.ParseArray(fields.Get("attachments")) {
+		attachment := wire.ParseObject(item)
+		if host.Text(attachment, "type") == "file" {
+			e.Files = append(e.Files, host.Text(attachment, "file_path", "filePath"))
+		}
+	}
+}
+
+func writeReply(e host.Event, r host.Reply) host.Object {
+	switch {
+	case e.When == host.BeforePrompt:
+		return host.Object{"continue": true}
+	case r.Verdict == policy.Deny:
+		return host.Object{"permission": "deny", "user_message": r.Reason, "agent_message": r.Reason}
+	}
+	return host.Object{}
+}

@@ -1,0 +1,62 @@
+// Package vscode describes the agent of VS Code.
+package vscode
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/hosts/host"
+)
+
+// installer has the methods with which setup edits this host's files.
+type installer struct{}
+
+// Host returns the description of VS Code.
+func Host() host.Host {
+	return host.Host{
+		Name:   "vscode",
+		Title:  "VS Code",
+		Folder: folder(),
+		Skills: host.Skills{
+			UserSkills:    []string{filepath.Join(folder(), "skills")},
+			ProjectSkills: []string{".github/skills"},
+		},
+		Protocol: host.Protocol{
+			Client:       "visual studio code",
+			Elicits:      true,
+			IdentifyCall: identifyCall,
+		},
+		Hooks: host.Hooks{
+			PromptEvent: "UserPromptSubmit",
+			ToolEvent:   "PreToolUse",
+			EndEvents:   []string{"Stop"},
+			Sent:        sent,
+			WriteReply:  writeReply,
+		},
+		Setup: installer{},
+	}
+}
+
+func folder() string {
+	return cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(config.Home(), ".copilot"))
+}
+
+func identifyCall(meta wire.Object) (conversation, turn string) {
+	return host.Text(meta, "vscode.conversationId"), host.Text(meta, "vscode.requestId")
+}
+
+func sent(fields wire.Object) bool {
+	return host.Has(fields, "timestamp") && !host.Has(fields, "permission_mode")
+}
+
+func writeReply(e host.Event, r host.Reply) host.Object {
+	answer := host.CommonReply(e, r)
+	if r.Verdict != "" { // the newer of its two runtimes reads the top level
+		answer["permissionDecision"] = r.Verdict
+		answer["permissionDecisionReason"] = r.Reason
+	}
+	return answer
+}
