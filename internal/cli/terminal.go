@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode"
 
-	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
@@ -81,25 +81,21 @@ func paletteFor(stream io.Writer) palette {
 	return palette{isTerminal(stream) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
-func (p palette) bold(text string) string { return p.paint(lipgloss.NewStyle().Bold(true), text) }
-func (p palette) dim(text string) string  { return p.paint(lipgloss.NewStyle().Faint(true), text) }
-func (p palette) good(text string) string {
-	return p.paint(lipgloss.NewStyle().Foreground(lipgloss.Green), text)
+func (p palette) bold(text string) string { return p.paint(ansi.Style{}.Bold(), text) }
+func (p palette) dim(text string) string  { return p.paint(ansi.Style{}.Faint(), text) }
+func (p palette) good(text string) string { return p.color(ansi.Green, text) }
+func (p palette) warn(text string) string { return p.color(ansi.Yellow, text) }
+func (p palette) bad(text string) string  { return p.color(ansi.Red, text) }
+
+func (p palette) color(color ansi.Color, text string) string {
+	return p.paint(ansi.Style{}.ForegroundColor(color), text)
 }
 
-func (p palette) warn(text string) string {
-	return p.paint(lipgloss.NewStyle().Foreground(lipgloss.Yellow), text)
-}
-
-func (p palette) bad(text string) string {
-	return p.paint(lipgloss.NewStyle().Foreground(lipgloss.Red), text)
-}
-
-func (p palette) paint(style lipgloss.Style, text string) string {
+func (p palette) paint(style ansi.Style, text string) string {
 	if !p.enabled || text == "" {
 		return text
 	}
-	return style.Render(text)
+	return style.Styled(text)
 }
 
 // errDeclined is what confirm returns when the user says no.

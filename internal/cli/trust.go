@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/hosts"
 )
 
 func trustCommand(a *app) *cobra.Command {
@@ -23,28 +25,21 @@ func trustCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			trust, err := config.TrustOf(dir)
-			switch {
-			case err != nil:
-			case revoke:
-				err = trust.Revoke(cmd.Context())
-			case !trust.Trusted:
-				a.showProject(trust)
-				if err = a.confirm(yes, "Trust "+trust.Dir+"?"); err == nil {
-					err = trust.Grant(cmd.Context())
+			trusts, err := config.Trusts(dir, hosts.Names())
+			if err != nil {
+				return err
+			}
+			for _, trust := range trusts {
+				if revoke {
+					err = trust.Revoke(cmd.Context())
+				} else {
+					err = a.grant(cmd.Context(), trust, yes)
+				}
+				if err != nil {
+					return err
 				}
 			}
-			switch {
-			case err != nil:
-				return err
-			case a.json:
-				return a.printJSON(map[string]any{"project": trust.Dir, "trusted": !revoke})
-			case revoke:
-				a.notef("%s is not trusted.", trust.Dir)
-			default:
-				a.notef("%s is trusted.", trust.Dir)
-			}
-			return nil
+			return a.reportTrust(trusts[len(trusts)-1].Dir, !revoke)
 		},
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "trust the project without being asked")
@@ -52,11 +47,37 @@ func trustCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// grant trusts a configuration once the user has seen it and agreed.
+func (a *app) grant(ctx context.Context, trust config.Trust, yes bool) error {
+	if trust.Trusted || trust.Unreadable != nil {
+		return trust.Unreadable
+	}
+	a.showProject(trust)
+	if err := a.confirm(yes, "Trust "+trust.Dir+"?"); err != nil {
+		return err
+	}
+	return trust.Grant(ctx)
+}
+
+func (a *app) reportTrust(dir string, trusted bool) error {
+	switch {
+	case a.json:
+		return a.printJSON(map[string]any{"project": dir, "trusted": trusted})
+	case trusted:
+		a.notef("%s is trusted.", dir)
+	default:
+		a.notef("%s is not trusted.", dir)
+	}
+	return nil
+}
+
 // showProject shows the file as typed, so that no variable's value reaches the screen.
 func (a *app) showProject(trust config.Trust) {
 	if trust.File != "" {
 		text := strings.ReplaceAll(strings.TrimSpace(trust.Text()), "\n", "\n    ")
 		a.notef("%s can start programs and change permissions:\n\n    %s\n", trust.File, text)
+	} else if trust.Changed {
+		a.notef("The %s that you trusted in %s is gone. Its rules end when you trust the folder again.", config.ProjectFileName, trust.Dir)
 	}
 	a.notef("A trusted project's skills can pre-approve tools with allowed-tools.")
 }

@@ -55,7 +55,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 			dir := project(t, file)
 			c := load(t, Options{Dir: dir})
 			want := Server{Type: Stdio, Command: "run", Env: map[string]string{"PORT": "80"}, Dir: dir, IdleTimeout: 90 * time.Second}
-			if diff := cmp.Diff(want, c.Servers["a"], cmpopts.IgnoreUnexported(Server{}), cmpopts.IgnoreFields(Server{}, "File", "Line")); diff != "" {
+			if diff := cmp.Diff(want, c.Servers["a"], cmpopts.IgnoreUnexported(Server{}), cmpopts.IgnoreFields(Server{}, "File", "Line", "Entry")); diff != "" {
 				t.Error(diff)
 			}
 			if !slices.Equal(c.Permissions.Deny, []string{"a__x"}) || len(c.Problems) > 0 {
@@ -71,7 +71,7 @@ func TestMistakesThatCouldLiftARuleAreErrors(t *testing.T) {
 		"{\n\"permission\": {\"deny\": []}}":             `:2: "permission" is not a setting`,
 		"{\n\n\"deny\": [\"a\"]}":                        `:3: "deny" is not a setting`,
 		`{"permissions": {"deny": "a"}}`:                 `:1: "deny" must be a list`,
-		`{"permissions": {"default": "never"}}`:          `default is "never"`,
+		`{"permissions": {"default": "never"}}`:          `"default" is "never"`,
 		`{"hosts": {"claud": {}}}`:                       `"claud" is not a host`,
 		`{"version": 2}`:                                 "needs a newer skillgate",
 		"{\n\"permissions\": {}\n\"alwaysOn\": []}":      ":3: not valid JSON",
@@ -231,7 +231,7 @@ func FuzzMerge(f *testing.F) {
 	f.Add(`{"mcpServers": {"a": {"command": "${X:-y}", "args": [1]}}, "hosts": {"codex": {"projects": {"/": {}}}}, "agent": {"models": {"a": "b"}}}`)
 	f.Add("\ufeff{/* */\"permissions\": {\"deny\": [\"Bash(\"]},}")
 	f.Fuzz(func(t *testing.T, file string) {
-		c := &Config{Dir: "/", Host: "codex", Servers: map[string]Server{}}
+		c, _ := newConfig(Options{Dir: "/", Host: "codex", Hosts: []Host{{Name: "codex"}}})
 		if err := c.merge("fuzz.json", []byte(file), place{}); err != nil && !strings.HasPrefix(err.Error(), "fuzz.json:") {
 			t.Errorf("the error does not name the file: %v", err)
 		}

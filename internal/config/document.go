@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,8 +17,9 @@ import (
 // A document is one configuration file being read. It is walked key by key,
 // not unmarshalled, so that an error has a line and a repeated list adds up.
 type document struct {
-	path string
-	text []byte
+	path     string
+	text     []byte
+	newlines []int // their offsets, found when a line is first asked for
 }
 
 // A setter stores one value of a document.
@@ -47,7 +49,7 @@ func parseDocument(path string, data []byte) (*document, hujson.Value, error) {
 		return nil, root, syntaxError(path, err)
 	}
 	root.Standardize()
-	return &document{path, text}, root, nil
+	return &document{path: path, text: text}, root, nil
 }
 
 // syntaxError rewords the parser's error without the literal that it quotes,
@@ -63,7 +65,15 @@ func syntaxError(path string, err error) error {
 }
 
 func (d *document) line(v hujson.Value) int {
-	return 1 + bytes.Count(d.text[:v.StartOffset], []byte("\n"))
+	if d.newlines == nil {
+		for offset, b := range d.text {
+			if b == '\n' {
+				d.newlines = append(d.newlines, offset)
+			}
+		}
+	}
+	above, _ := slices.BinarySearch(d.newlines, v.StartOffset)
+	return above + 1
 }
 
 // members calls visit with each key and value of an object.
@@ -105,7 +115,14 @@ func (d *document) object(v hujson.Value, known fields, unknown func(string, huj
 }
 
 func sameKey(typed, name string) bool {
-	return strings.EqualFold(strings.NewReplacer("_", "", "-", "", " ", "").Replace(typed), name)
+	return strings.EqualFold(strings.Map(dropSeparator, typed), name)
+}
+
+func dropSeparator(r rune) rune {
+	if r == '_' || r == '-' || r == ' ' {
+		return -1
+	}
+	return r
 }
 
 func ignore(hujson.Value) error { return nil }
@@ -142,6 +159,28 @@ func list(dst *[]string) setter {
 			*dst = append(*dst, item)
 		}
 		return nil
+	}
+}
+
+// words is like list, but also takes one string with spaces between the items.
+func words(dst *[]string) setter {
+	return func(v hujson.Value) error {
+		if v.Value.Kind() != '"' {
+			return list(dst)(v)
+		}
+		*dst = append(*dst, strings.Fields(v.Value.(hujson.Literal).String())...)
+		return nil
+	}
+}
+
+// onlyList reads a list whose absence means "all", so that an empty one is not nil.
+func onlyList(dst *[]string) setter {
+	return func(v hujson.Value) error {
+		if v.Value.Kind() == 'n' {
+			return nil
+		}
+		*dst = []string{}
+		return list(dst)(v)
 	}
 }
 

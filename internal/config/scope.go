@@ -9,7 +9,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/format/edit"
 	"github.com/skillgate/skillgate/internal/platform/paths"
 	"github.com/skillgate/skillgate/skill"
 )
@@ -20,17 +20,22 @@ const (
 	maxScopeDepth = 8
 )
 
-// A place says which folders a scope's relative paths start from.
+// A place says where a scope stands, and what follows from that.
 type place struct {
-	files   string // for skillPaths and envFile
-	servers string // for cwd
-	depth   int
+	path       edit.Path // the keys that lead to it
+	files      string    // the folder that skillPaths and envFile start from
+	servers    string    // the folder that cwd starts from
+	entry      Entry     // of a server in it, but for the name
+	inProject  bool
+	remembered bool // it comes from the trust record, so it has no lines
 }
 
-// A scopeReader merges the scopes of one document into a Config.
-type scopeReader struct {
+// A scope is an object of settings that applies here.
+type scope struct {
 	*document
-	config *Config
+	value  hujson.Value
+	at     place
+	config *Config // what it is merged into
 }
 
 func (c *Config) merge(path string, data []byte, at place) error {
@@ -38,79 +43,137 @@ func (c *Config) merge(path string, data []byte, at place) error {
 	if err != nil {
 		return err
 	}
-	if root.Value.Kind() != '{' {
-		return &lineError{path, d.line(root), errors.New("the configuration must be a JSON object")}
-	}
-	return scopeReader{d, c}.scope(root, at)
+	return scope{d, root, at, c}.merge()
 }
 
-// scope merges one scope and then the narrower ones in it, which so win
-// wherever they stand in the file.
-func (r scopeReader) scope(v hujson.Value, at place) error {
-	if at.depth++; at.depth > maxScopeDepth {
-		return fmt.Errorf("nests more than %d scopes", maxScopeDepth)
+// mergeUserScopes comes after every file, so that no project undoes what was settled for a person.
+func (c *Config) mergeUserScopes() error {
+	for len(c.userScopes) > 0 {
+		next := c.userScopes[0]
+		c.userScopes = c.userScopes[1:]
+		if err := next.merge(); err != nil {
+			return err
+		}
 	}
-	var hosts, projects []scope
-	err := r.object(v, fields{
-		"$schema":        ignore,
-		"version":        checkVersion,
-		"mcpServers":     func(v hujson.Value) error { return r.servers(v, at) },
-		"skillPaths":     func(v hujson.Value) error { return r.skillPaths(v, at) },
-		"disabledSkills": list(&r.config.DisabledSkills),
-		"withholdEnv":    list(&r.config.withholdEnv),
-		"alwaysOn":       list(&r.config.AlwaysOn),
-		"triggers":       r.triggers,
-		"guideBytes":     number(&r.config.GuideBytes),
-		"maxResultBytes": number(&r.config.MaxResultBytes),
-		"permissions":    r.permissions,
-		"agent":          r.agent,
-		"hosts":          func(v hujson.Value) error { return r.hostScopes(v, at, &hosts) },
-		"projects":       func(v hujson.Value) error { return r.projectScopes(v, at, &projects) },
-	}, r.unknownInScope)
-	if err != nil {
+	slices.Sort(c.Users)
+	c.Users = slices.Compact(c.Users)
+	return nil
+}
+
+// innerScopes are those inside a scope that apply here.
+type innerScopes struct{ hosts, projects []scope }
+
+// merge merges the scope and then the narrower ones in it, which so win
+// wherever they stand in the file.
+func (r scope) merge() error {
+	var inner innerScopes
+	if err := r.read(r.settings(&inner)); err != nil {
 		return err
 	}
-
-	slices.SortStableFunc(projects, func(a, b scope) int { return len(a.at.files) - len(b.at.files) })
-	for _, inner := range append(hosts, projects...) {
-		if err := r.scope(inner.value, inner.at); err != nil {
-			if _, placed := errors.AsType[*lineError](err); !placed {
-				err = &lineError{r.path, r.line(inner.value), fmt.Errorf("this scope %w", err)}
-			}
+	slices.SortStableFunc(inner.projects, func(a, b scope) int { return len(a.at.files) - len(b.at.files) })
+	for _, narrower := range slices.Concat(inner.hosts, inner.projects) {
+		if err := narrower.merge(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// A scope is an object of settings that applies here.
-type scope struct {
-	value hujson.Value
-	at    place
+// read stores the scope's own settings. Its error has a line.
+func (r scope) read(settings fields) error {
+	if depth := len(r.at.path) / 2; depth >= maxScopeDepth {
+		return &lineError{r.path, r.line(r.value), fmt.Errorf("more than %d scopes are nested", maxScopeDepth)}
+	}
+	if kind := r.value.Value.Kind(); kind != '{' && kind != 'n' {
+		return &lineError{r.path, r.line(r.value), errors.New("the settings must be a JSON object")}
+	}
+	return r.object(r.value, settings, r.unknownInScope)
 }
 
-func (r scopeReader) hostScopes(v hujson.Value, at place, found *[]scope) error {
-	return r.members(v, func(host string, v hujson.Value) error {
-		if host = strings.ToLower(host); !slices.Contains(r.config.hosts, host) {
-			return fmt.Errorf("is not a host: use one of %s", strings.Join(r.config.hosts, ", "))
+func (r scope) settings(inner *innerScopes) fields {
+	c := r.config
+	return fields{
+		"$schema":        ignore,
+		"version":        checkVersion,
+		"mcpServers":     r.servers,
+		"onlyServers":    onlyList(&c.onlyServers),
+		"withholdEnv":    list(&c.withholdEnv),
+		"skillPaths":     r.skillPaths,
+		"disabledSkills": list(&c.DisabledSkills),
+		"onlySkills":     onlyList(&c.OnlySkills),
+		"alwaysOn":       list(&c.AlwaysOn),
+		"triggers":       r.triggers,
+		"guideBytes":     number(&c.GuideBytes),
+		"maxResultBytes": number(&c.MaxResultBytes),
+		"recordUsage":    boolean(&c.RecordUsage),
+		"permissions":    r.permissions,
+		"agent":          func(v hujson.Value) error { return r.object(v, r.agentSettings(), r.unknown) },
+		"hosts":          func(v hujson.Value) error { return r.hostScopes(v, &inner.hosts) },
+		"projects":       func(v hujson.Value) error { return r.projectScopes(v, &inner.projects) },
+		"users":          r.userScopes,
+	}
+}
+
+// inside returns the scope that two more keys lead to.
+func (r scope) inside(kind, name string, v hujson.Value) scope {
+	r.value = v
+	r.at.path = r.at.path.To(kind, name)
+	return r
+}
+
+func (r scope) hostScopes(v hujson.Value, found *[]scope) error {
+	c := r.config
+	return r.members(v, func(typed string, v hujson.Value) error {
+		if err := c.checkHost(typed); err != nil {
+			return err
 		}
-		if host == r.config.Host {
-			*found = append(*found, scope{v, at})
-		} else if !slices.Contains(r.config.OtherHosts, host) {
-			r.config.OtherHosts = append(r.config.OtherHosts, host)
+		switch host := strings.ToLower(typed); {
+		case host == c.Host:
+			own := r.inside("hosts", typed, v)
+			own.at.entry.Host = host
+			*found = append(*found, own)
+		case !slices.Contains(c.OtherHosts, host):
+			c.OtherHosts = append(c.OtherHosts, host)
 		}
 		return nil
 	})
 }
 
-func (r scopeReader) projectScopes(v hujson.Value, at place, found *[]scope) error {
-	return r.members(v, func(path string, v hujson.Value) error {
-		path, err := new(expander).expand(path)
+func (c *Config) checkHost(typed string) error {
+	if !slices.Contains(c.hosts, strings.ToLower(typed)) {
+		return fmt.Errorf("is not a host: use one of %s", strings.Join(c.hosts, ", "))
+	}
+	return nil
+}
+
+func (r scope) projectScopes(v hujson.Value, found *[]scope) error {
+	return r.members(v, func(typed string, v hujson.Value) error {
+		path, err := new(expander).expand(typed)
 		if err != nil {
 			return err
 		}
-		if dir := absolute(at.files, path); paths.Inside(dir, "", r.config.Dir) {
-			*found = append(*found, scope{v, place{dir, at.servers, at.depth}})
+		if dir := absolute(r.at.files, path); paths.Inside(dir, "", r.config.Dir) {
+			project := r.inside("projects", typed, v)
+			project.at.files = dir
+			project.at.entry.Project = dir
+			*found = append(*found, project)
+		}
+		return nil
+	})
+}
+
+func (r scope) userScopes(v hujson.Value) error {
+	if r.at.inProject {
+		return errors.New("belongs in the gateway's own configuration, not in a project's")
+	}
+	c := r.config
+	return r.members(v, func(name string, v hujson.Value) error {
+		c.Users = append(c.Users, name)
+		// In any letter case, since a scope that is missed gives its holder everything.
+		if c.User != "" && strings.EqualFold(name, c.User) {
+			own := r.inside("users", name, v)
+			own.at.entry.User = c.User
+			c.userScopes = append(c.userScopes, own)
 		}
 		return nil
 	})
@@ -127,7 +190,7 @@ func checkVersion(v hujson.Value) error {
 	return nil
 }
 
-func (r scopeReader) skillPaths(v hujson.Value, at place) error {
+func (r scope) skillPaths(v hujson.Value) error {
 	var paths []string
 	if err := list(&paths)(v); err != nil {
 		return err
@@ -135,9 +198,9 @@ func (r scopeReader) skillPaths(v hujson.Value, at place) error {
 	for _, typed := range paths {
 		path, err := new(expander).expand(typed)
 		if err == nil {
-			path = absolute(at.files, path)
+			path = absolute(r.at.files, path)
 			r.config.skillPaths = append(r.config.skillPaths, path)
-			if at.depth == 1 { // a host or a project need not have the folder yet
+			if len(r.at.path) == 0 { // a host or a project need not have the folder yet
 				_, err = os.Stat(path)
 			}
 		}
@@ -148,7 +211,7 @@ func (r scopeReader) skillPaths(v hujson.Value, at place) error {
 	return nil
 }
 
-func (r scopeReader) triggers(v hujson.Value) error {
+func (r scope) triggers(v hujson.Value) error {
 	return r.members(v, func(name string, v hujson.Value) error {
 		if r.config.Triggers == nil {
 			r.config.Triggers = map[string][]string{}
@@ -160,63 +223,41 @@ func (r scopeReader) triggers(v hujson.Value) error {
 	})
 }
 
-func (r scopeReader) permissions(v hujson.Value) error {
-	var rules policy.Rules
-	var fallback string
-	err := r.object(v, fields{
-		"allow":      list(&rules.Allow),
-		"ask":        list(&rules.Ask),
-		"deny":       list(&rules.Deny),
-		"native":     list(&r.config.NativeOnly),
-		"trustHints": boolean(&r.config.TrustHints),
-		"default":    text(&fallback),
-	}, func(string, hujson.Value) error {
-		// A misspelt "deny" must not allow what it names.
-		return errors.New("is not one of allow, ask, deny, default, native and trustHints")
-	})
-	if err != nil {
-		return err
-	}
-	rules.Default = policy.Verdict(strings.ToLower(strings.TrimSpace(fallback)))
-	if err := rules.Validate(); err != nil {
-		return fmt.Errorf("is invalid: %w", err)
-	}
-	r.config.Permissions = r.config.Permissions.Merge(rules)
-	return nil
-}
-
-func (r scopeReader) agent(v hujson.Value) error {
+func (r scope) agentSettings() fields {
 	a := &r.config.Agent
-	expanded := func(dst *string) setter {
-		return func(v hujson.Value) (err error) {
-			if err = text(dst)(v); err != nil {
-				return err
-			}
-			// The text stays as typed, so that only the agent fails on it.
-			if value, err := new(expander).expand(*dst); err != nil {
-				r.warn(v, "agent: "+err.Error(), unsetRemedy)
-			} else {
-				*dst = value
-			}
-			return nil
-		}
-	}
-	return r.object(v, fields{
-		"provider":     expanded(&a.Provider),
-		"baseURL":      expanded(&a.BaseURL),
+	return fields{
+		"provider":     r.agentText(&a.Provider),
+		"baseURL":      r.agentText(&a.BaseURL),
 		"apiKeyEnv":    text(&a.APIKeyEnv),
-		"model":        expanded(&a.Model),
+		"model":        r.agentText(&a.Model),
 		"models":       r.table(&a.Models),
 		"maxSteps":     number(&a.MaxSteps),
 		"maxTokens":    number(&a.MaxTokens),
-		"searxng":      expanded(&a.SearXNG),
+		"searxng":      r.agentText(&a.SearXNG),
 		"allowPrivate": boolean(&a.AllowPrivate),
-	}, r.unknown)
+	}
+}
+
+// agentText reads a text with variables. If one is unset the text stays as
+// typed, so that only the agent fails on it.
+func (r scope) agentText(dst *string) setter {
+	return func(v hujson.Value) error {
+		if err := text(dst)(v); err != nil {
+			return err
+		}
+		expanded, err := new(expander).expand(*dst)
+		if err != nil {
+			r.warn(v, "agent: "+err.Error(), unsetRemedy)
+			return nil
+		}
+		*dst = expanded
+		return nil
+	}
 }
 
 // unknownInScope refuses rules that stand in the wrong place, since ignoring
 // them would allow what the user meant to forbid.
-func (r scopeReader) unknownInScope(key string, v hujson.Value) error {
+func (r scope) unknownInScope(key string, v hujson.Value) error {
 	isRule := func(key string) bool { return sameKey(key, "deny") || sameKey(key, "ask") || sameKey(key, "default") }
 	misplaced := isRule(key)
 	_ = r.members(v, func(key string, _ hujson.Value) error {
@@ -229,11 +270,11 @@ func (r scopeReader) unknownInScope(key string, v hujson.Value) error {
 	return r.unknown(key, v)
 }
 
-func (r scopeReader) unknown(key string, v hujson.Value) error {
+func (r scope) unknown(key string, v hujson.Value) error {
 	r.warn(v, fmt.Sprintf("unknown key %q is ignored", key), "check its spelling in docs/configuration.md")
 	return nil
 }
 
-func (r scopeReader) warn(v hujson.Value, message, remedy string) {
+func (r scope) warn(v hujson.Value, message, remedy string) {
 	r.config.Problems = append(r.config.Problems, skill.Problem{Path: r.path, Line: r.line(v), Severity: skill.Warning, Message: message, Remedy: remedy})
 }

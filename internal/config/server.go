@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
 	"net/url"
 	"os"
@@ -15,9 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tailscale/hujson"
-
-	"github.com/skillgate/skillgate/skill"
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // The transports of a [Server].
@@ -49,11 +44,25 @@ type Server struct {
 	IncludeTools []string // if not nil, the only tools taken, by the server's own names
 	ExcludeTools []string
 
-	File string // where it is defined
-	Line int
+	File  string // where it is defined
+	Line  int
+	Entry Entry
 
 	variables []string // the values that ${VAR} brought in
 }
+
+// An Entry tells one member of "mcpServers" from every other. A login belongs to one.
+type Entry struct {
+	Name string
+	User string // whose own server it is; "" is everybody's
+	Host string // the host's scope that it stands in, if any
+	// Project is the folder of the project that it is for or, outside one, a
+	// configuration file other than the user's.
+	Project string
+}
+
+// ClientCredentials is the grant by which a machine signs in without a browser.
+const ClientCredentials = "client_credentials"
 
 // OAuth holds what a server's login cannot discover.
 type OAuth struct {
@@ -61,14 +70,35 @@ type OAuth struct {
 	ClientSecret string
 	Scopes       []string
 	CallbackPort int
+
+	GrantType        string            // ClientCredentials, or "" for a login in the browser
+	AssumePKCE       bool              // although the provider does not announce it
+	Params           map[string]string // more parameters; an empty value leaves one out
+	Issuer           string
+	AuthorizationURL string
+	TokenURL         string
+	RedirectURI      string
 }
 
 // Key identifies all that can change what the server offers. It is a digest,
 // so it gives no secret away.
 func (s Server) Key() string {
-	definition, _ := json.Marshal([]any{s.Type, s.Command, s.Args, s.Env, s.Dir, s.URL, s.Headers, s.OAuth})
-	sum := sha256.Sum256(definition)
+	parts := []any{s.Type, s.Command, s.Args, s.Env, s.Dir, s.URL, s.Headers, s.OAuth}
+	if s.MayLogIn() || s.Entry.User != "" {
+		parts = append(parts, s.Entry) // an account or a person shares with no other
+	}
+	sum := sha256.Sum256(wire.Encode(parts))
 	return hex.EncodeToString(sum[:16])
+}
+
+// MayLogIn reports whether the server is remote, and has no credentials of its own in its headers.
+func (s Server) MayLogIn() bool {
+	for name := range s.Headers {
+		if strings.EqualFold(name, "Authorization") {
+			return false
+		}
+	}
+	return s.URL != ""
 }
 
 // Environ returns the environment of the server's process.
@@ -126,144 +156,4 @@ func namesSecret(flag string) bool {
 	return slices.ContainsFunc([]string{"key", "token", "secret", "password", "header"}, func(word string) bool {
 		return strings.HasSuffix(flag, word)
 	})
-}
-
-// ParseServer reads one entry of "mcpServers" as the user's file would give it
-// in the working folder dir.
-func ParseServer(entry []byte, dir string) (Server, error) {
-	d, root, err := parseDocument("server entry", entry)
-	if err != nil {
-		return Server{}, err
-	}
-	s, _, err := scopeReader{d, &Config{}}.server(root, place{files: filepath.Dir(UserFile()), servers: dir})
-	return s, err
-}
-
-// servers merges an "mcpServers" object. A later definition replaces an
-// earlier one whole, even when it is disabled or broken.
-func (r scopeReader) servers(v hujson.Value, at place) error {
-	return r.members(v, func(name string, v hujson.Value) error {
-		delete(r.config.Servers, name)
-		s, enabled, err := r.server(v, at)
-		if err == nil {
-			if enabled {
-				r.config.Servers[name] = s
-			}
-			return nil
-		}
-
-		problem := skill.Problem{Path: r.path, Line: s.Line, Severity: skill.Error, Remedy: "correct the server's entry"}
-		if placed, ok := errors.AsType[*lineError](err); ok {
-			problem.Line, err = placed.line, placed.err
-		}
-		if errors.Is(err, errUnset) {
-			problem.Remedy = unsetRemedy
-		}
-		problem.Message = fmt.Sprintf("server %q: %v", name, err)
-		r.config.Problems = append(r.config.Problems, problem)
-		return nil
-	})
-}
-
-func (r scopeReader) server(v hujson.Value, at place) (s Server, enabled bool, err error) {
-	s.File, s.Line = r.path, r.line(v)
-	var envFile string
-	var disabled bool
-	enabled = true
-	err = r.object(v, fields{
-		"type":         text(&s.Type),
-		"command":      text(&s.Command),
-		"args":         list(&s.Args),
-		"env":          r.table(&s.Env),
-		"envFile":      text(&envFile),
-		"cwd":          text(&s.Dir),
-		"url":          text(&s.URL),
-		"headers":      r.table(&s.Headers),
-		"oauth":        r.oauth(&s.OAuth),
-		"timeout":      duration(&s.Timeout),
-		"startTimeout": duration(&s.StartTimeout),
-		"idleTimeout":  duration(&s.IdleTimeout),
-		"description":  text(&s.Description),
-		"excludeTools": list(&s.ExcludeTools),
-		"includeTools": func(v hujson.Value) error {
-			s.IncludeTools = append([]string{}, s.IncludeTools...) // an empty list takes nothing
-			return list(&s.IncludeTools)(v)
-		},
-		"disabled": boolean(&disabled),
-		"enabled":  boolean(&enabled),
-	}, r.unknown)
-	if err != nil || disabled || !enabled {
-		return s, false, err
-	}
-	if err := s.resolve(envFile, at); err != nil {
-		return s, false, err
-	}
-	return s, true, s.settleType()
-}
-
-func (r scopeReader) oauth(o *OAuth) setter {
-	return func(v hujson.Value) error {
-		return r.object(v, fields{
-			"clientId":     text(&o.ClientID),
-			"clientSecret": text(&o.ClientSecret),
-			"scopes":       list(&o.Scopes),
-			"callbackPort": number(&o.CallbackPort),
-		}, r.unknown)
-	}
-}
-
-// resolve expands the server's variables and makes its paths absolute.
-func (s *Server) resolve(envFile string, at place) error {
-	var e expander
-	e.inPlace(&s.Command, &s.Dir, &s.URL, &s.OAuth.ClientID, &s.OAuth.ClientSecret, &envFile)
-	for i := range s.Args {
-		e.inPlace(&s.Args[i])
-	}
-	for _, table := range []map[string]string{s.Env, s.Headers} {
-		for _, key := range slices.Sorted(maps.Keys(table)) {
-			value := table[key]
-			e.inPlace(&value)
-			table[key] = value
-		}
-	}
-	if s.variables = e.values; e.err != nil || s.Command == "" {
-		return e.err
-	}
-
-	s.Command = expandTilde(s.Command)
-	s.Dir = absolute(at.servers, s.Dir)
-	if envFile == "" {
-		return nil
-	}
-	env, err := readEnvFile(absolute(at.files, envFile))
-	if err != nil {
-		return err
-	}
-	maps.Copy(env, s.Env)
-	s.Env = env
-	return nil
-}
-
-func (s *Server) settleType() error {
-	switch typed := strings.ToLower(s.Type); {
-	case s.Command != "" && s.URL != "":
-		return errors.New(`has both "command" and "url"`)
-	case s.Command == "" && s.URL == "":
-		return errors.New(`needs a "command" or a "url"`)
-	case s.Command != "" && slices.Contains([]string{"", Stdio, "local"}, typed):
-		s.Type = Stdio
-		return nil
-	case s.Command != "":
-		return fmt.Errorf(`has a "command", so its type is stdio, not %q`, s.Type)
-	case typed == SSE:
-		s.Type = SSE
-	case slices.Contains([]string{"", HTTP, "remote"}, typed) || sameKey(typed, "streamableHttp"):
-		s.Type = HTTP
-	default:
-		return fmt.Errorf(`has a "url", so its type is http or sse, not %q`, s.Type)
-	}
-	if u, err := url.Parse(s.URL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		return errors.New(`"url" must be an http:// or https:// address`)
-	}
-	return nil
 }

@@ -3,59 +3,96 @@ package config
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
+	"time"
 
-	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/platform/paths"
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
-// Trust is the user's standing decision about a project. Only a trusted
-// project's configuration counts, and only its skills can pre-approve tools.
+// Trust is the user's standing decision about a project, or about a folder in it
+// that has a configuration of its own. Only a trusted configuration counts, and
+// only a trusted project's skills can pre-approve tools.
 type Trust struct {
-	Dir     string // the folder of File, or else the repository root
-	File    string // the project's configuration, if it has one
-	Trusted bool
-	Changed bool // it was trusted with another configuration
+	Dir        string
+	File       string // the configuration in Dir, if there is one
+	Unreadable error  // why File could not be read
+	Trusted    bool
+	Changed    bool // it was trusted with another configuration
 
-	content   []byte // as it was digested, so that a later edit is never what is read
-	lastRules policy.Rules
+	content []byte // as it was digested, so that a later edit is never what is read
+	known   trustedProject
+	hosts   []string // the names that a host's scope may have
 }
 
 // A trustedProject is what is remembered of a project.
 type trustedProject struct {
-	Digest string       `json:"digest"`
-	Rules  policy.Rules `json:"rules"`
+	Digest string `json:"digest"`
+	// Restrictions is the trusted configuration, cut down to what it forbade.
+	Restrictions json.RawMessage `json:"restrictions,omitempty"`
+	// Rules is all that the first release kept of them: the outermost scope's permissions.
+	Rules json.RawMessage `json:"rules,omitempty"`
 }
 
-func trustRecord() store.Record[map[string]trustedProject] {
-	return store.Record[map[string]trustedProject]{Path: filepath.Join(StateDir(), "trust.json"), Version: 1}
+func (p trustedProject) restrictions() json.RawMessage {
+	if p.Restrictions == nil && p.Rules != nil {
+		return wire.Object{{Key: "permissions", Value: p.Rules}}.JSON()
+	}
+	return p.Restrictions
 }
 
-// TrustOf returns the trust in the project that holds dir, an absolute path.
-func TrustOf(dir string) (Trust, error) {
-	var t Trust
-	for _, t.Dir = range ProjectDirs(dir) {
-		path := filepath.Join(t.Dir, ProjectFileName)
-		content, err := store.ReadFile(path, maxFileSize)
-		if err == nil {
-			t.File, t.content = path, content
-			break
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return t, err
+type trustedProjects map[string]trustedProject
+
+func trustRecord() store.Record[trustedProjects] {
+	return store.Record[trustedProjects]{Path: filepath.Join(StateDir(), "trust.json"), Version: 1}
+}
+
+// Trusts returns the trust in each folder, from the repository's root down to dir,
+// that has a configuration or was once trusted. Without any, it is the root's.
+func Trusts(dir string, hosts []string) ([]Trust, error) {
+	projects, err := trustRecord().Read()
+	if err != nil {
+		return nil, err
+	}
+	dirs := ProjectDirs(dir)
+	var trusts []Trust
+	for _, dir := range slices.Backward(dirs) {
+		if t := projects.trustIn(dir, hosts); t.File != "" || t.Trusted || t.Changed {
+			trusts = append(trusts, t)
 		}
 	}
-
-	projects, err := trustRecord().Read()
-	if known, ok := projects[t.key()]; ok {
-		t.Trusted = known.Digest == t.digest()
-		t.Changed, t.lastRules = !t.Trusted, known.Rules
+	if len(trusts) == 0 {
+		trusts = append(trusts, Trust{Dir: dirs[len(dirs)-1]})
 	}
-	return t, err
+	return trusts, nil
+}
+
+func (projects trustedProjects) trustIn(dir string, hosts []string) Trust {
+	t := Trust{Dir: dir, hosts: hosts}
+	content, err := store.ReadFile(t.path(), maxFileSize)
+	if !errors.Is(err, fs.ErrNotExist) {
+		t.File = t.path()
+		t.content, t.Unreadable = content, err
+	}
+	if known, ok := projects[t.key()]; ok {
+		t.known = known
+		t.Trusted = t.Unreadable == nil && known.Digest == t.digest()
+		t.Changed = !t.Trusted
+	}
+	return t
+}
+
+func (t Trust) path() string { return filepath.Join(t.Dir, ProjectFileName) }
+
+func (t Trust) place() place {
+	return place{files: t.Dir, servers: t.Dir, entry: Entry{Project: t.Dir}, inProject: true}
 }
 
 // key is the same by whichever link the project was entered.
@@ -68,23 +105,51 @@ func (t Trust) Text() string { return string(plain.Decode(t.content)) }
 
 // Grant trusts the project with the configuration that t was read with.
 func (t Trust) Grant(ctx context.Context) error {
-	c := &Config{Dir: t.Dir, Servers: map[string]Server{}}
-	if err := c.merge(t.File, t.content, place{files: t.Dir, servers: t.Dir}); err != nil {
+	if t.Unreadable != nil {
+		return t.Unreadable
+	}
+	known, err := t.remember()
+	if err != nil {
 		return err
 	}
-	c.Permissions.Allow = nil
-	return trustRecord().Update(ctx, func(projects *map[string]trustedProject) error {
+	return trustRecord().Update(ctx, func(projects *trustedProjects) error {
 		if *projects == nil {
-			*projects = map[string]trustedProject{}
+			*projects = trustedProjects{}
 		}
-		(*projects)[t.key()] = trustedProject{t.digest(), c.Permissions}
+		(*projects)[t.key()] = known
+		return nil
+	})
+}
+
+// remember returns what to keep of a configuration, if every scope in it can be read.
+func (t Trust) remember() (trustedProject, error) {
+	restrictions, err := t.restrictions()
+	return trustedProject{Digest: t.digest(), Restrictions: restrictions}, err
+}
+
+// completeRecord adds the restrictions of every scope to a record that lacks
+// them, while the trusted text is still at hand. A failure leaves the record valid.
+func (t Trust) completeRecord() {
+	if t.known.Restrictions != nil {
+		return
+	}
+	known, err := t.remember()
+	if err != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = trustRecord().Update(ctx, func(projects *trustedProjects) error {
+		if (*projects)[t.key()].Digest == known.Digest {
+			(*projects)[t.key()] = known
+		}
 		return nil
 	})
 }
 
 // Revoke forgets the project.
 func (t Trust) Revoke(ctx context.Context) error {
-	return trustRecord().Update(ctx, func(projects *map[string]trustedProject) error {
+	return trustRecord().Update(ctx, func(projects *trustedProjects) error {
 		delete(*projects, t.key())
 		return nil
 	})
