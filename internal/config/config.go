@@ -100,10 +100,7 @@ func Load(o Options) (*Config, error) {
 		return nil, err
 	}
 	projectDirs := ProjectDirs(c.Dir)
-	c.Project = projectDirs[len(projectDirs)-1]
-	if c.Project == Home() {
-		c.Project = c.Dir // a home folder kept in git is not one project
-	}
+	c.Project = projectAmong(projectDirs)
 
 	c.stamp(trustRecord().Path)
 	for _, dir := range projectDirs {
@@ -166,7 +163,7 @@ func (c *Config) readUserFile(path string) error {
 	if err != nil {
 		return err
 	}
-	at := place{files: filepath.Dir(path), servers: c.Dir}
+	at := place{files: filepath.Dir(path), servers: c.Dir, projectDir: c.Project}
 	if path != UserFile() {
 		at.entry.Project = path
 	}
@@ -179,7 +176,7 @@ func (c *Config) readProject(t Trust) error {
 	}
 	problem := skill.Problem{Path: t.path(), Severity: skill.Warning, Remedy: "review it with `skillgate trust`"}
 	switch {
-	case t.Trusted:
+	case t.Counts:
 		t.completeRecord()
 		return c.merge(t.path(), t.content, t.place())
 	case t.Unreadable != nil:

@@ -52,7 +52,7 @@ func ParseServer(entry []byte, dir string) (Server, error) {
 	if err != nil {
 		return Server{}, err
 	}
-	r := scope{document: d, at: place{files: filepath.Dir(UserFile()), servers: dir}, config: &Config{}}
+	r := scope{document: d, at: place{files: filepath.Dir(UserFile()), servers: dir, projectDir: projectAmong(ProjectDirs(dir))}, config: &Config{}}
 	server, read := r.server(root)
 	return server, read.Err
 }
@@ -156,7 +156,7 @@ func (s serverEntry) target() string {
 // resolve makes a server of an entry: it expands the variables, settles the
 // type, makes the paths absolute and reads the envFile.
 func (r scope) resolve(s *serverEntry) error {
-	if err := s.expand(); err != nil {
+	if err := s.expand(r.expander()); err != nil {
 		return err
 	}
 	if err := s.OAuth.settleGrant(); err != nil {
@@ -182,8 +182,7 @@ func (r scope) resolve(s *serverEntry) error {
 	return nil
 }
 
-func (s *serverEntry) expand() error {
-	var e expander
+func (s *serverEntry) expand(e *expander) error {
 	e.inPlace(&s.Command, &s.Dir, &s.URL, &s.envFile)
 	o := &s.OAuth
 	e.inPlace(&o.ClientID, &o.ClientSecret, &o.Issuer, &o.AuthorizationURL, &o.TokenURL, &o.RedirectURI)

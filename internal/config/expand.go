@@ -20,8 +20,18 @@ const unsetRemedy = "set the variable, or give it a default as in ${NAME:-defaul
 // An expander replaces ${NAME} and ${NAME:-default}, and $${ with a plain ${.
 // A bare $NAME stays, as it is often meant for a shell or part of a password.
 type expander struct {
-	values []string // taken from the environment
-	err    error    // the first from inPlace
+	projectDir string
+	values     []string // taken from the environment
+	err        error    // the first from inPlace
+}
+
+func (r scope) expander() *expander { return &expander{projectDir: r.at.projectDir} }
+
+func (e *expander) lookup(name string) (value string, set bool) {
+	if name == "projectDir" {
+		return e.projectDir, true
+	}
+	return os.LookupEnv(name)
 }
 
 func (e *expander) expand(typed string) (string, error) {
@@ -43,7 +53,7 @@ func (e *expander) expand(typed string) (string, error) {
 		}
 		name, fallback, optional := strings.Cut(reference, ":-")
 		name = strings.TrimPrefix(name, "env:") // as editors spell it
-		value, set := os.LookupEnv(name)
+		value, set := e.lookup(name)
 		if !set && !optional {
 			return "", fmt.Errorf("${%s} %w", name, errUnset)
 		}
@@ -55,10 +65,9 @@ func (e *expander) expand(typed string) (string, error) {
 
 func (e *expander) inPlace(texts ...*string) {
 	for _, text := range texts {
-		var err error
-		if *text, err = e.expand(*text); e.err == nil {
-			e.err = err
-		}
+		expanded, err := e.expand(*text)
+		*text = expanded
+		e.err = cmp.Or(e.err, err)
 	}
 }
 

@@ -25,6 +25,7 @@ type place struct {
 	path       edit.Path // the keys that lead to it
 	files      string    // the folder that skillPaths and envFile start from
 	servers    string    // the folder that cwd starts from
+	projectDir string    // the value of ${projectDir}
 	entry      Entry     // of a server in it, but for the name
 	inProject  bool
 	remembered bool // it comes from the trust record, so it has no lines
@@ -148,7 +149,7 @@ func (c *Config) checkHost(typed string) error {
 
 func (r scope) projectScopes(v hujson.Value, found *[]scope) error {
 	return r.members(v, func(typed string, v hujson.Value) error {
-		path, err := new(expander).expand(typed)
+		path, err := r.expander().expand(typed)
 		if err != nil {
 			return err
 		}
@@ -196,7 +197,7 @@ func (r scope) skillPaths(v hujson.Value) error {
 		return err
 	}
 	for _, typed := range paths {
-		path, err := new(expander).expand(typed)
+		path, err := r.expander().expand(typed)
 		if err == nil {
 			path = absolute(r.at.files, path)
 			r.config.skillPaths = append(r.config.skillPaths, path)
@@ -245,7 +246,7 @@ func (r scope) agentText(dst *string) setter {
 		if err := text(dst)(v); err != nil {
 			return err
 		}
-		expanded, err := new(expander).expand(*dst)
+		expanded, err := r.expander().expand(*dst)
 		if err != nil {
 			r.warn(v, "agent: "+err.Error(), unsetRemedy)
 			return nil

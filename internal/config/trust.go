@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -25,7 +26,10 @@ type Trust struct {
 	File       string // the configuration in Dir, if there is one
 	Unreadable error  // why File could not be read
 	Trusted    bool
-	Changed    bool // it was trusted with another configuration
+	// Counts is set if the configuration applies: it is trusted, or the user's
+	// own commands wrote all of it, which says nothing for the project's skills.
+	Counts  bool
+	Changed bool // it was trusted with another configuration
 
 	content []byte // as it was digested, so that a later edit is never what is read
 	known   trustedProject
@@ -35,6 +39,10 @@ type Trust struct {
 // A trustedProject is what is remembered of a project.
 type trustedProject struct {
 	Digest string `json:"digest"`
+	// Next is the digest of the text that a command is about to write.
+	Next string `json:"next,omitempty"`
+	// FileOnly is set if the user was never asked about the project's skills.
+	FileOnly bool `json:"file_only,omitempty"`
 	// Restrictions is the trusted configuration, cut down to what it forbade.
 	Restrictions json.RawMessage `json:"restrictions,omitempty"`
 	// Rules is all that the first release kept of them: the outermost scope's permissions.
@@ -83,8 +91,9 @@ func (projects trustedProjects) trustIn(dir string, hosts []string) Trust {
 	}
 	if known, ok := projects[t.key()]; ok {
 		t.known = known
-		t.Trusted = t.Unreadable == nil && known.Digest == t.digest()
-		t.Changed = !t.Trusted
+		t.Counts = t.Unreadable == nil && slices.Contains([]string{known.Digest, known.Next}, t.digest())
+		t.Trusted = t.Counts && !known.FileOnly
+		t.Changed = !t.Counts
 	}
 	return t
 }
@@ -92,7 +101,7 @@ func (projects trustedProjects) trustIn(dir string, hosts []string) Trust {
 func (t Trust) path() string { return filepath.Join(t.Dir, ProjectFileName) }
 
 func (t Trust) place() place {
-	return place{files: t.Dir, servers: t.Dir, entry: Entry{Project: t.Dir}, inProject: true}
+	return place{files: t.Dir, servers: t.Dir, projectDir: t.Dir, entry: Entry{Project: t.Dir}, inProject: true}
 }
 
 // key is the same by whichever link the project was entered.
@@ -112,6 +121,10 @@ func (t Trust) Grant(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return t.record(ctx, known)
+}
+
+func (t Trust) record(ctx context.Context, known trustedProject) error {
 	return trustRecord().Update(ctx, func(projects *trustedProjects) error {
 		if *projects == nil {
 			*projects = trustedProjects{}
@@ -119,6 +132,42 @@ func (t Trust) Grant(ctx context.Context) error {
 		(*projects)[t.key()] = known
 		return nil
 	})
+}
+
+// rewriteProject replaces a project's configuration with the user's own edit of it.
+// The record knows the new text first, so that no gateway drops the project's servers in between.
+func rewriteProject(ctx context.Context, dir string, hosts []string, before, after []byte) error {
+	projects, err := trustRecord().Read()
+	if err != nil {
+		return err
+	}
+	t := projects.trustIn(dir, hosts)
+	if !bytes.Equal(t.content, before) {
+		return fmt.Errorf("%s changed meanwhile; try again", t.path())
+	}
+	// A file that was deleted may have had rules, which only `skillgate trust` ends.
+	isFirst := t.File == "" && !t.Changed
+	if !t.Counts && !isFirst {
+		return store.WriteFile(t.path(), after, 0o644)
+	}
+
+	t.content = after
+	next, err := t.remember()
+	if err != nil {
+		return err
+	}
+	next.FileOnly = !t.Trusted
+	if t.Counts {
+		t.known.Next = next.Digest
+		err = t.record(ctx, t.known)
+	}
+	if err == nil {
+		err = store.WriteFile(t.path(), after, 0o644)
+	}
+	if err != nil {
+		return err
+	}
+	return t.record(ctx, next)
 }
 
 // remember returns what to keep of a configuration, if every scope in it can be read.
