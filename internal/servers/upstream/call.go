@@ -59,7 +59,8 @@ func (s *session) enter(c *call, token json.RawMessage) error {
 		return err
 	}
 	s.lastID++
-	c.id, c.token = s.lastID, token
+	c.id = s.lastID
+	c.token = token
 	s.calls[c.id] = c
 	return nil
 }

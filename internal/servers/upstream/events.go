@@ -20,23 +20,27 @@ func (e *eventStream) read(body io.Reader, handle func(name string, data []byte)
 	var name string
 	var data []byte
 	id := e.lastID
-	for lines := wire.NewReader(body); ; {
+	lines := wire.NewReader(body)
+	for {
 		line, err := lines.Line()
 		if err != nil && err != io.EOF { //nolint:errorlint // readers return a bare EOF
 			return err
 		}
 		// Some servers leave out the blank line after their last event.
 		if len(line) == 0 {
-			if e.lastID = id; len(data) > 0 {
+			e.lastID = id
+			if len(data) > 0 {
 				handle(name, data)
 			}
-			if name, data = "", nil; err != nil {
+			if err != nil {
 				return nil
 			}
+			name, data = "", nil
 			continue
 		}
 		field, value, _ := bytes.Cut(line, []byte(":"))
-		switch value = bytes.TrimPrefix(value, []byte(" ")); string(field) {
+		value = bytes.TrimPrefix(value, []byte(" "))
+		switch string(field) {
 		case "event":
 			name = string(value)
 		case "id":
@@ -48,7 +52,11 @@ func (e *eventStream) read(body io.Reader, handle func(name string, data []byte)
 		case "data":
 			if data == nil {
 				data = value
-			} else if data = append(append(data, '\n'), value...); len(data) > wire.MaxMessage {
+				continue
+			}
+			data = append(data, '\n')
+			data = append(data, value...)
+			if len(data) > wire.MaxMessage {
 				return wire.ErrTooLarge
 			}
 		}

@@ -134,7 +134,8 @@ func (s *session) discover(ctx context.Context) error {
 	fields := wire.ParseObject(result)
 	supported := fields.Get("supportedVersions")
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Code == wire.CodeUnsupportedVersion {
-		supported, err = wire.ParseObject(refusal.Data).Get("supported"), nil
+		supported = wire.ParseObject(refusal.Data).Get("supported")
+		err = nil
 	}
 	ours := func(revision json.RawMessage) bool { return wire.Text(revision) == wire.Stateless }
 	if err == nil && (result == nil || !slices.ContainsFunc(wire.ParseArray(supported), ours)) {

@@ -113,7 +113,8 @@ func (p *person) caller() Caller {
 		Capabilities: json.RawMessage(`{"elicitation":{},"sampling":{},"roots":{}}`),
 		Notify:       func(_ context.Context, method string, params json.RawMessage) { p.hear(method, params) },
 		Ask: func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-			if p.hear(method, params); p.before != nil {
+			p.hear(method, params)
+			if p.before != nil {
 				p.before(ctx)
 			}
 			return fmt.Appendf(nil, `{"from":%q}`, p.id), ctx.Err()

@@ -85,7 +85,8 @@ func (l *streamable) send(ctx context.Context, m wire.Message, c *call) error {
 			}
 			cancel()
 		})()
-		if err := l.exchange(ctx, header, m, c); c.ctx.Err() == nil {
+		err := l.exchange(ctx, header, m, c)
+		if c.ctx.Err() == nil {
 			l.session.settle(c.id, nil, cmp.Or(err, errors.New("ended its response without a reply")))
 		}
 	}()
@@ -144,7 +145,8 @@ func (l *streamable) follow(ctx context.Context, body io.Reader, c *call) error 
 		if from == "" || l.session.stateless() || errors.Is(err, wire.ErrTooLarge) || !l.session.pending(c) || !sleep(ctx, events.retry) {
 			break
 		}
-		if err = l.get(ctx, &events, c, func() {}); err == nil || events.lastID != from {
+		err = l.get(ctx, &events, c, func() {})
+		if err == nil || events.lastID != from {
 			fruitless = -1
 		}
 	}
@@ -157,10 +159,12 @@ func (l *streamable) follow(ctx context.Context, body io.Reader, c *call) error 
 // standBy holds the stream on which the server speaks outside any call.
 func (l *streamable) standBy(opened func()) {
 	var events eventStream
-	for retry := newReconnect(); ; {
+	retry := newReconnect()
+	for {
 		err := l.get(l.session.ctx, &events, nil, opened)
 		status, refused := errors.AsType[*statusError](err)
-		if refused && status.code < http.StatusInternalServerError || errors.Is(err, errNoStream) || !retry.wait(l.session.ctx) {
+		unavailable := errors.Is(err, errNoStream) || refused && status.code < http.StatusInternalServerError
+		if unavailable || !retry.wait(l.session.ctx) {
 			return
 		}
 	}

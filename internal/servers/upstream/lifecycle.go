@@ -28,7 +28,8 @@ func (s *Server) acquire(ctx context.Context, c Caller, keep bool) (*session, er
 		case <-busy:
 		case <-ctx.Done():
 		}
-		if s.mu.Lock(); ctx.Err() != nil {
+		s.mu.Lock()
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
@@ -39,7 +40,8 @@ func (s *Server) acquire(ctx context.Context, c Caller, keep bool) (*session, er
 		if wait := time.Until(s.retryAt); wait > 0 {
 			return nil, fmt.Errorf("not tried again for %v after %d failed starts: %w", wait.Round(time.Millisecond), s.failures, context.Cause(s.current.ctx))
 		}
-		previous, next := s.current, newSession(s, declared(host, c))
+		previous := s.current
+		next := newSession(s, declared(host, c))
 		s.current = next
 		s.sessions.Go(func() { next.run(previous) })
 	}
@@ -64,6 +66,7 @@ func (s *Server) obstacle(host, c Caller, keep bool) <-chan struct{} {
 		// Opened for a listing, it was told of other capabilities than this
 		// caller's, and a handshake cannot be repeated. It ends with the listing,
 		// unless another caller keeps it.
+		current.stopLingering()
 		return current.claimed.Done()
 	}
 	return nil
@@ -72,15 +75,28 @@ func (s *Server) obstacle(host, c Caller, keep bool) <-chan struct{} {
 func (s *Server) release(session *session) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch session.users--; {
+	session.users--
+	switch {
 	case session.users > 0:
 	case !session.kept:
-		session.end(errStopped)
+		// Only a server that has been listed can be warming up.
+		if !session.lingers || !isClosed(session.firstFetch.done) {
+			session.end(errStopped)
+		}
 	case s.def.IdleTimeout == 0:
 	case session.idle == nil:
 		session.idle = time.AfterFunc(s.def.IdleTimeout, func() { s.stopIfIdle(session) })
 	default:
 		session.idle.Reset(s.def.IdleTimeout)
+	}
+}
+
+// stopLingering lets a session that was opened for a listing end with its last
+// user. The server's lock must be held.
+func (s *session) stopLingering() {
+	s.lingers = false
+	if s.users == 0 && !s.kept {
+		s.end(errStopped)
 	}
 }
 
@@ -104,7 +120,8 @@ func (s *Server) started(err error) {
 	if errors.Is(err, errStopped) || needsLogin(err) {
 		return
 	}
-	if s.failures++; s.failures > 1 {
+	s.failures++
+	if s.failures > 1 {
 		s.retryAt = time.Now().Add(min(firstBackoff<<min(s.failures-2, 10), maxBackoff))
 	}
 }

@@ -41,7 +41,8 @@ func (s *session) owners(origin *call) (calls []*call, ambiguous bool) {
 		}
 		parties[c.caller.ID] = true
 		// The newest call goes first, as the likeliest.
-		if calls = append(calls, c); c.id > calls[0].id {
+		calls = append(calls, c)
+		if c.id > calls[0].id {
 			calls[0], calls[len(calls)-1] = c, calls[0]
 		}
 	}

@@ -73,7 +73,8 @@ func (s *session) progressed(m wire.Message, params wire.Object) {
 	defer s.mu.Unlock()
 	if c := s.calls[callID(params.Get("progressToken"))]; c != nil && c.token != nil {
 		params.Set("progressToken", c.token)
-		m.Params, c.heard = params.JSON(), time.Now()
+		m.Params = params.JSON()
+		c.heard = time.Now()
 		c.note(m)
 	}
 }

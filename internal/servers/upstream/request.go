@@ -20,6 +20,9 @@ func (s *session) request(ctx context.Context, method string, params wire.Object
 		if wire.IsNull(params.Get("arguments")) {
 			params.Set("arguments", json.RawMessage("{}"))
 		}
+		if err := s.awaitTool(ctx, params.Get("name")); err != nil {
+			return nil, err
+		}
 	case "resources/subscribe":
 		return s.subscribe(ctx, params, c)
 	case "resources/unsubscribe":

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -18,11 +19,12 @@ import (
 // A Server is one upstream MCP server, running or not. It is safe for
 // concurrent use.
 type Server struct {
-	name     string
-	def      config.Server
-	options  Options
-	redact   func(string) string
-	sessions sync.WaitGroup
+	name       string
+	def        config.Server
+	options    Options
+	redact     func(string) string
+	warmUpTime time.Duration
+	sessions   sync.WaitGroup
 
 	mu            sync.Mutex
 	current       *session // the latest, which may have ended
@@ -41,13 +43,27 @@ func New(name string, def config.Server, o Options) *Server {
 	if o.Host == nil {
 		o.Host = func() Caller { return Caller{} }
 	}
+	if o.Cached == nil {
+		o.Cached = func() (Listing, bool) { return Listing{}, false }
+	}
 	secrets := sync.OnceValue(func() *strings.Replacer { return redactor(def.Secrets()) })
-	return &Server{name: name, def: def, options: o, redact: func(text string) string { return secrets().Replace(text) }}
+	return &Server{name: name, def: def, options: o, warmUpTime: warmUpTime, redact: func(text string) string { return secrets().Replace(text) }}
 }
 
 // List asks the server what it offers. A server started only for this is
-// stopped again, unless a request is expected.
+// stopped again once it has warmed up, unless a request is expected.
 func (s *Server) List(ctx context.Context) (Listing, error) {
+	return s.list(ctx, func(Listing) bool { return true })
+}
+
+// ListWarm is like List, but waits for a server that is warming up until it
+// offers other tools than the cached ones.
+func (s *Server) ListWarm(ctx context.Context) (Listing, error) {
+	cached, _ := s.options.Cached()
+	return s.list(ctx, func(l Listing) bool { return !l.Provisional || !maps.Equal(toolNames(l), toolNames(cached)) })
+}
+
+func (s *Server) list(ctx context.Context, enough func(Listing) bool) (Listing, error) {
 	s.mu.Lock()
 	expected := s.expected
 	s.mu.Unlock()
@@ -56,7 +72,7 @@ func (s *Server) List(ctx context.Context) (Listing, error) {
 		return Listing{}, s.describe(ctx, err)
 	}
 	defer s.release(session)
-	listing, err := session.listing(ctx)
+	listing, err := session.listing(ctx, enough)
 	return listing, s.describe(ctx, err)
 }
 
@@ -81,10 +97,10 @@ func (s *Server) CatchUp(ctx context.Context) {
 		return
 	}
 	session.mu.Lock()
-	r := session.lastRound
+	f := session.askedFetch
 	session.mu.Unlock()
-	if r != nil {
-		_ = session.await(ctx, r.done) // then the old lists stand
+	if f != nil {
+		_ = session.await(ctx, f.done) // then the old lists stand
 	}
 }
 
@@ -153,8 +169,18 @@ func (s *Server) describe(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return fmt.Errorf("server %q: %w", s.name, ctx.Err())
 	}
-	return fmt.Errorf("server %q: %s", s.name, s.redact(err.Error()))
+	return &shownError{text: fmt.Sprintf("server %q: %s", s.name, s.redact(err.Error())), needsLogin: needsLogin(err)}
 }
+
+// A shownError does not wrap its cause, whose text may hold a secret.
+type shownError struct {
+	text       string
+	needsLogin bool
+}
+
+func (e *shownError) Error() string { return e.text }
+
+func (e *shownError) Is(target error) bool { return e.needsLogin && needsLogin(target) }
 
 // log records something that the server did, with text of its own.
 func (s *Server) log(level slog.Level, event string, text []byte) {

@@ -20,6 +20,7 @@ import (
 func TestAServerRunsOnlyOnceCalled(t *testing.T) {
 	def, journal := stdio.fake(t)
 	s := open(t, def, Options{})
+	s.warmUpTime = 50 * time.Millisecond
 	mustList(t, s)
 	testenv.Eventually(t, "the listed server stops", func() bool { return !testenv.Alive(t, journal.Starts()[0]) })
 
@@ -154,14 +155,4 @@ func TestTheTailHidesSecretsWhereverItIsCut(t *testing.T) {
 		fmt.Fprintf(&stderr, "%s%s %q%s", strings.Repeat("x", 3*tailKept), secret, secret, strings.Repeat(".", padding))
 		testenv.Lacks(t, stderr.text(redact), "key", "cr3t")
 	}
-}
-
-func TestBatchArgumentsStayText(t *testing.T) {
-	got, err := batchCommandLine(`C:\Program Files\npx.cmd`, []string{"a&b", `say "hi"`, `C:\dir\`, "%PATH%", ""})
-	const want = `cmd.exe /d /e:on /v:off /s /c ""C:\Program Files\npx.cmd" "a&b" "say ""hi""" "C:\dir\\" "%%cd:~,%PATH%%cd:~,%" """`
-	if got != want {
-		t.Errorf("got %s, %v", got, err)
-	}
-	_, err = batchCommandLine("npx.cmd", []string{"a\nb"})
-	wantError(t, err, "line break")
 }

@@ -39,28 +39,30 @@ type session struct {
 	attempted  chan struct{} // closed once the start has worked or failed
 	ready      chan struct{} // closed once requests may be made
 	gone       chan struct{} // closed once the link is released
-	firstRound *round
-	rounds     chan *round // holds the listing that is next due, if one is
+	firstFetch *fetch
+	fetchDue   chan struct{} // holds a value while the next fetch is wanted
 
 	revision atomic.Value             // a string, once agreed
 	greeting atomic.Pointer[greeting] // what the server said of itself
 
 	// Guarded by server.mu.
-	users int
-	kept  bool
-	idle  *time.Timer
+	users   int
+	kept    bool
+	lingers bool // it stays up without users, until it has warmed up
+	idle    *time.Timer
 
-	mu        sync.Mutex
-	lastID    int64
-	calls     map[int64]*call
-	abandoned map[int64]abandonedCall
-	questions map[string]context.CancelFunc // the server's open requests, by id
-	answered  time.Time                     // when the last of them was closed
-	nextRound *round                        // yet to begin
-	lastRound *round                        // the latest that was asked for after the first
-	listening map[string]context.CancelFunc // subscription streams, by resource URI
-	headers   map[string][]paramHeader      // by tool
-	logLevel  string
+	mu         sync.Mutex
+	lastID     int64
+	calls      map[int64]*call
+	abandoned  map[int64]abandonedCall
+	questions  map[string]context.CancelFunc // the server's open requests, by id
+	answered   time.Time                     // when the last of them was closed
+	nextFetch  *fetch                        // yet to begin
+	askedFetch *fetch                        // the latest that was asked for after the first
+	heldFetch  *fetch                        // the latest, if it was held back
+	listening  map[string]context.CancelFunc // subscription streams, by resource URI
+	headers    map[string][]paramHeader      // by tool
+	logLevel   string
 }
 
 func newSession(server *Server, capabilities json.RawMessage) *session {
@@ -70,8 +72,10 @@ func newSession(server *Server, capabilities json.RawMessage) *session {
 		attempted:    make(chan struct{}),
 		ready:        make(chan struct{}),
 		gone:         make(chan struct{}),
-		firstRound:   newRound(),
-		rounds:       make(chan *round, 1),
+		firstFetch:   newFetch(),
+		nextFetch:    newFetch(),
+		fetchDue:     make(chan struct{}, 1),
+		lingers:      true,
 		calls:        map[int64]*call{},
 		abandoned:    map[int64]abandonedCall{},
 		questions:    map[string]context.CancelFunc{},

@@ -25,7 +25,8 @@ type tail struct {
 func (t *tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.data = append(t.data, p...); len(t.data) > 2*tailKept {
+	t.data = append(t.data, p...)
+	if len(t.data) > 2*tailKept {
 		t.data = append(t.data[:0], t.data[len(t.data)-tailKept:]...)
 	}
 	return len(p), nil
@@ -46,7 +47,8 @@ func redactor(secrets []string) *strings.Replacer {
 		quoted, _ := json.Marshal(secret)
 		forms := []string{secret, string(quoted[1 : len(quoted)-1]), url.QueryEscape(secret)}
 		for line := range strings.Lines(secret) {
-			if line = strings.TrimSpace(line); len(line) >= minLine {
+			line = strings.TrimSpace(line)
+			if len(line) >= minLine {
 				forms = append(forms, line)
 			}
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/platform/process"
 )
 
 // maxBacklog bounds the messages that wait for a server to read its input.
@@ -24,10 +25,10 @@ const maxBacklog = 4096
 // of its input, and after the request to terminate.
 const stopGrace = time.Second
 
-// A process is the link to a server on stdio.
-type process struct {
+// A child is the link to a server on stdio.
+type child struct {
 	session *session
-	tree    *tree
+	tree    *process.Tree
 	stdin   io.WriteCloser
 	outputs []*os.File
 	backlog chan *outgoing
@@ -49,7 +50,7 @@ func startProcess(s *session) error {
 	if err != nil {
 		return err
 	}
-	p := &process{
+	p := &child{
 		session: s,
 		backlog: make(chan *outgoing, maxBacklog),
 		exited:  make(chan struct{}),
@@ -64,10 +65,12 @@ func startProcess(s *session) error {
 			return err
 		}
 		defer w.Close()
-		p.outputs, *stream = append(p.outputs, r), w
+		p.outputs = append(p.outputs, r)
+		*stream = w
 	}
-	if p.stdin, err = cmd.StdinPipe(); err == nil {
-		p.tree, err = startTree(cmd)
+	p.stdin, err = cmd.StdinPipe()
+	if err == nil {
+		p.tree, err = process.Start(cmd)
 	}
 	if err != nil {
 		p.closeOutputs()
@@ -93,7 +96,8 @@ func command(def config.Server) (*exec.Cmd, error) {
 		return nil, err
 	}
 	cmd := exec.Command(path, def.Args...)
-	cmd.Dir, cmd.Env = def.Dir, def.Environ()
+	cmd.Dir = def.Dir
+	cmd.Env = def.Environ()
 	return cmd, nil
 }
 
@@ -116,7 +120,7 @@ func locate(def config.Server) (string, error) {
 	return exec.LookPath(def.Command)
 }
 
-func (p *process) send(_ context.Context, m wire.Message, c *call) error {
+func (p *child) send(_ context.Context, m wire.Message, c *call) error {
 	select {
 	case p.backlog <- &outgoing{m.Append(nil), c}:
 		return nil
@@ -126,7 +130,7 @@ func (p *process) send(_ context.Context, m wire.Message, c *call) error {
 }
 
 // write feeds the server from one goroutine, so that a full pipe blocks no caller.
-func (p *process) write() {
+func (p *child) write() {
 	for {
 		select {
 		case next := <-p.backlog:
@@ -143,7 +147,7 @@ func (p *process) write() {
 	}
 }
 
-func (p *process) readMessages(stdout io.Reader) {
+func (p *child) readMessages(stdout io.Reader) {
 	lines := wire.NewReader(stdout)
 	for {
 		line, err := lines.Line()
@@ -165,7 +169,7 @@ func (p *process) readMessages(stdout io.Reader) {
 	}
 }
 
-func (p *process) readStderr(stderr io.Reader) {
+func (p *child) readStderr(stderr io.Reader) {
 	defer close(p.drained)
 	lines := bufio.NewReader(io.TeeReader(stderr, &p.stderr))
 	for whole := true; ; {
@@ -182,40 +186,40 @@ func (p *process) readStderr(stderr io.Reader) {
 }
 
 // watch ends the session when the process exits, once its last words are in.
-func (p *process) watch(cmd *exec.Cmd) {
+func (p *child) watch(cmd *exec.Cmd) {
 	_ = cmd.Wait() // the state says more than the error
 	p.exit = cmd.ProcessState.String()
 	close(p.exited)
-	p.tree.terminate() // what it leaves behind may hold the pipes open
+	p.tree.Terminate() // what it leaves behind may hold the pipes open
 	within(stopGrace, p.read, p.drained)
 	p.session.end(p.explain(fmt.Errorf("exited (%s)", p.exit)))
 }
 
 // broke ends the session over a closed pipe, unless that was the process exiting.
-func (p *process) broke(err error) {
+func (p *child) broke(err error) {
 	if !within(stopGrace, p.exited) {
 		p.session.end(p.explain(err))
 	}
 }
 
-func (p *process) explain(err error) error {
+func (p *child) explain(err error) error {
 	if text := p.stderr.text(p.session.server.redact); text != "" {
 		return fmt.Errorf("%w; its stderr ends with:\n%s", err, text)
 	}
 	return err
 }
 
-func (p *process) close() {
+func (p *child) close() {
 	_ = p.stdin.Close()
 	within(stopGrace, p.exited)
-	p.tree.terminate()
+	p.tree.Terminate()
 	within(stopGrace, p.exited, p.drained)
-	p.tree.kill()
+	p.tree.Kill()
 	within(stopGrace, p.exited)
 	p.closeOutputs()
 }
 
-func (p *process) closeOutputs() {
+func (p *child) closeOutputs() {
 	for _, output := range p.outputs {
 		_ = output.Close()
 	}

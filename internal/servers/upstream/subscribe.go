@@ -118,8 +118,10 @@ func (s *session) setListening(uri string, cancel context.CancelFunc) {
 	if previous := s.listening[uri]; previous != nil {
 		previous()
 	}
-	if s.listening[uri] = cancel; cancel == nil {
+	if cancel == nil {
 		delete(s.listening, uri)
+	} else {
+		s.listening[uri] = cancel
 	}
 }
 
@@ -127,7 +129,8 @@ func (s *session) setListening(uri string, cancel context.CancelFunc) {
 // refuses it, and calls opened at each acknowledgement.
 func (s *session) listen(ctx context.Context, filter json.RawMessage, opened func()) error {
 	ctx = context.WithValue(ctx, acknowledgement{}, opened)
-	for retry := newReconnect(); ; {
+	retry := newReconnect()
+	for {
 		_, err := s.call(ctx, "subscriptions/listen", wire.Object{{Key: "notifications", Value: filter}}, nil)
 		if errors.As(err, new(*wire.Error)) || !retry.wait(ctx) {
 			return cmp.Or(err, ctx.Err())
@@ -182,6 +185,7 @@ func (r *reconnect) wait(ctx context.Context) bool {
 		r.delay = firstBackoff
 	}
 	alive := sleep(ctx, r.delay)
-	r.delay, r.last = min(2*r.delay, maxBackoff), time.Now()
+	r.delay = min(2*r.delay, maxBackoff)
+	r.last = time.Now()
 	return alive
 }

@@ -33,6 +33,9 @@ type Options struct {
 	// OnListing is called each time the server starts or its lists change,
 	// and before List returns.
 	OnListing func(Listing)
+	// Cached returns what OnListing was last given, in any process. A server that
+	// starts with only some of those tools is given time to bring the rest.
+	Cached func() (Listing, bool)
 	// OnFailure is called each time the server fails to start.
 	OnFailure func(err error, took time.Duration)
 	Logger    *slog.Logger

@@ -31,6 +31,7 @@ var (
 	header       = flag.String("header", "", `refuse HTTP requests that lack this "Name: value"`)
 	pageSize     = flag.Int("page", 0, "tools on each page")
 	delay        = flag.Duration("delay", 0, "wait this long before starting")
+	warmUp       = flag.Duration("warm-up", 0, "list only the first tool for this long, and then announce the rest")
 	logFile      = flag.String("log", "", `append "start PID" and each message received to this file`)
 	faultList    = flag.String("fault", "", "misbehave in these ways, separated by commas: "+strings.Join(faults, ", "))
 )
@@ -39,7 +40,7 @@ var faults = []string{
 	"noise",            // prints other things on stdout
 	"mute",             // answers nothing
 	"deaf",             // stops reading once its tools are listed
-	"crash",            // exits at the start, printing $FAKE_SECRET
+	"crash",            // exits at the start, printing $FAKE_SECRET and what follows the flags
 	"crash-once",       // the same, but only while the -log file is new
 	"stubborn",         // ignores SIGTERM and the end of its input
 	"mute-at-unknown",  // ignores a method that it does not know
@@ -84,7 +85,7 @@ func main() {
 	}
 	record(fmt.Appendf(nil, "start %d", os.Getpid()))
 	if faulty("crash") || faulty("crash-once") && statErr != nil {
-		log.Fatalf("fatal: cannot reach the database with key %s", os.Getenv("FAKE_SECRET"))
+		log.Fatalf("fatal: cannot reach the database with key %s", strings.Join(append([]string{os.Getenv("FAKE_SECRET")}, flag.Args()...), " "))
 	}
 	time.Sleep(*delay)
 

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
@@ -35,7 +36,21 @@ func newServer() *server {
 			s.tools = append(s.tools, define(t.name, t.description, t.properties))
 		}
 	}
+	if *warmUp > 0 {
+		s.holdToolsBack()
+	}
 	return s
+}
+
+func (s *server) holdToolsBack() {
+	all := s.tools
+	s.tools = all[:1]
+	time.AfterFunc(*warmUp, func() {
+		s.mu.Lock()
+		s.tools = all
+		s.mu.Unlock()
+		s.announce("")
+	})
 }
 
 func (s *server) connect(standing func([]byte)) *connection {

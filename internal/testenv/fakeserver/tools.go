@@ -73,10 +73,19 @@ func (r *request) callTool() (json.RawMessage, error) {
 	if !args.IsObject() {
 		return nil, wire.Errorf(wire.CodeInvalidParams, "arguments must be an object")
 	}
+	if *warmUp > 0 && !r.server.lists(name) {
+		return nil, wire.Errorf(wire.CodeInvalidParams, "no tool %s", name)
+	}
 	if i := slices.IndexFunc(builtin, func(t tool) bool { return t.name == name }); i >= 0 && !r.server.replaying {
 		return builtin[i].run(r, args)
 	}
 	return echo(r, args)
+}
+
+func (s *server) lists(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.tools, func(t json.RawMessage) bool { return wire.View(t).Get("name").Str == name })
 }
 
 // echo names the tool that was called in _meta, so that the text is the arguments alone.

@@ -1,4 +1,4 @@
-package upstream
+package process
 
 import (
 	"errors"
@@ -13,14 +13,15 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// A tree is a server's process and all that it starts: a job, which Windows
-// ends when its handle is closed, however the gateway dies.
-type tree struct {
+// A Tree is a process and all that it starts: a job, which Windows
+// ends when its handle is closed, however this program dies.
+type Tree struct {
 	job     windows.Handle
 	release sync.Once
 }
 
-func startTree(cmd *exec.Cmd) (*tree, error) {
+// Start starts a command in a tree that does not outlive this program.
+func Start(cmd *exec.Cmd) (*Tree, error) {
 	// Suspended, the process can start nothing before it is in the job.
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
 	if ext := strings.ToLower(filepath.Ext(cmd.Path)); ext == ".cmd" || ext == ".bat" {
@@ -28,27 +29,30 @@ func startTree(cmd *exec.Cmd) (*tree, error) {
 		if err != nil {
 			return nil, err
 		}
-		cmd.Path, cmd.SysProcAttr.CmdLine = filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe"), line
+		cmd.Path = filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe")
+		cmd.SysProcAttr.CmdLine = line
 	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{job: job}
-	if err = cmd.Start(); err == nil {
-		if err = t.adopt(cmd.Process); err != nil {
-			err = errors.Join(err, cmd.Process.Kill(), cmd.Process.Release())
-		}
-	}
-	if err != nil {
-		t.kill()
+	t := &Tree{job: job}
+	if err := cmd.Start(); err != nil {
+		t.Kill()
 		return nil, err
+	}
+	if err := t.adopt(cmd.Process); err != nil {
+		t.Kill()
+		return nil, errors.Join(err, cmd.Process.Kill(), cmd.Process.Release())
 	}
 	return t, nil
 }
 
+// startDetached has nothing to add, since no tree shares our console.
+func startDetached(cmd *exec.Cmd) (*Tree, error) { return Start(cmd) }
+
 // adopt puts a suspended process in the job, and lets it run.
-func (t *tree) adopt(process *os.Process) error {
+func (t *Tree) adopt(process *os.Process) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err := windows.SetInformationJobObject(t.job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
@@ -56,7 +60,8 @@ func (t *tree) adopt(process *os.Process) error {
 		return err
 	}
 	handleErr := process.WithHandle(func(handle uintptr) {
-		if err = windows.AssignProcessToJobObject(t.job, windows.Handle(handle)); err != nil {
+		err = windows.AssignProcessToJobObject(t.job, windows.Handle(handle))
+		if err != nil {
 			return
 		}
 		// The documented ResumeThread needs a handle that os/exec does not keep.
@@ -67,10 +72,10 @@ func (t *tree) adopt(process *os.Process) error {
 	return errors.Join(handleErr, err)
 }
 
-// terminate ends every process: Windows has no gentler way to ask.
-func (t *tree) terminate() { t.kill() }
+// Terminate ends every process: Windows has no gentler way to ask.
+func (t *Tree) Terminate() { t.Kill() }
 
-// kill ends every process, and releases the tree.
-func (t *tree) kill() {
+// Kill ends every process, and releases the tree.
+func (t *Tree) Kill() {
 	t.release.Do(func() { _ = windows.CloseHandle(t.job) })
 }

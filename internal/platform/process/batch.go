@@ -1,4 +1,4 @@
-package upstream
+package process
 
 import (
 	"errors"
@@ -33,7 +33,9 @@ func batchQuote(arg string) string {
 		default:
 			b.WriteRune(r)
 		}
-		if backslashes++; r != '\\' {
+		if r == '\\' {
+			backslashes++
+		} else {
 			backslashes = 0
 		}
 	}
