@@ -64,6 +64,8 @@ type session struct {
 	script    []turn
 	requests  []request
 	tooLongAt int // the size of request that is refused, if not 0
+
+	signsAnyPrefix bool // its reasoning stays valid when the prompt changes
 }
 
 func bothAPIs(t *testing.T, test func(*testing.T, *session)) {
@@ -232,7 +234,7 @@ func (s *session) parse(body []byte) (got request, binding string) {
 				answer(b.ToolUseID, map[bool]string{true: "Error: "}[b.IsError]+b.Content[0].Text)
 			case b.Type == "tool_use" && json.Valid(b.Input):
 				open = append(open, b.ID)
-			case b.Type == "thinking" && b.Signature != binding:
+			case b.Type == "thinking" && s.api == "anthropic" && b.Signature != binding && !s.signsAnyPrefix:
 				s.t.Errorf("message %d has reasoning signed for another prefix", i)
 			case m.Role == "user":
 				got.prompts = append(got.prompts, b.Text)

@@ -82,6 +82,7 @@ type Agent struct {
 	box      tools.Box
 	system   string
 	history  history
+	textOnly map[string]bool // the models that have refused images
 
 	mu    sync.Mutex // held while the user is told or asked something, and for usage
 	usage llm.Usage  // of the current run
@@ -100,7 +101,7 @@ func New(gateway *skillgate.Gateway, o Options) (*Agent, error) {
 		return nil, err
 	}
 	a := &Agent{
-		gateway: gateway, provider: provider, options: o,
+		gateway: gateway, provider: provider, options: o, textOnly: map[string]bool{},
 		system: fmt.Sprintf(systemPrompt, o.Dir, runtime.GOOS, time.Now().Format(time.DateOnly)),
 	}
 	a.box = tools.Box{Dir: o.Dir, Saved: saved, AllowPrivate: o.Config.AllowPrivate, Search: a.search}

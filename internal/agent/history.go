@@ -46,34 +46,49 @@ func (h *history) settle(reason string) {
 func (h *history) complete(r llm.Request) llm.Request {
 	if !reflect.DeepEqual(r, h.prefix) {
 		h.prefix = r
-		h.unsign()
+		h.markStale()
 	}
 	r.Messages = h.messages
 	return r
 }
 
-func (h *history) unsign() {
+func (h *history) markStale() {
 	for i := range h.messages {
-		h.messages[i].Signed = nil
+		h.messages[i].Stale = true
+	}
+}
+
+// dropImages takes every image out, and tells the model why.
+func (h *history) dropImages(why string) {
+	if !slices.ContainsFunc(h.messages, llm.Message.HasImages) {
+		return
+	}
+	h.markStale()
+	for _, m := range h.messages {
+		for i := range m.Results {
+			if result := &m.Results[i]; len(result.Images) > 0 {
+				result.Images = nil
+				result.Text += "\n[The image is not shown: " + why + ".]"
+			}
+		}
 	}
 }
 
 // shorten gives up what is least missed, and says what that was. It returns ""
 // when only the prompt is left.
 func (h *history) shorten() (lost string) {
-	h.unsign()
+	h.markStale()
 	last := len(h.messages) - 1
 	switch {
-	case cutResults(h.messages[:last], func(string) string { return "[Left out to save room.]" }):
+	case cutResults(h.messages[:last], leaveOut):
 		return "older tool results"
 	case h.prompt > 0:
 		next := h.prompt/2 + 1
-		next += slices.IndexFunc(h.messages[next:], func(m llm.Message) bool { return !m.FromModel && m.Results == nil })
-		h.messages, h.prompt = h.messages[next:], h.prompt-next
+		next += slices.IndexFunc(h.messages[next:], isPrompt)
+		h.messages = h.messages[next:]
+		h.prompt -= next
 		return "its oldest turns"
-	case cutResults(h.messages[last:], func(text string) string {
-		return strings.ToValidUTF8(text[:len(text)/3], "") + "\n[Cut to save room. Ask for less at once.]"
-	}):
+	case cutResults(h.messages[last:], keepStart):
 		return "the end of the latest results"
 	case last > 2:
 		h.messages = slices.Delete(h.messages, 1, 1+last/4*2) // whole steps: a reply and its results
@@ -82,11 +97,22 @@ func (h *history) shorten() (lost string) {
 	return ""
 }
 
+func isPrompt(m llm.Message) bool { return !m.FromModel && m.Results == nil }
+
+func leaveOut(string) string { return "[Left out to save room.]" }
+
+func keepStart(text string) string {
+	return strings.ToValidUTF8(text[:len(text)/3], "") + "\n[Cut to save room. Ask for less at once.]"
+}
+
+// cutResults shortens the results that are long or have images, which it drops.
 func cutResults(messages []llm.Message, cut func(string) string) (changed bool) {
 	for _, m := range messages {
-		for i, result := range m.Results {
-			if len(result.Text) > minResult {
-				m.Results[i].Text, changed = cut(result.Text), true
+		for i := range m.Results {
+			if result := &m.Results[i]; len(result.Text) > minResult || len(result.Images) > 0 {
+				result.Text = cut(result.Text)
+				result.Images = nil
+				changed = true
 			}
 		}
 	}

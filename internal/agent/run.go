@@ -51,7 +51,8 @@ func (r *run) work(ctx context.Context, prompt, input string) (err error) {
 	limit := cmp.Or(r.options.Config.MaxSteps, defaultMaxSteps)
 	for r.steps < limit {
 		reply, err := r.ask(ctx)
-		if r.answer = reply.Text; err == nil && reply.Cut {
+		r.answer = reply.Text
+		if err == nil && reply.Cut {
 			err = errors.New("the reply ran out of tokens: raise agent.maxTokens or the server's context size, or ask for less at once")
 		}
 		if err != nil {
@@ -75,8 +76,12 @@ func (r *run) ask(ctx context.Context) (llm.Reply, error) {
 		r.emit(Event{Type: Skill, Name: name})
 	}
 	for {
+		model := r.chooseModel()
+		if r.textOnly[model] {
+			r.history.dropImages(llm.ErrNoVision.Error())
+		}
 		request := r.history.complete(llm.Request{
-			Model: r.chooseModel(), Tools: r.offer(),
+			Model: model, Tools: r.offer(),
 			System: r.provider.Redact(r.system + "\n\n" + r.gate.SystemPrompt()),
 		})
 		reply, err := r.provider.Stream(ctx, request, func(text string) { r.emit(Event{Type: Text, Text: text}) })
@@ -89,6 +94,12 @@ func (r *run) ask(ctx context.Context) (llm.Reply, error) {
 					"shorten it, name files instead of pasting them, or use a model or server with a larger context", request.Model)
 			}
 			r.noticef("the conversation is too long for %s; going on without %s", request.Model, lost)
+		case errors.Is(err, llm.ErrNoVision):
+			r.textOnly[model] = true
+			r.noticef("%v; going on without images", err)
+		case errors.Is(err, llm.ErrImageRefused):
+			r.history.dropImages(err.Error())
+			r.noticef("%v; going on without the images so far", err)
 		case errors.Is(err, llm.ErrUnknownModel) && request.Model != r.provider.Model:
 			r.model = r.provider.Model
 			r.lack(r.gate.Model())
@@ -101,7 +112,8 @@ func (r *run) ask(ctx context.Context) (llm.Reply, error) {
 
 // chooseModel switches to the model that the active skills ask for, if there is one.
 func (r *run) chooseModel() string {
-	previous, wanted := r.model, r.gate.Model()
+	previous := r.model
+	wanted := r.gate.Model()
 	r.model = cmp.Or(r.model, r.provider.Model)
 	switch id, known := r.provider.Resolve(wanted); {
 	case r.lacking[wanted], strings.EqualFold(wanted, "inherit"), wanted == "":
@@ -141,12 +153,15 @@ func (r *run) callAll(ctx context.Context, calls []llm.Call) []llm.Result {
 	var readers errgroup.Group
 	readers.SetLimit(maxParallel)
 	for i, call := range calls {
-		answer := func() error { results[i] = r.call(ctx, call); return nil }
 		if t, _ := tools.Find(call.Name); t.ReadOnly {
-			readers.Go(answer)
-		} else {
-			_, _ = readers.Wait(), answer()
+			readers.Go(func() error {
+				results[i] = r.call(ctx, call)
+				return nil
+			})
+			continue
 		}
+		_ = readers.Wait() // they return no error
+		results[i] = r.call(ctx, call)
 	}
 	_ = readers.Wait()
 	return results
@@ -167,15 +182,20 @@ func (r *run) call(ctx context.Context, call llm.Call) llm.Result {
 	r.emit(event)
 	ctx = context.WithValue(ctx, callKey{}, event)
 
-	var result skillgate.Result
-	if !isBuiltin {
-		result = r.gate.Call(ctx, call.Name, call.Arguments)
-	} else if text, err := builtin.Run(ctx, &r.box, r.gate, call.Arguments); err != nil {
-		result = skillgate.Result{Text: err.Error(), IsError: true}
+	var result llm.Result
+	if isBuiltin {
+		result = builtin.Run(ctx, &r.box, r.gate, call.Arguments)
 	} else {
-		result.Text = text
+		result = r.callCatalog(ctx, call)
 	}
-	text := r.box.Fit(r.provider.Redact(cmp.Or(result.Text, "(no output)")), tools.MaxResult)
-	r.emit(Event{Type: ToolResult, ID: call.ID, Name: call.Name, Text: text, IsError: result.IsError})
-	return llm.Result{ID: call.ID, Text: text, IsError: result.IsError}
+	result.ID = call.ID
+	result.Text = r.box.Fit(r.provider.Redact(cmp.Or(result.Text, "(no output)")), tools.MaxResult)
+	r.emit(Event{Type: ToolResult, ID: call.ID, Name: call.Name, Text: result.Text, IsError: result.IsError})
+	return result
+}
+
+func (r *run) callCatalog(ctx context.Context, call llm.Call) llm.Result {
+	got := r.gate.Call(ctx, call.Name, call.Arguments)
+	result := llm.Result{Text: got.Text, IsError: got.IsError}
+	return result
 }

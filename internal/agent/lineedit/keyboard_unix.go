@@ -60,7 +60,8 @@ func (k *keyboard) divert() (restore func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	stdin, prompt := os.Stdin, k.to.Swap(writer)
+	stdin := os.Stdin
+	prompt := k.to.Swap(writer)
 	os.Stdin = reader
 	_ = prompt.SetWriteDeadline(time.Now()) // a full pipe must not hold up the answer
 	return func() {

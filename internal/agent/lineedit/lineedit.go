@@ -80,7 +80,8 @@ func (e *Editor) Prompt(ctx context.Context) (string, error) {
 		more, err = readLine(ctx, e.line, ". ")
 		text = strings.TrimSuffix(text, `\`) + newlineMark + more
 	}
-	if text = strings.TrimSpace(text); err != nil || text == "" {
+	text = strings.TrimSpace(text)
+	if err != nil || text == "" {
 		return "", err
 	}
 	e.line.AppendHistory(text)

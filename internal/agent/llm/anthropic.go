@@ -46,7 +46,7 @@ func connectAnthropic(e endpoint) api {
 	return &anthropicAPI{anthropic.NewMessageService(options...), cmp.Or(e.maxTokens, anthropicMaxTokens)}
 }
 
-func (a *anthropicAPI) stream(ctx context.Context, r Request, onText func(string)) (Reply, error) {
+func (a *anthropicAPI) stream(ctx context.Context, r Request, _ dialect, onText func(string)) (Reply, error) {
 	// One cache mark ends the tools and system prompt; the other moves with the conversation.
 	cache := anthropic.NewCacheControlEphemeralParam()
 	params := anthropic.MessageNewParams{
@@ -76,7 +76,7 @@ func anthropicMessage(m Message) anthropic.MessageParam {
 		return anthropic.NewAssistantMessage(blocks...)
 	}
 	for _, result := range m.Results {
-		blocks = append(blocks, anthropic.NewToolResultBlock(result.ID, result.Text, result.IsError))
+		blocks = append(blocks, anthropicResult(result))
 	}
 	if strings.TrimSpace(m.Text) != "" {
 		blocks = append(blocks, anthropic.NewTextBlock(m.Text))
@@ -88,6 +88,15 @@ func anthropicMessage(m Message) anthropic.MessageParam {
 		return anthropic.NewAssistantMessage(blocks...)
 	}
 	return anthropic.NewUserMessage(blocks...)
+}
+
+func anthropicResult(result Result) anthropic.ContentBlockParamUnion {
+	block := anthropic.NewToolResultBlock(result.ID, result.Text, result.IsError)
+	for _, image := range result.Images {
+		picture := anthropic.NewImageBlockBase64(image.MediaType(), image.base64()).OfImage
+		block.OfToolResult.Content = append(block.OfToolResult.Content, anthropic.ToolResultBlockParamContentUnion{OfImage: picture})
+	}
+	return block
 }
 
 func (a *anthropicAPI) send(ctx context.Context, params anthropic.MessageNewParams, onText func(string)) (anthropic.Message, error) {
@@ -112,7 +121,7 @@ func (a *anthropicAPI) send(ctx context.Context, params anthropic.MessageNewPara
 	refusal, refused := errors.AsType[*anthropic.Error](err)
 	switch {
 	case refused && refusal.StatusCode != http.StatusOK:
-		return message, statusError{refusal.StatusCode, cmp.Or(refusal.Message, refusal.RawJSON())}
+		return message, statusError{refusal.StatusCode, refusal.Message, refusal.RawJSON()}
 	case refused, err != nil && began:
 		return message, fmt.Errorf("%w: %w", errBrokenStream, err)
 	case err != nil:
@@ -141,7 +150,7 @@ func anthropicReply(message anthropic.Message) Reply {
 		case "text":
 			reply.Text += block.Text
 		case "tool_use":
-			reply.Calls = append(reply.Calls, Call{block.ID, block.Name, block.Input})
+			reply.Calls = append(reply.Calls, Call{ID: block.ID, Name: block.Name, Arguments: block.Input})
 		case "thinking", "redacted_thinking":
 			signed = true
 		}
@@ -161,7 +170,8 @@ func (a *anthropicAPI) search(ctx context.Context, model, prompt string) (Reply,
 		Messages: []anthropic.MessageParam{anthropicMessage(Message{Text: prompt})},
 		Tools:    []anthropic.ToolUnionParam{{OfWebSearchTool20250305: &anthropic.WebSearchTool20250305Param{MaxUses: anthropic.Int(3)}}},
 	}, func(string) {})
-	reply, searched := anthropicReply(message), false
+	reply := anthropicReply(message)
+	searched := false
 	for _, block := range message.Content {
 		searched = searched || block.Type == "web_search_tool_result"
 		for _, page := range block.Content.OfWebSearchResultBlockArray {

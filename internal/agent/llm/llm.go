@@ -5,6 +5,8 @@ package llm
 import (
 	"context"
 	"encoding/json"
+
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // A Request is one turn of a conversation.
@@ -28,20 +30,25 @@ type Message struct {
 	Calls     []Call
 	Results   []Result
 
-	// Signed is the reply as it came, when it holds signed reasoning. The
-	// signature covers all that went before, so clear it when any of that changes.
+	// Signed is Anthropic's reply as it came, when it holds signed reasoning.
 	Signed []json.RawMessage
+	// Extra holds the fields that an OpenAI-compatible server added to its reply.
+	Extra wire.Object
+	// Stale says that what went before has changed, which a signature may cover.
+	Stale bool
 }
 
 // A Call is the model's request to run a tool. Its arguments may be malformed.
 type Call struct {
 	ID, Name  string
 	Arguments json.RawMessage
+	Extra     wire.Object // as in a Message
 }
 
 // A Result answers a call.
 type Result struct {
 	ID, Text string
+	Images   []Image
 	IsError  bool
 }
 
@@ -66,7 +73,7 @@ func (u Usage) Add(v Usage) Usage {
 
 // An api is one provider's wire format.
 type api interface {
-	stream(ctx context.Context, r Request, onText func(string)) (Reply, error)
+	stream(ctx context.Context, r Request, d dialect, onText func(string)) (Reply, error)
 	search(ctx context.Context, model, query string) (Reply, error)
 }
 

@@ -1,19 +1,19 @@
 package llm
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
+	"slices"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/packages/ssestream"
+	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/responses"
+
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 func openAIVendor() vendor {
@@ -22,14 +22,14 @@ func openAIVendor() vendor {
 		keyEnv: "OPENAI_API_KEY", urlEnv: "OPENAI_BASE_URL",
 		// The models after this one call tools over Chat Completions only with reasoning off.
 		model:   openai.ChatModelGPT5_5,
+		dialect: dialect{sendsStale: true},
 		connect: connectOpenAI,
 	}
 }
 
 type openAIAPI struct {
 	endpoint
-	options    []option.RequestOption
-	unreasoned map[string]bool // models that take tools only with reasoning off
+	options []option.RequestOption
 }
 
 func connectOpenAI(e endpoint) api {
@@ -37,28 +37,24 @@ func connectOpenAI(e endpoint) api {
 	if e.key != "" {
 		options = append(options, option.WithAPIKey(e.key))
 	}
-	return &openAIAPI{e, options, map[string]bool{}}
+	return &openAIAPI{e, options}
 }
 
-func (o *openAIAPI) stream(ctx context.Context, r Request, onText func(string)) (Reply, error) {
+func (o *openAIAPI) stream(ctx context.Context, r Request, d dialect, onText func(string)) (Reply, error) {
 	completions := openai.NewChatCompletionService(o.options...)
 	var response *http.Response
-	stream := completions.NewStreaming(ctx, o.params(r), option.WithResponseInto(&response))
+	stream := completions.NewStreaming(ctx, o.params(r, d), option.WithResponseInto(&response))
 	defer stream.Close()
 	if err := notAStream(response); err != nil {
 		return Reply{}, err
 	}
 	if err := stream.Err(); err != nil {
-		if refusal, ok := errors.AsType[*openai.Error](err); ok && refusal.Param == "reasoning_effort" && !o.unreasoned[r.Model] {
-			o.unreasoned[r.Model] = true
-			return o.stream(ctx, r, onText)
-		}
 		return Reply{}, openAIError(err)
 	}
 	return readChunks(stream, onText)
 }
 
-func (o *openAIAPI) params(r Request) openai.ChatCompletionNewParams {
+func (o *openAIAPI) params(r Request, d dialect) openai.ChatCompletionNewParams {
 	params := openai.ChatCompletionNewParams{
 		Model:         r.Model,
 		Messages:      []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(r.System)},
@@ -70,7 +66,7 @@ func (o *openAIAPI) params(r Request) openai.ChatCompletionNewParams {
 	case o.maxTokens > 0:
 		params.MaxTokens = openai.Int(o.maxTokens) // the older name, which the other servers know
 	}
-	if o.unreasoned[r.Model] {
+	if d.reasoningOff {
 		params.ReasoningEffort = openai.ReasoningEffortNone
 	}
 	for _, t := range r.Tools {
@@ -82,77 +78,87 @@ func (o *openAIAPI) params(r Request) openai.ChatCompletionNewParams {
 			Name: t.Name, Description: openai.String(t.Description), Parameters: schema,
 		}))
 	}
-	for _, m := range r.Messages {
-		params.Messages = append(params.Messages, openAIMessages(m)...)
-	}
+	params.Messages = append(params.Messages, openAIMessages(r.Messages, d)...)
 	return params
 }
 
-func openAIMessages(m Message) (messages []openai.ChatCompletionMessageParamUnion) {
-	for _, result := range m.Results {
-		if result.IsError {
-			result.Text = "Error: " + result.Text // this API has no flag for it
+type openAIMessage = openai.ChatCompletionMessageParamUnion
+
+func openAIMessages(conversation []Message, d dialect) (messages []openAIMessage) {
+	// A server that reasons in this field wants it in every reply, even one that the agent wrote.
+	const reasoningField = "reasoning_content"
+	reasons := slices.ContainsFunc(conversation, func(m Message) bool { return m.Extra.Get(reasoningField) != nil })
+	addReply := func(m Message) {
+		if reasons && m.Extra.Get(reasoningField) == nil {
+			m.Extra.Set(reasoningField, wire.Quote(""))
 		}
-		messages = append(messages, openai.ToolMessage(result.Text, result.ID))
+		messages = append(messages, openAIReply(m))
 	}
-	if !m.FromModel {
+
+	for _, m := range conversation {
+		if m.FromModel {
+			addReply(m)
+			continue
+		}
+		for _, result := range m.Results {
+			if result.IsError {
+				result.Text = "Error: " + result.Text // this API has no flag for it
+			}
+			messages = append(messages, openai.ToolMessage(result.Text, result.ID))
+		}
+		if m.HasImages() {
+			if d.replyAfterResults {
+				addReply(Message{Text: "I will look at the images."})
+			}
+			messages = append(messages, openAIImages(m.Results))
+		}
 		if m.Text != "" {
 			messages = append(messages, openai.UserMessage(m.Text))
 		}
-		return messages
 	}
-	reply := openai.AssistantMessage(m.Text)
-	for _, call := range m.Calls {
-		reply.OfAssistant.ToolCalls = append(reply.OfAssistant.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{
-			OfFunction: &openai.ChatCompletionMessageFunctionToolCallParam{
-				ID:       call.ID,
-				Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: string(call.echoed())},
-			},
-		})
-	}
-	return append(messages, reply)
+	return messages
 }
 
-// readChunks does the job of the SDK's accumulator, which drops the chunks of
-// a server that gives each its own id, and joins calls that share an index.
-func readChunks(stream *ssestream.Stream[openai.ChatCompletionChunk], onText func(string)) (Reply, error) {
-	reply := Reply{Message: Message{FromModel: true}}
-	var text strings.Builder
-	finish := ""
-	callAt := map[int64]int{}
-	for stream.Next() {
-		chunk := stream.Current()
-		if u := chunk.Usage; u.PromptTokens > 0 {
-			reply.Usage = Usage{u.PromptTokens, u.PromptTokensDetails.CachedTokens, u.CompletionTokens}
+// openAIReply writes the JSON itself, as the SDK's types have no place for the extra fields.
+func openAIReply(m Message) openAIMessage {
+	type object = map[string]any
+	withExtra := func(fields object, extra wire.Object) object {
+		for _, field := range extra {
+			fields[field.Key] = field.Value
 		}
-		for _, choice := range chunk.Choices {
-			finish = cmp.Or(choice.FinishReason, finish)
-			piece := choice.Delta.Content + choice.Delta.Refusal
-			text.WriteString(piece)
-			onText(piece)
-			for _, delta := range choice.Delta.ToolCalls {
-				i, begun := callAt[delta.Index]
-				if !begun || delta.Function.Name != "" && delta.ID != "" && delta.ID != reply.Calls[i].ID {
-					i, callAt[delta.Index] = len(reply.Calls), len(reply.Calls)
-					reply.Calls = append(reply.Calls, Call{ID: cmp.Or(delta.ID, "call_"+rand.Text())})
-				}
-				call := &reply.Calls[i]
-				call.Name, call.Arguments = cmp.Or(call.Name, delta.Function.Name), append(call.Arguments, delta.Function.Arguments...)
-			}
+		return fields
+	}
+	reply := withExtra(object{"role": "assistant"}, m.Extra)
+	reply["content"] = m.Text
+	if parts := wire.ParseArray(m.Extra.Get("content")); parts != nil {
+		if m.Text != "" {
+			parts = append(parts, wire.Encode(object{"type": "text", "text": m.Text}))
+		}
+		reply["content"] = parts
+	}
+	var calls []object
+	for _, call := range m.Calls {
+		function := object{"name": call.Name, "arguments": string(call.echoed())}
+		calls = append(calls, withExtra(object{"id": call.ID, "type": "function", "function": function}, call.Extra))
+	}
+	if calls != nil {
+		reply["tool_calls"] = calls
+	}
+	return param.Override[openAIMessage](wire.Encode(reply))
+}
+
+// openAIImages returns the results' images as the user's message, since a tool's holds only text.
+func openAIImages(results []Result) openAIMessage {
+	var parts []openai.ChatCompletionContentPartUnionParam
+	for _, result := range results {
+		for _, image := range result.Images {
+			address := "data:" + image.MediaType() + ";base64," + image.base64()
+			parts = append(parts,
+				openai.TextContentPart("An image from the result of "+result.ID+", not from the user:"),
+				openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{URL: address}))
 		}
 	}
-	reply.Text, reply.Cut = text.String(), finish == "length"
-	switch err := stream.Err(); {
-	case err != nil && errors.Is(statusError{message: err.Error()}, ErrTooLong):
-		return reply, ErrTooLong
-	case err != nil:
-		return reply, fmt.Errorf("%w: %w", errBrokenStream, err)
-	case finish == "":
-		return reply, errBrokenStream
-	case finish == "content_filter":
-		return reply, errRefused
-	}
-	return reply, nil
+	return openai.UserMessage(parts)
 }
 
 func openAIError(err error) error {
@@ -161,7 +167,7 @@ func openAIError(err error) error {
 		return err
 	}
 	body, _ := io.ReadAll(refusal.Response.Body) // the SDK has it in memory
-	return statusError{refusal.StatusCode, cmp.Or(refusal.Message, string(body), http.StatusText(refusal.StatusCode))}
+	return statusError{refusal.StatusCode, refusal.Message, string(body)}
 }
 
 // search uses the Responses API, as Chat Completions cannot search with an ordinary model.

@@ -19,12 +19,16 @@ import (
 // retries is how often a failed request is sent again.
 const retries = 3
 
+// maxDialects bounds the ways in which one refused request is reworded.
+const maxDialects = 6
+
 // A vendor is what differs between the providers before any request is made.
 type vendor struct {
 	name, url      string
 	keyEnv, urlEnv string
 	model          string
 	aliases        map[string]string
+	dialect        dialect // until a model shows another
 	connect        func(endpoint) api
 }
 
@@ -46,6 +50,9 @@ type Provider struct {
 	endpoint endpoint
 	aliases  []map[string]string
 	keyEnv   string // where the key came from, if one is sent
+
+	usual    dialect
+	dialects map[string]dialect // by model
 }
 
 // Open chooses the provider. It makes no request.
@@ -59,7 +66,10 @@ func Open(c config.Agent) (*Provider, error) {
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, fmt.Errorf("agent.baseURL (or %s) must be an http or https address, such as http://localhost:11434/v1", v.urlEnv)
 	}
-	p := &Provider{host: u.Host, keyEnv: c.APIKeyEnv, aliases: []map[string]string{c.Models, v.aliases}}
+	p := &Provider{
+		host: u.Host, keyEnv: c.APIKeyEnv, aliases: []map[string]string{c.Models, v.aliases},
+		usual: v.dialect, dialects: map[string]dialect{},
+	}
 	// The usual key goes to the usual server, or to the one named beside it in the
 	// environment. A local address declared as "anthropic" is a proxy to Anthropic,
 	// but "openai" names a protocol, which Ollama and others speak.
@@ -79,7 +89,8 @@ func Open(c config.Agent) (*Provider, error) {
 	if !known {
 		return nil, fmt.Errorf("agent.model is %q, which %s lacks: give a model id, or map the alias in agent.models", c.Model, v.name)
 	}
-	p.Model, p.api = model, v.connect(p.endpoint)
+	p.Model = model
+	p.api = v.connect(p.endpoint)
 	return p, nil
 }
 
@@ -157,19 +168,51 @@ func (p *Provider) Redact(text string) string {
 }
 
 // Stream asks for the model's next reply, and passes on its text as it arrives.
-// The SDKs retry a request that fails; this retries a reply that breaks off
-// before anything of it was shown.
+// If the server refuses the request's form, other forms are tried, and the one
+// that works is kept for that model.
 func (p *Provider) Stream(ctx context.Context, r Request, onText func(string)) (Reply, error) {
+	current, known := p.dialects[r.Model]
+	if !known {
+		current = p.usual
+	}
+	var latest statusError
+	candidates := []dialect{current}
+	for i := 0; i < min(len(candidates), maxDialects); i++ {
+		reply, err := p.streamWhole(ctx, r, candidates[i], onText)
+		if err == nil {
+			p.dialects[r.Model] = candidates[i]
+		}
+		refusal, refused := errors.AsType[statusError](err)
+		if !refused || errors.Is(refusal, ErrTooLong) {
+			return reply, p.explain(ctx, err)
+		}
+		latest = refusal
+		for _, other := range candidates[i].alternatives(r, refusal) {
+			if !slices.ContainsFunc(candidates, other.equal) {
+				candidates = append(candidates, other)
+			}
+		}
+	}
+	if fault := latest.imageFault(r); fault != nil {
+		return Reply{}, fmt.Errorf("%w (%s)", fault, p.Redact(latest.Error()))
+	}
+	return Reply{}, p.explain(ctx, latest)
+}
+
+// streamWhole retries a reply that breaks off before anything of it was shown.
+// The SDKs retry a request that fails.
+func (p *Provider) streamWhole(ctx context.Context, r Request, d dialect, onText func(string)) (Reply, error) {
+	r = d.fit(r)
 	for attempt := 0; ; attempt++ {
 		shown := false
-		reply, err := p.api.stream(ctx, r, func(text string) {
+		reply, err := p.api.stream(ctx, r, d, func(text string) {
 			if text != "" {
 				shown = true
 				onText(text)
 			}
 		})
 		if !errors.Is(err, errBrokenStream) || shown || attempt == retries {
-			return reply, p.explain(ctx, err)
+			return reply, err
 		}
 		select {
 		case <-time.After(250 * time.Millisecond << attempt):
@@ -194,7 +237,9 @@ func (p *Provider) explain(ctx context.Context, err error) error {
 	remedy := ""
 	if refusal, ok := errors.AsType[statusError](err); ok {
 		refusal.message = p.Redact(refusal.message)
-		switch err = refusal; {
+		refusal.body = p.Redact(refusal.body)
+		err = refusal
+		switch {
 		case refusal.status == http.StatusUnauthorized && p.endpoint.key == "":
 			remedy = "; no key was sent, so name the variable that holds it in agent.apiKeyEnv"
 		case refusal.status == http.StatusUnauthorized:
@@ -205,7 +250,8 @@ func (p *Provider) explain(ctx context.Context, err error) error {
 			remedy = "; check agent.baseURL"
 		}
 	} else if failure, ok := errors.AsType[*url.Error](err); ok {
-		err, remedy = failure.Err, "; check that it is up, and agent.baseURL"
+		err = failure.Err
+		remedy = "; check that it is up, and agent.baseURL"
 	}
 	return fmt.Errorf("%s: %w%s", p.host, err, remedy)
 }

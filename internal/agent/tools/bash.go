@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate"
+	"github.com/skillgate/skillgate/internal/platform/process"
 )
 
 const (
@@ -40,14 +41,20 @@ func bash(ctx context.Context, c call) (string, error) {
 
 	var out output
 	cmd := exec.CommandContext(ctx, "bash", "-c", "--", c.Command)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = c.box.Dir, &out, &out
+	cmd.Dir = c.box.Dir
+	cmd.Stdout = &out
+	cmd.Stderr = &out
 	cmd.WaitDelay = time.Second // a process left in the background holds the output open
-	err := runGroup(cmd)
+	err := process.Run(cmd)
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return out.String(), nil
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return "", errors.New(strings.TrimLeft(fmt.Sprintf("%s\n%v", strings.TrimRight(out.String(), "\n"), err), "\n"))
+	said := strings.Trim(out.String(), "\n")
+	if said == "" {
+		return "", err
+	}
+	return "", fmt.Errorf("%s\n%w", said, err)
 }

@@ -14,8 +14,10 @@ import (
 	"github.com/moby/sys/atomicwriter"
 
 	"github.com/skillgate/skillgate"
+	"github.com/skillgate/skillgate/internal/agent/llm"
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/platform/paths"
+	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
 // maxFile is the size of the largest file that is read, searched or edited.
@@ -27,7 +29,7 @@ func filePath() param {
 
 func readTool() Tool {
 	return Tool{
-		Name: "Read", Description: "Read a text file, with line numbers.", ReadOnly: true, run: read,
+		Name: "Read", Description: "Read a text file, with line numbers, or look at an image.", ReadOnly: true, run: read,
 		params: []param{
 			filePath(),
 			{"offset", "integer", "First line, from 1", false},
@@ -68,22 +70,26 @@ func (c call) reach(ctx context.Context, path string) (string, error) {
 	return paths.Resolve(c.box.Dir, path), nil
 }
 
-func readText(path string) (string, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return "", err
-	case info.IsDir():
-		return "", fmt.Errorf("%s is a folder; list it with Glob", path)
-	case !info.Mode().IsRegular():
-		return "", fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > maxFile:
-		return "", fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFile>>20)
+func readFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder; list it with Glob", path)
 	}
-	data, err := os.ReadFile(path)
+	return store.ReadFile(path, maxFile)
+}
+
+func readText(path string) (string, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return "", err
+	}
+	return asText(path, data)
+}
+
+func asText(path string, data []byte) (string, error) {
 	if bytes.IndexByte(data, 0) >= 0 {
 		return "", fmt.Errorf("%s is not text", path)
 	}
-	return string(data), err
+	return string(data), nil
 }
 
 func read(ctx context.Context, c call) (string, error) {
@@ -91,9 +97,17 @@ func read(ctx context.Context, c call) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := readText(path)
+	data, err := readFile(path)
 	if err != nil {
 		return "", err
+	}
+	if image := llm.Image(data); image.Sendable() {
+		c.show(image)
+		return fmt.Sprintf("[image: %s]", image.MediaType()), nil
+	}
+	text, err := asText(path, data)
+	if err != nil {
+		return "", fmt.Errorf("%w, nor a PNG, JPEG, GIF or WebP image of up to %d MiB", err, llm.MaxImage>>20)
 	}
 	if !paths.Inside(c.box.Saved, c.box.Dir, path) {
 		c.gate.Touch(path)
@@ -107,7 +121,8 @@ func page(text string, first, column, limit int) string {
 	var out strings.Builder
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; number < first {
+		number++
+		if number < first {
 			continue
 		}
 		line = strings.TrimRight(line, "\r\n")
@@ -146,7 +161,8 @@ func edit(ctx context.Context, c call) (string, error) {
 	}
 	before, after := c.OldString, c.NewString
 	// Read shows no carriage returns, so the model types none.
-	if crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n"); strings.Contains(text, "\r\n") && strings.Contains(text, crlf.Replace(before)) {
+	crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
+	if strings.Contains(text, "\r\n") && strings.Contains(text, crlf.Replace(before)) {
 		before, after = crlf.Replace(before), crlf.Replace(after)
 	}
 	count := strings.Count(text, before)
@@ -178,7 +194,8 @@ func (c call) store(path, text string) error {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o777)
+		if err == nil {
 			err = os.WriteFile(path, []byte(text), 0o666)
 		}
 	case err == nil && info.Mode()&0o200 == 0:

@@ -67,9 +67,11 @@ func (c call) find(ctx context.Context, start, pattern string) (paths []string, 
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(root); err != nil {
+	info, err := os.Stat(root)
+	if err != nil {
 		return nil, err
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		return []string{root}, nil
 	}
 	var inherited []gitignore.Pattern
@@ -84,7 +86,8 @@ func (c call) find(ctx context.Context, start, pattern string) (paths []string, 
 		ignores = withIgnores(ignores, dir)
 		entries, _ := os.ReadDir(dir) // a folder that cannot be read has no matches
 		for _, entry := range entries {
-			path, rel := filepath.Join(dir, entry.Name()), rel+entry.Name()
+			path := filepath.Join(dir, entry.Name())
+			rel := rel + entry.Name()
 			switch {
 			case ctx.Err() != nil, entry.Name() == ".git", gitignore.NewMatcher(ignores).Match(segments(path), entry.IsDir()):
 			case entry.IsDir():
@@ -105,7 +108,8 @@ func withIgnores(ignores []gitignore.Pattern, dir string) []gitignore.Pattern {
 	text, _ := readText(filepath.Join(dir, ".gitignore"))
 	ignores = slices.Clip(ignores)
 	for line := range strings.Lines(text) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != '#' {
+		line = strings.TrimRight(line, "\r\n")
+		if line != "" && line[0] != '#' {
 			ignores = append(ignores, gitignore.ParsePattern(line, segments(dir)))
 		}
 	}

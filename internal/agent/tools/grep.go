@@ -49,10 +49,12 @@ func grep(ctx context.Context, c call) (string, error) {
 			return ""
 		}
 		var found output
-		number, name := 0, c.shown(path)
+		name := c.shown(path)
+		number := 0
 		for line := range strings.Lines(text) {
 			number++
-			if line = strings.TrimRight(line, "\r\n"); !mayMatch(line) || !expression.MatchString(line) {
+			line = strings.TrimRight(line, "\r\n")
+			if !mayMatch(line) || !expression.MatchString(line) {
 				continue
 			}
 			if c.FilesOnly {
@@ -106,7 +108,8 @@ func containsFold(text string, literal []rune) bool {
 			if i < 0 {
 				break
 			}
-			if rest = rest[i:]; hasPrefixFold(rest, literal) {
+			rest = rest[i:]
+			if hasPrefixFold(rest, literal) {
 				return true
 			}
 		}

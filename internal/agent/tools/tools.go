@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate"
+	"github.com/skillgate/skillgate/internal/agent/llm"
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // A Gate stands between a tool and what it works on. A [skillgate.Run] is one.
@@ -68,6 +70,7 @@ type call struct {
 	tool string
 	box  *Box
 	gate Gate
+	show func(llm.Image) // adds an image to the result
 }
 
 func (c call) authorize(ctx context.Context, u skillgate.Use) error {
@@ -92,20 +95,29 @@ func Find(name string) (Tool, bool) {
 
 // Schema returns the JSON Schema of the tool's arguments.
 func (t Tool) Schema() json.RawMessage {
-	properties, required := map[string]any{}, []string{}
+	properties := map[string]any{}
+	required := []string{}
 	for _, p := range t.params {
 		properties[p.name] = map[string]string{"type": p.kind, "description": p.description}
 		if p.required {
 			required = append(required, p.name)
 		}
 	}
-	schema, _ := json.Marshal(map[string]any{"type": "object", "properties": properties, "required": required})
-	return schema
+	return wire.Encode(map[string]any{"type": "object", "properties": properties, "required": required})
 }
 
-// Run calls the tool. Its errors are worded for the model.
-func (t Tool) Run(ctx context.Context, box *Box, gate Gate, raw json.RawMessage) (string, error) {
-	c := call{tool: t.Name, box: box, gate: gate}
+// Run calls the tool. A failure is a result too, worded for the model.
+func (t Tool) Run(ctx context.Context, box *Box, gate Gate, raw json.RawMessage) llm.Result {
+	var images []llm.Image
+	show := func(image llm.Image) { images = append(images, image) }
+	text, err := t.checkAndRun(ctx, call{tool: t.Name, box: box, gate: gate, show: show}, raw)
+	if err != nil {
+		return llm.Result{Text: err.Error(), IsError: true}
+	}
+	return llm.Result{Text: text, Images: images}
+}
+
+func (t Tool) checkAndRun(ctx context.Context, c call, raw json.RawMessage) (string, error) {
 	var given map[string]any
 	if err := json.Unmarshal(raw, &given); err != nil {
 		return "", fmt.Errorf("the arguments are not a JSON object: %w", err)
@@ -123,7 +135,8 @@ func (t Tool) Run(ctx context.Context, box *Box, gate Gate, raw json.RawMessage)
 	for _, p := range t.params {
 		delete(given, p.name)
 	}
-	if delete(given, "description"); len(given) > 0 {
+	delete(given, "description")
+	if len(given) > 0 {
 		text += fmt.Sprintf("\n[Ignored, as %s has no such argument: %s.]", t.Name, names(given))
 	}
 	return text, err

@@ -60,11 +60,12 @@ func fetch(ctx context.Context, c call, reachable func(netip.AddrPort) bool) (st
 	if err != nil {
 		return "", err
 	}
-	for hops, host := 0, ""; hops <= maxRedirects; hops++ {
+	authorized := ""
+	for range maxRedirects + 1 {
 		if address.Scheme != "http" && address.Scheme != "https" || address.Host == "" {
 			return "", fmt.Errorf("%s is not an http or https address", address)
 		}
-		if address.Host != host {
+		if address.Host != authorized {
 			if err := c.authorize(ctx, skillgate.Use{URL: address.String()}); err != nil {
 				return "", err
 			}
@@ -77,7 +78,8 @@ func fetch(ctx context.Context, c call, reachable func(netip.AddrPort) bool) (st
 		if response.StatusCode/100 != 3 || err != nil {
 			return response.text()
 		}
-		host, address = address.Host, next
+		authorized = address.Host
+		address = next
 	}
 	return "", fmt.Errorf("more than %d redirects", maxRedirects)
 }
@@ -140,7 +142,8 @@ func get(ctx context.Context, client *http.Client, address string) (answer, erro
 }
 
 func (a answer) text() (string, error) {
-	kind, body := a.Header.Get("Content-Type"), a.body
+	kind := a.Header.Get("Content-Type")
+	body := a.body
 	if a.StatusCode/100 != 2 {
 		return "", fmt.Errorf("%s answered %s: %.500s", a.Request.URL, a.Status, body)
 	}
