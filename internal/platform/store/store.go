@@ -57,6 +57,16 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil
 }
 
+// TryLock is like [Lock], but returns nil at once if the lock cannot be had.
+func TryLock(path string) (unlock func()) {
+	_ = os.MkdirAll(filepath.Dir(path), 0o700)
+	lock := flock.New(path + ".lock")
+	if locked, _ := lock.TryLock(); !locked {
+		return nil
+	}
+	return func() { _ = lock.Unlock() }
+}
+
 // ReadFile reads a file that a user or another program wrote. It refuses at once
 // what is past the limit or is no regular file, since a device or a pipe may never end.
 func ReadFile(path string, limit int64) ([]byte, error) {

@@ -1,0 +1,127 @@
+package vectors
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/skillgate/skillgate/internal/core/embedding/kernel"
+)
+
+const (
+	// Up to exactLimit entries, a query is compared with each. Past that, the
+	// sketches choose a shortlist, as they take an eighth of the bytes.
+	exactLimit    = 4096
+	shortlistSize = 1024
+)
+
+// A Match is an entry, by its position, with how near it is to a query.
+type Match struct {
+	Doc    int
+	Cosine float64
+}
+
+// Nearness is how near one query is to the entries of a set.
+type Nearness struct {
+	set    *Set
+	words  []int16 // nil if there is no query
+	scale  float32
+	sketch []uint64
+}
+
+// Near compares a vector from [Set.Embed] with the entries. A nil vector is near to none.
+func (s *Set) Near(vector []float32) *Nearness {
+	n := &Nearness{set: s}
+	if len(vector) == 0 || len(s.center) == 0 {
+		return n
+	}
+	centered := make([]float32, len(s.center))
+	copy(centered, vector)
+	s.recenter(centered)
+
+	n.words = make([]int16, len(centered))
+	n.scale = kernel.RoundToWords(n.words, centered)
+	n.sketch = make([]uint64, sketchWords(len(centered)))
+	drawSketch(n.sketch, centered)
+	return n
+}
+
+// Cosine returns how near the query is to one entry, from -1 to 1.
+func (n *Nearness) Cosine(doc int) float64 {
+	if n.words == nil {
+		return 0
+	}
+	return float64(float32(kernel.Dot(n.words, n.set.row(doc))) * n.scale * n.set.scales[doc])
+}
+
+// Best returns up to limit of the nearest entries: the nearest first, and equals in the catalog's order.
+func (n *Nearness) Best(limit int) []Match {
+	if n.words == nil || limit <= 0 {
+		return nil
+	}
+	var best []Match
+	for _, doc := range n.candidates(max(shortlistSize, 4*limit)) {
+		match := Match{doc, n.Cosine(doc)}
+		if len(best) == limit {
+			if match.Cosine <= best[limit-1].Cosine {
+				continue
+			}
+			best = best[:limit-1]
+		}
+		at, _ := slices.BinarySearchFunc(best, match, nearerFirst)
+		best = slices.Insert(best, at, match)
+	}
+	return best
+}
+
+func nearerFirst(a, b Match) int {
+	return cmp.Or(cmp.Compare(b.Cosine, a.Cosine), cmp.Compare(a.Doc, b.Doc))
+}
+
+// candidates returns, in order, the entries that are worth an exact comparison.
+func (n *Nearness) candidates(size int) []int {
+	if n.set.Len() > max(exactLimit, size) {
+		return n.shortlist(size)
+	}
+	all := make([]int, n.set.Len())
+	for doc := range all {
+		all[doc] = doc
+	}
+	return all
+}
+
+// shortlist returns the size entries whose sketches differ from the query's in the fewest bits.
+func (n *Nearness) shortlist(size int) []int {
+	distances := make([]uint16, n.set.Len())
+	counts := make([]int, 64*len(n.sketch)+1)
+	for doc := range distances {
+		distance := differingBits(n.sketch, n.set.sketches[doc*len(n.sketch):])
+		distances[doc] = uint16(distance)
+		counts[distance]++
+	}
+
+	// All that are nearer than the cutoff are taken, and as many at it as there is room for.
+	cutoff, room := 0, size
+	for counts[cutoff] < room {
+		room -= counts[cutoff]
+		cutoff++
+	}
+	docs := make([]int, 0, size)
+	for doc, distance := range distances {
+		if int(distance) < cutoff {
+			docs = append(docs, doc)
+		} else if int(distance) == cutoff && room > 0 {
+			docs = append(docs, doc)
+			room--
+		}
+	}
+	return docs
+}
+
+func differingBits(a, b []uint64) (count int) {
+	b = b[:len(a)]
+	for i := range a {
+		count += bits.OnesCount64(a[i] ^ b[i])
+	}
+	return count
+}
