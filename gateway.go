@@ -9,6 +9,7 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts"
@@ -82,7 +83,7 @@ func (g *Gateway) Register(tool Tool, run Func) error {
 // bodies and metadata are left out.
 func (g *Gateway) Skills() []*skill.Skill {
 	var skills []*skill.Skill
-	for e := range g.core.Recent().All(route.Skill) {
+	for e := range g.core.Snapshot(context.Background(), live.Recent).All(route.Skill) {
 		skills = append(skills, e.Skill)
 	}
 	return skills

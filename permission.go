@@ -51,7 +51,8 @@ func (r *Run) Offers(tool string) bool {
 // consent. The error is worded for the model.
 func (r *Run) Authorize(ctx context.Context, u Use) error {
 	use := r.use(u)
-	return r.core.Authorize(ctx, gateway.Question{Use: use}, r.gateway.BuiltinDefault(use, r.readable), r.caller)
+	_, err := r.core.Authorize(ctx, use, r.gateway.BuiltinDefault(use, r.readable), r.caller)
+	return err
 }
 
 // Withholds reports whether a search that was authorized must pass over one of

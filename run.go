@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 )
 
 // RunOptions are the optional parts of a [Run].
@@ -38,7 +40,8 @@ type Run struct {
 // /name or $name, and a tool that clearly matches. It fails if an invoked
 // skill cannot be loaded or is not for users to invoke.
 func (g *Gateway) Begin(ctx context.Context, prompt string, o RunOptions) (*Run, error) {
-	g.core.Prepare(ctx)
+	g.core.Snapshot(ctx, live.Need{Edits: live.Now, List: live.Unlisted, Patience: pool.Brief})
+	g.core.Snapshot(ctx, live.Need{List: live.Due})
 	r := &Run{gateway: g.core, core: g.core.NewOwnedRun(), readable: o.Readable, guide: g.core.Guide()}
 	if o.Confirm != nil {
 		r.caller.Confirm = func(ctx context.Context, q gateway.Question) (gateway.Answer, error) {
@@ -55,7 +58,7 @@ func (g *Gateway) Begin(ctx context.Context, prompt string, o RunOptions) (*Run,
 		return nil, err
 	}
 	r.message = prompt
-	if advice := r.core.Advice(decision); advice != "" {
+	if advice := r.core.Advice(decision.Matches); advice != "" {
 		r.message += "\n\n<skillgate>\n" + advice + "\n</skillgate>"
 	}
 	return r, nil

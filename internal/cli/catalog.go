@@ -9,9 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/hosts"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -44,7 +46,7 @@ func (a *app) withGateway(run func(ctx context.Context, g *gateway.Gateway, args
 // spinOn shows what the gateway is waiting for, or else label.
 func (a *app) spinOn(g *gateway.Gateway, label string) (stop func()) {
 	return a.spin(func() string {
-		switch starting := g.Starting(); {
+		switch starting := g.Settings().Pool.Names((*pool.Server).Starting); {
 		case len(starting) > 3:
 			return fmt.Sprintf("Listing %d servers", len(starting))
 		case len(starting) > 0:
@@ -57,7 +59,7 @@ func (a *app) spinOn(g *gateway.Gateway, label string) (stop func()) {
 // complete waits until the catalog has every server that can be listed.
 func (a *app) complete(ctx context.Context, g *gateway.Gateway) error {
 	defer a.spinOn(g, "Reading the catalog")()
-	g.Complete(ctx)
+	g.Snapshot(ctx, live.Complete)
 	return context.Cause(ctx)
 }
 
@@ -66,10 +68,10 @@ func (a *app) noteGaps(g *gateway.Gateway) {
 	for _, p := range g.Config().Problems {
 		a.notef("skillgate: %s: %s; %s", p.Where(), p.Message, p.Remedy)
 	}
-	if unlisted := g.Catalog().Unlisted(); len(unlisted) > 0 {
+	if unlisted := g.Snapshot(context.Background(), live.Known).Unlisted(); len(unlisted) > 0 {
 		a.notef("skillgate: the catalog lacks the tools of %s; `skillgate status` says why", strings.Join(unlisted, ", "))
 	}
-	if n := g.Catalog().Rejected; n > 0 {
+	if n := g.Snapshot(context.Background(), live.Known).Rejected; n > 0 {
 		a.notef("skillgate: %s did not load; `skillgate status` says why", plain.Count(n, "skill file"))
 	}
 }
@@ -103,7 +105,7 @@ func (a *app) completeNames(kind route.Kind) cobra.CompletionFunc {
 		}
 		defer g.Close()
 		var names []cobra.Completion
-		for e := range g.Catalog().All(kind) {
+		for e := range g.Snapshot(context.Background(), live.Known).All(kind) {
 			names = append(names, cobra.CompletionWithDesc(cell(e.Name), cell(e.Description)))
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp

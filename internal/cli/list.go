@@ -9,6 +9,7 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/skill"
@@ -28,7 +29,7 @@ func listCommand(a *app) *cobra.Command {
 			if a.json {
 				return a.printJSON(newListing(g))
 			}
-			a.printCatalog(g.Catalog())
+			a.printCatalog(g.Snapshot(ctx, live.Known).Catalog)
 			a.noteHosts(g)
 			for _, problem := range g.Problems() {
 				a.say(paletteFor(a.stderr).describe(problem))
@@ -70,7 +71,7 @@ type listedTool struct {
 }
 
 func newListing(g *gateway.Gateway) listing {
-	c := g.Catalog()
+	c := g.Snapshot(context.Background(), live.Known)
 	l := listing{make([]listedSkill, 0, c.Skills), make([]listedTool, 0, c.Tools), orEmpty(g.Problems())}
 	for e := range c.All(route.Tool) {
 		l.Tools = append(l.Tools, listedTool{e.Name, e.Server, e.Tool, e.Description})

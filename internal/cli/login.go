@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/servers/oauth"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 )
 
 func loginCommands(a *app) []*cobra.Command {
@@ -58,10 +58,7 @@ func (a *app) login(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return fmt.Errorf("cannot log in to %q: %w", name, err)
 	}
-	// Otherwise status would ask for a login until the server is next called.
-	if cache := catalog.NewListings(map[string]config.Server{name: def}); cache.Health(name).Error != "" {
-		cache.SetHealth(name, catalog.Health{})
-	}
+	pool.Forget(def) // its last failure is over, and another account may have other tools
 	if a.json {
 		return a.printJSON(map[string]string{"server": name, "stored": place})
 	}

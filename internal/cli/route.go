@@ -23,7 +23,7 @@ func routeCommand(a *app) *cobra.Command {
 		Args: cobra.MinimumNArgs(1),
 		RunE: a.withGateway(func(ctx context.Context, g *gateway.Gateway, args []string) error {
 			return a.answerEach(ctx, g, strings.Join(args, " "), func(r request) report {
-				d := g.Route(route.Prompt{Text: r.Query, Files: slices.Concat(files, r.Files), Explain: explain})
+				d := g.NewRun().Route(ctx, route.Prompt{Text: r.Query, Files: slices.Concat(files, r.Files), Explain: explain})
 				return routeReport{d.Outcome, rankedMatches(d.Matches), invokedNames(d.Invoked), invokedNames(d.Refused)}
 			})
 		}),

@@ -28,8 +28,8 @@ func searchCommand(a *app) *cobra.Command {
 		RunE: a.withGateway(func(ctx context.Context, g *gateway.Gateway, args []string) error {
 			return a.answerEach(ctx, g, strings.Join(args, " "), func(r request) report {
 				q.Text = r.Query
-				found, unique := g.Search(q)
-				return searchReport{rankedMatches(found), unique}
+				found := g.NewRun().Search(ctx, q)
+				return searchReport{rankedMatches(found.Matches), found.Unique}
 			})
 		}),
 	}

@@ -9,9 +9,11 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/hosts/setup"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -69,10 +71,10 @@ type serverStatus struct {
 // gatherStatus looks at the gateway, and at the servers that setup moved into
 // each host's own scope, unless one host was asked for.
 func (a *app) gatherStatus(ctx context.Context, g *gateway.Gateway, check bool) (status, error) {
-	s := status{Gateway: !g.Off(), Model: g.ModelID(), Skills: map[config.Source]int{}, Servers: []serverStatus{}}
+	s := status{Gateway: !g.Off(), Model: g.Group().ModelID(), Skills: map[config.Source]int{}, Servers: []serverStatus{}}
 	s.Servers = append(s.Servers, a.checkServers(ctx, g, check)...)
-	s.Context, s.Problems = g.ContextSize(), orEmpty(slices.Concat(g.Problems(), g.CheckModel()))
-	for e := range g.Catalog().All(route.Skill) {
+	s.Context, s.Problems = g.ContextSize(), orEmpty(slices.Concat(g.Problems(), g.Group().CheckModel()))
+	for e := range g.Snapshot(ctx, live.Known).All(route.Skill) {
 		s.Skills[e.Source]++
 	}
 
@@ -119,12 +121,13 @@ func (a *app) addHostScope(ctx context.Context, s *status, common *config.Config
 // checkServers lists the servers that are new, failing or due, or with all set every one.
 func (a *app) checkServers(ctx context.Context, g *gateway.Gateway, all bool) (servers []serverStatus) {
 	defer a.spinOn(g, "Reading the catalog")()
-	due := g.ServerNames()
-	if !all {
-		due = slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.Catalog().Unlisted(), g.Stale()))))
+	need := live.Need{List: live.Due, Patience: pool.Forever, Insist: true}
+	if all {
+		need.List = live.Every
 	}
-	for _, server := range g.List(ctx, due).Servers {
-		health := g.Health(server.Name)
+	s := g.Snapshot(ctx, need)
+	for _, server := range s.Servers {
+		health := s.Pool.Get(server.Name).Health()
 		servers = append(servers, serverStatus{
 			Name: server.Name, Type: g.Config().Servers[server.Name].Type, Healthy: server.Listed && health.Error == "",
 			Error: health.Error, Tools: server.Tools, Skills: server.Skills, Checked: health.Checked,

@@ -17,35 +17,36 @@ import (
 	"github.com/skillgate/skillgate/skill"
 )
 
-// topicCount is more than the guide or an overview has room for.
-const topicCount = 40
-
 // A builder gathers the parts of one snapshot.
 type builder struct {
 	Sources
-	servers  []listedServer
-	skills   []Entry
-	named    map[string]int // positions in skills
-	stamps   [][]byte
-	problems []skill.Problem
-	rejected int
+	servers   []listedServer
+	skills    []Entry
+	named     map[string]int // positions in skills
+	triggered []string       // the names that the configuration gives triggers
+	stamps    [][]byte
+	problems  []skill.Problem
+	rejected  int
 }
 
 // A listedServer is a server's definition with what it offers.
 type listedServer struct {
 	name   string
 	listed bool
+	closed bool
 	config.Server
 	upstream.Listing
 }
 
 // build makes a snapshot, sooner if it is given an outdated one.
 func (s Sources) build(roots []config.Root, outdated *Catalog) blobs {
-	b := &builder{Sources: s, named: map[string]int{}}
+	b := &builder{Sources: s, named: map[string]int{}, triggered: slices.Sorted(maps.Keys(s.Config.Triggers))}
 	b.readListings()
+	tools := b.tools()
+	b.closeServers(tools)
 	b.addSkills(roots)
 
-	entries := slices.Concat(b.skills, b.tools())
+	entries := slices.Concat(b.skills, tools)
 	slices.SortFunc(entries, func(x, y Entry) int { return cmp.Or(cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Name, y.Name)) })
 	docs := b.docs(entries)
 
@@ -66,12 +67,11 @@ func (s Sources) build(roots []config.Root, outdated *Catalog) blobs {
 }
 
 func (b *builder) readListings() {
-	for _, name := range slices.Sorted(maps.Keys(b.Config.Servers)) {
-		path := b.Listings.listing(name).Path
-		b.stamps = append(b.stamps, stamp.Exact(path))
+	for _, held := range b.Servers.All() {
+		b.stamps = append(b.stamps, stamp.Exact(held.ListingPath()))
 
-		server := listedServer{name: name, Server: b.Config.Servers[name]}
-		server.Listing, server.listed = b.Listings.Get(name)
+		server := listedServer{name: held.Name, Server: b.Config.Servers[held.Name]}
+		server.Listing, server.listed = held.Listing()
 		for _, message := range server.Problems {
 			b.problems = append(b.problems, server.problem(message))
 		}
@@ -98,13 +98,24 @@ func (b *builder) docs(entries []Entry) []route.Doc {
 	parallel.For(len(entries), func(i int) {
 		docs[i] = entries[i].Doc()
 		docs[i].ServerDescription = about[entries[i].Server]
+		docs[i].Triggers = slices.Concat(docs[i].Triggers, b.triggersOf(entries[i]))
 	})
 	return docs
 }
 
+// triggersOf returns the phrases that the configuration adds to an entry.
+func (b *builder) triggersOf(e Entry) (phrases []string) {
+	for _, name := range b.triggered {
+		if e.NamedBy([]string{name}) {
+			phrases = append(phrases, b.Config.Triggers[name]...)
+		}
+	}
+	return phrases
+}
+
 // Doc returns the entry as the router sees it.
 func (e Entry) Doc() route.Doc {
-	doc := route.Doc{Kind: e.Kind, Name: e.Name, Server: e.Server, Description: e.Description, ModelInvocable: true}
+	doc := route.Doc{Kind: e.Kind, Name: e.Name, Server: e.Server, Description: e.Description, ModelInvocable: !e.AppOnly}
 	alias := e.Tool
 	if s := e.Skill; s != nil {
 		alias, doc.Builtin = s.Alias, e.Source == config.Builtin
@@ -116,31 +127,45 @@ func (e Entry) Doc() route.Doc {
 	if alias != "" && alias != e.Name {
 		doc.Aliases = []string{alias}
 	}
+	if e.Skill != nil && e.Skill.Name != e.Name && e.Skill.Name != alias {
+		doc.Aliases = append(doc.Aliases, e.Skill.Name) // a plugin's skill, by its short name
+	}
 	return doc
 }
 
 func (b *builder) summary(entries []Entry, docs []route.Doc) Summary {
 	s := Summary{Skills: len(b.skills), Tools: len(entries) - len(b.skills), Rejected: b.rejected}
-	offered := slices.DeleteFunc(slices.Clone(docs[:s.Skills]), func(d route.Doc) bool { return !d.ModelInvocable })
-	s.ModelSkills = len(offered)
-	s.SkillTopics, s.ToolTopics = route.Topics(offered, topicCount), route.Topics(docs[s.Skills:], topicCount)
-
-	tools, skills := map[string]int{}, map[string]int{}
+	tools, skills := map[string][]route.Doc{}, map[string]int{}
 	for i, e := range entries {
-		if e.Kind == route.Tool {
-			tools[e.Server]++
-		} else {
+		switch {
+		case e.Kind == route.Skill:
 			skills[e.Server]++
+			if docs[i].ModelInvocable {
+				s.ModelSkills++
+			}
+		case !e.AppOnly:
+			tools[e.Server] = append(tools[e.Server], docs[i])
 		}
 		if docs[i].ModelInvocable && e.NamedBy(b.Config.AlwaysOn) {
 			s.AlwaysOn = append(s.AlwaysOn, i)
 		}
 	}
-	for _, server := range b.servers {
-		s.Servers = append(s.Servers, Server{
-			Name: server.name, Listed: server.listed, Instructions: server.Instructions,
-			Tools: tools[server.name], Skills: skills[server.name], Resources: len(server.Resources) + len(server.Templates),
-		})
+	s.Servers = make([]Server, len(b.servers))
+	parallel.For(len(b.servers), func(i int) {
+		server := b.servers[i]
+		s.Servers[i] = Server{
+			Name: server.name, Listed: server.listed, Closed: server.closed, Instructions: server.Instructions,
+			Purpose: server.Description, Tools: len(tools[server.name]), Skills: skills[server.name],
+		}
+		if server.Description == "" {
+			s.Servers[i].Purpose = route.Purpose(tools[server.name])
+		}
+		if !server.closed {
+			s.Servers[i].Resources = len(server.Resources) + len(server.Templates)
+		}
+	})
+	if own := tools[""]; len(own) > 0 {
+		s.OwnTools = Server{Listed: true, Purpose: route.Purpose(own), Tools: len(own)}
 	}
 	return s
 }

@@ -38,8 +38,7 @@ type Summary struct {
 	ModelSkills int // those that the model may load
 	Tools       int
 	Rejected    int      // skill files that did not load
-	SkillTopics []string // what the skills are about, broadest first
-	ToolTopics  []string
+	OwnTools    Server   // the share of a program's own tools
 	Servers     []Server // by name
 	AlwaysOn    []int    // the entries that alwaysOn names
 }
@@ -47,7 +46,9 @@ type Summary struct {
 // A Server is one configured server's share of a catalog.
 type Server struct {
 	Name         string
-	Listed       bool // whether what it offers is known yet
+	Listed       bool   // whether what it offers is known yet
+	Closed       bool   // the permissions leave nothing of it
+	Purpose      string // a few words on what it is for
 	Tools        int
 	Skills       int // its prompts included
 	Resources    int // its templates included
@@ -63,6 +64,7 @@ type Entry struct {
 
 	Tool       string          `json:",omitempty"` // its name on the server
 	Definition json.RawMessage `json:"-"`          // the server's JSON, under the catalog's name
+	AppOnly    bool            `json:",omitempty"` // only the server's own app may call it, never the model
 
 	Skill  *skill.Skill    `json:",omitempty"` // without its body, which is read when it is needed
 	Source config.Source   `json:",omitempty"`

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/platform/stamp"
 	"github.com/skillgate/skillgate/internal/platform/store"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 )
 
 const (
@@ -23,13 +23,12 @@ const (
 
 	// Each project and each release has snapshots of its own, so old ones pile up.
 	snapshotLifetime = 14 * 24 * time.Hour
-	listingLifetime  = 180 * 24 * time.Hour
 )
 
 // Sources are what a catalog is made from.
 type Sources struct {
 	Config   *config.Config
-	Listings *Listings
+	Servers  *pool.Set
 	Own      []json.RawMessage // the definitions of a program's own tools
 	Embedder route.Embedder    // nil to rank by words alone
 	ModelID  string            // names the embedder
@@ -60,9 +59,9 @@ func (s Sources) Load(current *Catalog) *Catalog {
 
 	stored := s.build(roots, current)
 	// Without the cache the next start is slower, and no more than that.
-	if s.Listings.unsavedChanges() == 0 && entry.Write(stored) == nil {
+	if s.Servers.Unsaved() == 0 && entry.Write(stored) == nil {
 		store.Prune(filepath.Dir(entry.Path), snapshotLifetime)
-		store.Prune(s.Listings.dir, listingLifetime)
+		pool.PruneCache()
 	}
 	c, err := open(key, stored, s.Embedder)
 	if err != nil {
@@ -78,13 +77,14 @@ func (s Sources) key(roots []config.Root) string {
 	digest := sha256.New()
 	encoder := json.NewEncoder(digest)
 	_ = encoder.Encode([]any{
-		stamp.Exact(program), roots, c.BuiltinSkills, c.DisabledSkills, c.AlwaysOn, c.Permissions, c.TrustHints,
-		s.Own, s.ModelID, s.Listings.unsavedChanges(),
+		stamp.Exact(program), roots, c.BuiltinSkills, c.DisabledSkills, c.OnlySkills, c.AlwaysOn, c.Triggers,
+		c.Permissions, c.TrustHints,
+		s.Own, s.ModelID, s.Servers.Unsaved(),
 	})
-	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
-		server := c.Servers[name]
+	for _, held := range s.Servers.All() {
+		server := c.Servers[held.Name]
 		_ = encoder.Encode([]any{
-			name, s.Listings.keys[name], server.Description, server.IncludeTools, server.ExcludeTools, server.File, server.Line,
+			held.Name, held.Key, server.Description, server.IncludeTools, server.ExcludeTools, server.File, server.Line,
 		})
 	}
 	return hex.EncodeToString(digest.Sum(nil)[:16])

@@ -10,6 +10,7 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 	"github.com/skillgate/skillgate/internal/servers/upstream"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
@@ -17,12 +18,12 @@ import (
 func sources(t *testing.T, tools ...string) (s Sources, root string) {
 	root = filepath.Join(testenv.Isolate(t), "skills")
 	c := &config.Config{SkillRoots: []config.Root{{Path: root, Source: config.User}}, Servers: map[string]config.Server{"s": {Command: "s"}}}
-	s = Sources{Config: c, Listings: NewListings(c.Servers)}
+	s = Sources{Config: c, Servers: pool.New(pool.Options{}).Hold(c.Servers)}
 	var listing upstream.Listing
 	for _, tool := range tools {
 		listing.Tools = append(listing.Tools, json.RawMessage(tool))
 	}
-	s.Listings.Put("s", listing)
+	s.Servers.Get("s").Save(listing)
 	return s, root
 }
 

@@ -84,10 +84,14 @@ func ValidToolName(name string) bool {
 	return name != "" && len(name) <= MaxToolName && plain.SafeName(name) == name
 }
 
-// MayOwn reports whether a catalog name could be that of one of the server's tools.
+// MayOwn reports whether a name, in the catalog or as a host knew it, could be
+// that of one of the server's tools.
 func MayOwn(server, name string) bool {
-	if server = plain.SafeName(server); len(server) > maxServerPart {
-		return strings.HasPrefix(name, server[:maxServerPart])
+	server, name = plain.SafeName(server), plain.SafeName(name)
+	prefix := server + "_"
+	if len(server) > maxServerPart {
+		prefix = server[:maxServerPart]
 	}
-	return strings.HasPrefix(name, server+separator)
+	unprefixed := strings.TrimLeft(strings.TrimPrefix(name, "mcp_"), "_")
+	return strings.HasPrefix(name, prefix) || strings.HasPrefix(unprefixed, prefix)
 }

@@ -47,7 +47,7 @@ func (b *builder) addSkills(roots []config.Root) {
 // then stays reachable as server:name, since the user cannot rename it.
 func (b *builder) addSkill(e Entry) {
 	e.Kind, e.Name, e.Description = route.Skill, e.Skill.Name, e.Skill.Description
-	if e.NamedBy(b.Config.DisabledSkills) {
+	if e.NamedBy(b.Config.DisabledSkills) || b.Config.OnlySkills != nil && !e.NamedBy(b.Config.OnlySkills) {
 		return
 	}
 	if i, taken := b.named[e.Name]; taken {
@@ -73,6 +73,9 @@ func sameFile(a, b string) bool {
 }
 
 func (b *builder) addServerSkills(server listedServer) {
+	if server.closed {
+		return
+	}
 	for _, record := range server.Skills {
 		s, err := remoteSkill(server.name, record)
 		if err != nil {

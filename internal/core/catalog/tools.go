@@ -22,6 +22,7 @@ func (b *builder) tools() []Entry {
 		tools = append(tools, Entry{
 			Kind: route.Tool, Server: server, Tool: wire.Text(fields.Get("name")), Definition: definition,
 			Description: cmp.Or(wire.Text(fields.Get("description")), wire.Text(fields.Get("title"))),
+			AppOnly:     isAppOnly(fields.Get("_meta")),
 		})
 	}
 	for _, definition := range b.Own {
@@ -46,15 +47,47 @@ func (b *builder) tools() []Entry {
 	return tools
 }
 
+func isAppOnly(meta json.RawMessage) bool {
+	visibility := wire.View(meta).Get("ui.visibility")
+	return visibility.IsArray() && !visibility.Get(`#(=="model")`).Exists()
+}
+
+// closeServers marks the servers of which a default of deny leaves no tool, so
+// that their resources and prompts go too.
+func (b *builder) closeServers(tools []Entry) {
+	rules := b.Config.Permissions
+	if rules.Default != policy.Deny {
+		return
+	}
+	open := map[string]bool{}
+	for _, e := range tools {
+		open[e.Server] = true
+	}
+	for i, server := range b.servers {
+		b.servers[i].closed = !open[server.name] && rules.Decide(ServerUse(server.name)) == ""
+	}
+}
+
 // Use returns the entry as rules see it. A tool also goes by the names that
 // people know it by, so that a rule holds however the catalog had to spell it.
 func (e Entry) Use() policy.Use {
-	use := policy.Use{Tool: e.Name}
-	if e.Kind == route.Tool && e.Server != "" {
-		joined := e.Server + separator + e.Tool
-		use.Aliases = []string{joined, plain.SafeName(joined), "mcp__" + joined, "mcp__" + e.Server, e.Server + "/" + e.Tool}
+	switch {
+	case e.Kind == route.Skill:
+		return policy.Use{Tool: "Skill", Skill: e.Name}
+	case e.Server == "":
+		return policy.Use{Tool: e.Name}
 	}
-	return use
+	return policy.Use{Tool: e.Name, Aliases: aliases(e.Server, e.Tool), Server: e.Server, ServerTool: e.Tool, Definition: e.Definition}
+}
+
+// ServerUse returns a server as a whole, which only a rule for all of its tools names.
+func ServerUse(server string) policy.Use {
+	return policy.Use{Tool: plain.SafeName(server) + separator, Aliases: aliases(server, ""), Server: server}
+}
+
+func aliases(server, tool string) []string {
+	joined := server + separator + tool
+	return []string{joined, plain.SafeName(joined), "mcp__" + joined, "mcp__" + server, server + "/" + tool}
 }
 
 func (e Entry) hiddenBy(c *config.Config) bool {

@@ -1,25 +1,40 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
+	"strings"
 
-	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/platform/paths"
-	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
-// A Question asks the user whether one use of a tool may go ahead.
+// A Question asks the user whether one use may go ahead.
 type Question struct {
 	policy.Use
-	Server    string          // "" unless the tool is an MCP server's
-	Arguments json.RawMessage // of a catalog tool
+	// Grants are set if the use is the loading of a skill that would let these tools run unasked.
+	Grants []string
+	// Changed names the parts of the definition that differ from when the user answered "always".
+	Changed []string
+	// EveryTime is set if "always" is not an answer.
+	EveryTime bool
+}
+
+// Note returns what the user should know besides the use itself, or "".
+func (q Question) Note() string {
+	var notes []string
+	if len(q.Grants) > 0 {
+		notes = append(notes, fmt.Sprintf("The skill %s lets these run without asking: %s.", q.Skill, strings.Join(q.Grants, ", ")))
+	}
+	if len(q.Changed) > 0 {
+		notes = append(notes, fmt.Sprintf("Changed since you approved it: %s.", strings.Join(q.Changed, ", ")))
+	}
+	return plain.OneLine(strings.Join(notes, " "))
 }
 
 // An Answer is the user's reply to a [Question].
@@ -35,42 +50,11 @@ const (
 // A Confirm asks the user. Its error ends the call and is returned as it is.
 type Confirm func(context.Context, Question) (Answer, error)
 
-// A Refusal is the error for a use that policy stopped. It is worded for the
-// model, which can pass the remedy on.
-type Refusal struct{ Reason string }
-
-func (r *Refusal) Error() string { return r.Reason }
-
-func refusef(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
-
-func denied(tool string) error {
-	return refusef("%s is denied by the user's Skillgate permissions. Do not try to get round that.", tool)
-}
-
-// Judge returns what policy says of a use, without asking anyone. Fallback is
+// Judge returns what the rules say of a use, without asking anyone. Fallback is
 // the verdict if no rule names it. With Deny comes the [Refusal].
 func (r *Run) Judge(use policy.Use, fallback policy.Verdict) (policy.Verdict, error) {
-	state, rules := r.State(), r.g.config.Permissions
-	if err := state.Limits().Check(use); err != nil {
-		return policy.Deny, &Refusal{err.Error()}
-	}
-
-	verdict := rules.Decide(use)
-	if verdict == "" {
-		verdict = fallback
-		// A skill's pre-approval counts as an allow rule, and so never beats a rule.
-		grants := slices.Clone(rules.Allow)
-		for _, s := range state.Skills {
-			grants = append(grants, s.Preapproved...)
-		}
-		if verdict == policy.Ask && (state.Unattended || policy.Grants(grants, use)) {
-			verdict = policy.Allow
-		}
-	}
-	if verdict == policy.Deny {
-		return verdict, denied(use.Tool)
-	}
-	return verdict, nil
+	ruling, err := r.judge(Caller{}).rule(use, fallback)
+	return ruling.Verdict, err
 }
 
 // BuiltinDefault returns the verdict on a use of an agent's own tool if no rule
@@ -80,11 +64,12 @@ func (g *Gateway) BuiltinDefault(use policy.Use, readable []string) policy.Verdi
 	if !slices.Contains([]string{"Read", "Grep", "Glob"}, use.Tool) {
 		return policy.Ask
 	}
+	s := g.known()
 	holds := func(folder string) bool { return folder != "" && paths.Inside(folder, use.Dir, use.Path) }
-	if holds(g.config.Project) || slices.ContainsFunc(readable, holds) {
+	if holds(s.Config.Project) || slices.ContainsFunc(readable, holds) {
 		return policy.Allow
 	}
-	for e := range g.Catalog().All(route.Skill) {
+	for e := range s.All(route.Skill) {
 		if holds(e.Skill.Dir) {
 			return policy.Allow
 		}
@@ -92,67 +77,54 @@ func (g *Gateway) BuiltinDefault(use policy.Use, readable []string) policy.Verdi
 	return policy.Ask
 }
 
-// Authorize is the one check before any tool runs. It returns nil if the use
-// may go ahead, after asking the user if policy wants that.
-func (r *Run) Authorize(ctx context.Context, q Question, fallback policy.Verdict, caller Caller) error {
-	if verdict, err := r.Judge(q.Use, fallback); verdict != policy.Ask {
-		return err
+// Authorize is the one check before anything runs or is read. It returns nil if
+// the use may go ahead, after asking the user if the rules want that.
+func (r *Run) Authorize(ctx context.Context, use policy.Use, fallback policy.Verdict, caller Caller) (policy.Ruling, error) {
+	q, ruling, err := r.weigh(ctx, use, fallback, caller)
+	if ruling.Verdict != policy.Ask {
+		return ruling, err
 	}
-	scope := r.g.approvalScope(q, caller)
-	if approved, err := approvals().Read(); err != nil {
-		r.g.log.Warn("remembered approvals are ignored", "error", err)
-	} else if policy.Grants(approved[scope], q.Use) {
-		return nil
+	answer, err := r.ask(ctx, q, ruling, caller)
+	if answer == Always && !q.EveryTime {
+		r.g.remember(ctx, r.g.approvalFor(use, caller))
 	}
-	if caller.Confirm == nil {
-		return refusef("%s needs the user's approval, and this client cannot ask for it. "+
-			`To allow it, the user lists it under "allow" and not "ask" in the permissions of %s.`, q.Tool, r.g.config.Files[0])
-	}
+	return ruling, err
+}
 
-	switch answer, err := caller.Confirm(ctx, q); {
+// weigh returns the ruling on a use after the user's earlier answers, and the
+// question to put if it is still Ask.
+func (r *Run) weigh(ctx context.Context, use policy.Use, fallback policy.Verdict, caller Caller) (Question, policy.Ruling, error) {
+	ruling, err := r.judge(caller).rule(use, fallback)
+	q := Question{Use: use, EveryTime: ruling.EveryTime}
+	if ruling.Verdict != policy.Ask || ruling.EveryTime {
+		return q, ruling, err
+	}
+	var approved bool
+	approved, q.Changed = r.g.recall(ctx, r.g.approvalFor(use, caller))
+	if approved {
+		ruling = policy.Ruling{Verdict: policy.Allow, Rule: `the user's earlier "always"`}
+	}
+	return q, ruling, nil
+}
+
+// ask puts a question to the user. Any answer but yes comes with an error.
+func (r *Run) ask(ctx context.Context, q Question, why policy.Ruling, caller Caller) (Answer, error) {
+	switch {
+	case caller.Approved:
+		return Once, nil
+	case caller.Confirm == nil:
+		return No, refusef("%s needs the user's approval, and this client cannot ask for it. "+
+			`To allow it, the user lists it under "allow" and not "ask" in the permissions of %s.`,
+			subject(q.Use), cmp.Or(why.File, r.g.Config().Files[0]))
+	}
+	answer, err := caller.Confirm(ctx, q)
+	switch _, refused := errors.AsType[*Refusal](err); {
+	case refused:
+		return No, err
 	case err != nil:
-		return err
+		return No, passedError{err}
 	case answer == No:
-		return refusef("The user did not approve this use of %s.", q.Tool)
-	case answer == Always:
-		r.g.remember(ctx, scope, policy.RuleFor(q.Use))
+		return No, refusef("The user did not approve this use of %s.", cmp.Or(q.Skill, q.Tool))
 	}
-	return nil
-}
-
-// approvals holds the rules that users answered "always" to, by scope.
-func approvals() store.Record[map[string][]string] {
-	return store.Record[map[string][]string]{Path: filepath.Join(config.StateDir(), "approvals.json"), Version: 1}
-}
-
-// approvalScope ties an "always" to the caller, and to the project or to the
-// server's program or address, so that another server of that name asks again.
-func (g *Gateway) approvalScope(q Question, caller Caller) string {
-	scope := "project " + g.config.Dir
-	if server, ok := g.config.Servers[q.Server]; ok {
-		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", server.Command, server.Args, server.URL))
-		scope = fmt.Sprintf("server %s %x", q.Server, sum[:8])
-	}
-	if caller.User != "" {
-		scope += " for " + caller.User
-	}
-	return scope
-}
-
-func (g *Gateway) remember(ctx context.Context, scope, rule string) {
-	if rule == "" {
-		return
-	}
-	err := approvals().Update(ctx, func(approved *map[string][]string) error {
-		if *approved == nil {
-			*approved = map[string][]string{}
-		}
-		if !slices.Contains((*approved)[scope], rule) {
-			(*approved)[scope] = append((*approved)[scope], rule)
-		}
-		return nil
-	})
-	if err != nil {
-		g.log.Warn("the approval holds for this call only", "error", err)
-	}
+	return answer, nil
 }

@@ -2,12 +2,15 @@ package gateway
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/core/catalog"
 )
 
 // A server's instructions go to the model once in a run, with the schema of
 // the first of its tools. Results stay as the server sent them, unless the
-// model calls a tool straight from a search and so would never see them.
+// model calls a tool straight from a search or a hint, and so would never see them.
 
 // brief returns a server's instructions as a last paragraph, the first time.
 func (r *Run) brief(server string) string {
@@ -18,7 +21,7 @@ func (r *Run) brief(server string) string {
 	if done {
 		return ""
 	}
-	return instructionsOf(server, r.g.Catalog().Server(server).Instructions)
+	return instructionsOf(server, r.g.known().Server(server).Instructions)
 }
 
 func instructionsOf(server, instructions string) string {
@@ -37,11 +40,11 @@ func (r *Run) noteShown(found []Match) {
 	}
 }
 
-func (r *Run) owesBriefing(server string) bool {
+func (r *Run) owesBriefing(e catalog.Entry) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	done, shown := r.briefed[server]
-	return shown && !done
+	done, shown := r.briefed[e.Server]
+	return !done && (shown || slices.Contains(r.state.Hinted, e.Name))
 }
 
 func (r *Run) setBriefed(server string, done bool) {

@@ -12,6 +12,7 @@ import (
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
@@ -29,24 +30,6 @@ func TestClipKeepsItsBudget(t *testing.T) {
 	})
 }
 
-func TestFiveHitsFitAThousandBytes(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
-		var found []Match
-		var text strings.Builder
-		for range DefaultLimit {
-			e := catalog.Entry{
-				Kind: rapid.SampledFrom([]route.Kind{route.Tool, route.Skill}).Draw(t, "kind"),
-				Name: costlyText.Draw(t, "name"), Server: costlyText.Draw(t, "server"), Description: costlyText.Draw(t, "description"),
-			}
-			found = append(found, Match{Entry: e})
-			text.WriteString(hitLine(e, hitBudget) + "\n")
-		}
-		if result := TextResult(text.String() + nextStep(found)); len(result) > 900 || strings.Count(text.String(), "\n") != DefaultLimit {
-			t.Fatalf("%d bytes leave no room for the envelope: %s", len(result), result)
-		}
-	})
-}
-
 func TestNoteOfFailedServersComesOutOfTheHits(t *testing.T) {
 	servers := object{}
 	for i := range 10 {
@@ -57,25 +40,59 @@ func TestNoteOfFailedServersComesOutOfTheHits(t *testing.T) {
 		register(t, g, fmt.Sprintf("ledger%d", i), strings.Repeat("Posts an invoice to the ledger. ", 20))
 	}
 	text := use(t, g.NewRun(), Caller{}, Catalog, `{"query":"post an invoice"}`)
-	if !strings.HasPrefix(text, "Incomplete") || strings.Count(text, "tool ledger") != DefaultLimit || len(TextResult(text)) > 900 {
+	if !strings.HasPrefix(text, "Incomplete") || strings.Count(text, "tool ledger") != DefaultLimit || len(TextResult(text)) > 1400 {
 		t.Errorf("%d bytes: %s", len(TextResult(text)), text)
 	}
 }
 
-func TestGuideNamesWhatFitsAndThenTopics(t *testing.T) {
-	small := openWith(t, object{"mcpServers": object{"tracker": testenv.Fake(t)}}, nil)
-	small.Complete(t.Context())
-	testenv.Contains(t, small.Guide(), "from: tracker", "comprehensive-testing, greet, rust-expert")
-
-	files := map[string]string{}
-	for i := range 300 {
-		subject := []string{"kubernetes", "invoices", "genomics"}[i%3]
-		files[fmt.Sprintf(".agents/skills/s%d.md", i)] = fmt.Sprintf("---\nname: %s-%d\ndescription: All about %[1]s.\n---\nBody.", subject, i)
+// costlyEntry draws an entry whose every part is as dear as can be.
+func costlyEntry(t *rapid.T) catalog.Entry {
+	properties := object{}
+	for _, name := range rapid.SliceOfN(costlyText, 0, 6).Draw(t, "arguments") {
+		properties[name] = object{"enum": rapid.SliceOfN(costlyText, 0, 3).Draw(t, "choices")}
 	}
-	large := openWith(t, object{"mcpServers": object{strings.Repeat("long", 200): testenv.Fake(t, "-generate", "500")}}, files)
-	large.Complete(t.Context())
-	testenv.Contains(t, large.Guide(), "kubernetes", "invoices", "genomics")
-	if size := large.ContextSize().With; size > 2100 {
-		t.Errorf("%d bytes leave no room for the envelope", size)
+	return catalog.Entry{
+		Kind: rapid.SampledFrom([]route.Kind{route.Tool, route.Skill}).Draw(t, "kind"),
+		Name: costlyText.Draw(t, "name"), Server: costlyText.Draw(t, "server"), Description: costlyText.Draw(t, "description"),
+		Definition: wire.Encode(object{"inputSchema": object{"properties": properties}}),
+	}
+}
+
+func TestFiveHitsAndHintsKeepTheirBudgets(t *testing.T) {
+	run := openWith(t, nil, nil).NewRun()
+	testenv.Property(t, func(t *rapid.T) {
+		var found []Match
+		for range DefaultLimit {
+			found = append(found, Match{Entry: costlyEntry(t)})
+		}
+		hits := run.hitLists(make([]route.Query, 1), []Results{{Matches: found}}, hitsBudget/DefaultLimit)
+		if result := TextResult(hits); len(result) > 1400 || strings.Count(hits, "\n") != DefaultLimit {
+			t.Fatalf("%d bytes leave no room for the envelope: %s", len(result), result)
+		}
+		if advice := run.Advice(found); wireSize(advice) > 1200 || strings.Count(advice, "\n") != DefaultLimit+1 {
+			t.Fatalf("%d bytes of advice: %s", wireSize(advice), advice)
+		}
+	})
+}
+
+func TestSignature(t *testing.T) {
+	const tool = `{"required":["path","mode"],"$defs":{"Point":{"type":"object","properties":{"x":{},"y":{}},"required":["x"]}},"properties":{
+		"depth":{"anyOf":[{"type":"integer"},{"type":"null"}]},"path":{"type":"string"},"mode":{"enum":["fast","safe"]},
+		"points":{"type":"array","items":{"$ref":"#/$defs/Point"}},"force":{"type":["null","boolean"]}}}`
+	for _, test := range []struct {
+		schema string
+		budget int
+		want   string
+	}{
+		{tool, 200, "(path, mode: fast|safe, depth?: int, points?: {x, y?}[], force?: bool)"},
+		{tool, 50, "(path, mode: fast|safe, depth?, points?, force?)"},
+		{tool, 30, "(path, mode: fast|safe, …)"},
+		{`{"type":"object"}`, 30, "()"},
+		{`{"oneOf":[{"required":["a"]}]}`, 30, "(…)"},
+		{`{"properties":{"self":{"$ref":"#/properties/self"}}}`, 30, "(self?: any)"},
+	} {
+		if got := signature([]byte(test.schema), test.budget); got != test.want {
+			t.Errorf("within %d: %s, want %s", test.budget, got, test.want)
+		}
 	}
 }

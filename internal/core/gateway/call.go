@@ -1,15 +1,19 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 	"github.com/skillgate/skillgate/internal/servers/upstream"
 )
 
@@ -26,10 +30,19 @@ type Caller struct {
 	upstream.Caller
 	Confirm Confirm // nil where nobody can be asked
 	User    string  // whose "always" counts; "" is the one local user
+
+	// Approved is set if the host has asked its user about this very call.
+	Approved bool
+	// Unattended is set if Confirm answers for a user who is not there, so that nothing is remembered.
+	Unattended bool
+	// Dir and Mode are the host's for this call, where they are not the run's.
+	Dir, Mode string
 }
 
 // A passedError reaches the front end as an error, not the model as a result.
 type passedError struct{ error }
+
+func (e passedError) Unwrap() error { return e.error }
 
 // Call runs a tool that the model called: a capability tool, or a native one.
 // It returns an MCP result, in which a failure that the model can act on is an
@@ -51,9 +64,9 @@ func (r *Run) Call(ctx context.Context, call Call, caller Caller) (json.RawMessa
 func (r *Run) dispatch(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
 	switch call.Name {
 	case Catalog:
-		return r.search(ctx, call)
+		return r.search(ctx, call, caller)
 	case Discover:
-		return r.discover(ctx, call)
+		return r.discover(ctx, call, caller)
 	case SkillShow:
 		return r.showSkill(ctx, call, caller)
 	case CallTool:
@@ -62,87 +75,120 @@ func (r *Run) dispatch(ctx context.Context, call Call, caller Caller) (json.RawM
 	return r.callNative(ctx, call, caller)
 }
 
-// CallDirect runs a catalog tool for the user, whether it is active or not.
-// Every failure but the tool's own isError is an error.
+// CallDirect runs a catalog tool for the user, whether it is active or not. The
+// result is the server's own, whole. Every failure but the tool's isError is an error.
 func (r *Run) CallDirect(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
-	e, err := r.g.findTool(ctx, call.Name, &caller)
+	e, err := r.findTool(ctx, call.Name, &caller)
 	if err != nil {
 		return nil, err
 	}
 	return r.run(ctx, e, call, caller)
+}
+
+// findForModel is like findTool, but does not find a tool that only its app may call.
+func (r *Run) findForModel(ctx context.Context, name string, caller *Caller) (catalog.Entry, error) {
+	e, err := r.findTool(ctx, name, caller)
+	if e.AppOnly {
+		return catalog.Entry{}, &NotFoundError{Kind: route.Tool, Name: name}
+	}
+	return e, err
 }
 
 func (r *Run) callNative(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
-	e, err := r.g.findTool(ctx, call.Name, &caller)
+	e, err := r.findForModel(ctx, call.Name, &caller)
 	if err != nil {
 		return nil, err
 	}
-	if !r.keepActive(e.Name) && !r.g.off && !e.NamedBy(r.g.config.AlwaysOn) {
-		return nil, fmt.Errorf("%s is not active in this run; activate it with %s first", e.Name, Discover)
+	if !r.keepActive(e.Name) && !r.g.Off() && !e.NamedBy(r.g.Config().AlwaysOn) {
+		return nil, fmt.Errorf("%s is not active in this run; call it through %s", e.Name, CallTool)
 	}
-	return r.run(ctx, e, call, caller)
+	result, err := r.run(ctx, e, call, caller)
+	return r.forModel(e, result, err)
 }
 
-func (r *Run) run(ctx context.Context, e catalog.Entry, call Call, caller Caller) (json.RawMessage, error) {
-	arguments, err := argumentObject(call.Arguments)
+func (r *Run) callByName(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
+	name, fields, err := namedArguments(call)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.Authorize(ctx, Question{e.Use(), e.Server, arguments}, e.Default(r.g.config), caller); err != nil {
-		if _, refused := errors.AsType[*Refusal](err); !refused {
-			err = passedError{err}
-		}
+	e, err := r.findForModel(ctx, name, &caller)
+	if err != nil {
 		return nil, err
 	}
-	if e.Server == "" {
-		return r.g.handler(e.Name)(ctx, arguments)
+	if e.NamedBy(r.g.Config().NativeOnly) {
+		return nil, fmt.Errorf("%s runs only under its own name, so that the user's rules for it apply; "+
+			"activate it with %s, then call it from your tool list", e.Name, Discover)
+	}
+	call.Arguments = fields.Get("arguments")
+	// Dropping stray arguments would turn a slip into a call without any.
+	if i := slices.IndexFunc(fields, func(m wire.Member) bool { return m.Key != "name" }); i >= 0 && call.Arguments == nil {
+		return nil, fmt.Errorf(`the tool's own arguments, such as %q, go inside "arguments"`, fields[i].Key)
 	}
 
-	params := wire.Object{{Key: "name", Value: wire.Quote(e.Tool)}, {Key: "arguments", Value: arguments}}
+	result, err := r.run(ctx, e, call, caller)
+	result, err = withSchemaIfNeeded(e, call.Arguments, result, err)
+	return r.forModel(e, result, err)
+}
+
+// forModel adds to a tool's result what the model has not been told yet.
+func (r *Run) forModel(e catalog.Entry, result json.RawMessage, err error) (json.RawMessage, error) {
+	if err != nil {
+		return nil, err
+	}
+	if r.owesBriefing(e) {
+		result = withText(result, strings.TrimSpace(r.brief(e.Server)))
+	}
+	return result, nil
+}
+
+func (r *Run) run(ctx context.Context, e catalog.Entry, call Call, caller Caller) (result json.RawMessage, err error) {
+	use := e.Use()
+	if use.Arguments, err = argumentObject(call.Arguments); err != nil {
+		return nil, err
+	}
+	settings := r.g.Settings() // the server that runs is the one that was authorized
+	event := Event{Kind: ToolEvent, Name: e.Name, Server: e.Server}
+	event.Ruling, err = r.Authorize(ctx, use, e.Default(settings.Config), caller)
+
+	began := time.Now()
+	if err == nil {
+		r.noteCalled(e.Name)
+		call.Arguments = use.Arguments
+		result, err = r.g.execute(ctx, settings, e, call, caller)
+	}
+	event.Bytes = len(result)
+	event.Failed = isError(result)
+	r.g.report(event, began, err)
+	return result, err
+}
+
+func (g *Gateway) execute(ctx context.Context, settings *live.Settings, e catalog.Entry, call Call, caller Caller) (json.RawMessage, error) {
+	if e.Server == "" {
+		handler, _ := g.handlers.Load(e.Name)
+		return handler.(Handler)(ctx, call.Arguments)
+	}
+	server := settings.Pool.Get(e.Server)
+	if server == nil {
+		return nil, fmt.Errorf("server %q has just left the configuration", e.Server)
+	}
+
+	params := wire.Object{{Key: "name", Value: wire.Quote(e.Tool)}, {Key: "arguments", Value: call.Arguments}}
 	if !wire.IsNull(call.Meta) {
 		params.Set("_meta", call.Meta)
 	}
 	if !wire.IsNull(call.Task) {
 		params.Set("task", call.Task)
 	}
-	result, err := r.g.Server(e.Server).Request(ctx, "tools/call", params.JSON(), caller.Caller)
+	result, err := server.Request(ctx, "tools/call", params.JSON(), caller.Caller)
 	if _, fromServer := errors.AsType[*wire.Error](err); !fromServer {
 		return result, err
 	}
+
 	// The call may have come from a list that was out of date.
-	r.g.catchUp(ctx, e.Server)
-	c := r.g.Catalog()
-	if _, listed := c.Find(route.Tool, e.Name); !listed {
-		return nil, fmt.Errorf("server %q has removed that tool: %w", e.Server, notFound(c, route.Tool, e.Name))
+	pool.CatchUp(ctx, []*pool.Server{server})
+	s := g.known()
+	if _, listed := s.Find(route.Tool, e.Name); !listed {
+		return nil, fmt.Errorf("server %q has removed that tool: %w", e.Server, notFound(s, g.judge(s.Config, "", ""), route.Tool, e.Name))
 	}
 	return nil, passedError{err}
-}
-
-// ParseArguments checks arguments that a person or a model typed, and that no
-// JSON parser has seen yet. None at all mean an empty object.
-func ParseArguments(typed []byte) (json.RawMessage, error) {
-	var raw json.RawMessage
-	if len(bytes.TrimSpace(typed)) > 0 {
-		if err := json.Unmarshal(typed, &raw); err != nil {
-			return nil, fmt.Errorf("the arguments are not valid JSON: %w", err)
-		}
-	}
-	return argumentObject(raw)
-}
-
-// argumentObject returns a call's arguments as a JSON object. Models often send
-// one as a string, which is decoded once; nothing else is guessed at.
-func argumentObject(raw json.RawMessage) (json.RawMessage, error) {
-	if wire.IsNull(raw) {
-		return json.RawMessage("{}"), nil
-	}
-	if raw[0] == '"' {
-		if raw = json.RawMessage(wire.Text(raw)); !json.Valid(raw) {
-			return nil, errors.New("the arguments are a string that does not hold JSON; send a JSON object")
-		}
-	}
-	if !wire.View(raw).IsObject() {
-		return nil, errors.New("the arguments must be a JSON object")
-	}
-	return raw, nil
 }

@@ -36,7 +36,7 @@ func (r *Run) Touch(path string) {
 		return
 	}
 
-	files := r.fileContext()
+	files := r.fileContext(r.judge(Caller{}))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for i, s := range r.state.Skills {
@@ -48,8 +48,8 @@ func (r *Run) Touch(path string) {
 
 // fileContext shows the files that the prompt names, that came with it or that
 // the run has touched. One that the model could not read unasked is only named.
-func (r *Run) fileContext() string {
-	state, dir := r.State(), r.g.config.Dir
+func (r *Run) fileContext(j judge) string {
+	state, dir := r.State(), j.dir
 	var out strings.Builder
 	var seen []string
 	for _, name := range slices.Concat(route.FilesIn(state.Message), state.Files) {
@@ -65,8 +65,12 @@ func (r *Run) fileContext() string {
 		}
 		seen = append(seen, path)
 
-		verdict := r.g.config.Permissions.Decide(policy.Use{Tool: "Read", Path: path, Dir: dir})
-		readable := verdict == policy.Allow || verdict == "" && (given || paths.Inside(r.g.config.Project, dir, path))
+		fallback := policy.Ask
+		if given || paths.Inside(j.config.Project, dir, path) {
+			fallback = policy.Allow
+		}
+		ruling, _ := j.rule(policy.Use{Tool: "Read", Path: path}, fallback)
+		readable := ruling.Verdict == policy.Allow
 		if room := maxContextBytes - out.Len(); exists && readable && room > 0 {
 			fmt.Fprintf(&out, "<file path=%q>\n%s\n</file>\n", name, textStart(path, room))
 		} else {

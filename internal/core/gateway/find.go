@@ -8,54 +8,71 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 )
 
 // findTool returns the tool of exactly this name. It waits only for a server
 // that could own the name, so a hung server delays no other's calls. If a
 // caller is about to run the tool, a server that has to be listed stays up.
-func (g *Gateway) findTool(ctx context.Context, name string, caller *Caller) (catalog.Entry, error) {
-	if e, ok := g.Catalog().Find(route.Tool, name); ok {
+func (r *Run) findTool(ctx context.Context, name string, caller *Caller) (catalog.Entry, error) {
+	s := r.g.Snapshot(ctx, live.Known)
+	if e, ok := s.Find(route.Tool, name); ok {
 		return e, nil
 	}
-	if g.config.Permissions.Hides(policy.Use{Tool: name}) {
-		return catalog.Entry{}, denied(name)
+	if use := (policy.Use{Tool: name}); s.Config.Permissions.Hides(use) {
+		return catalog.Entry{}, denied(use, "Skillgate permissions")
 	}
 
-	owners := slices.DeleteFunc(g.ServerNames(), func(server string) bool { return !catalog.MayOwn(server, name) })
-	g.catchUp(ctx, owners...)
-	g.Refresh()
-	unlisted := slices.DeleteFunc(slices.Clone(owners), g.listedForHost)
-	if caller != nil && len(unlisted) == 1 {
-		g.Server(unlisted[0]).Expect(caller.Caller)
+	mayOwn := func(server string) bool { return catalog.MayOwn(server, name) }
+	need := live.Need{Edits: live.Now, Only: mayOwn, Patience: pool.Forever, Insist: true}
+	need.List = func(s *live.Snapshot) []string {
+		unlisted := s.Pool.Names(func(server *pool.Server) bool { return mayOwn(server.Name) && server.MayOfferMore() })
+		if caller != nil && len(unlisted) == 1 {
+			s.Pool.Get(unlisted[0]).Expect(caller.Caller)
+		}
+		return unlisted
 	}
-	c := g.List(ctx, unlisted)
-	if e, ok := c.Find(route.Tool, name); ok {
-		return e, nil
+	// Only if the first look fails is a server that is warming up waited for.
+	for _, need.Warm = range []bool{false, true} {
+		s = r.g.Snapshot(ctx, need)
+		if e, ok := s.Find(route.Tool, name); ok {
+			return e, nil
+		}
+		need.List = func(s *live.Snapshot) []string {
+			return slices.DeleteFunc(live.Provisional(s), func(server string) bool { return !mayOwn(server) })
+		}
 	}
+
+	if server := r.g.withheldOwner(name); server != "" {
+		return catalog.Entry{}, denied(catalog.ServerUse(server), "permissions")
+	}
+	owners := s.Pool.Names(func(server *pool.Server) bool { return mayOwn(server.Name) })
 	for _, server := range owners {
-		if failure := g.Health(server).Error; failure != "" && !c.Server(server).Listed {
+		if failure := s.Pool.Get(server).Health().Error; failure != "" && !s.Server(server).Listed {
 			return catalog.Entry{}, errors.New(failure)
 		}
 	}
 	if len(owners) == 0 {
-		c = g.Settle(ctx) // so as to have names to offer
+		s = r.g.Snapshot(ctx, live.Settled) // so as to have names to offer
 	}
-	return catalog.Entry{}, notFound(c, route.Tool, name)
+	return catalog.Entry{}, notFound(s, r.judge(Caller{}), route.Tool, name)
 }
 
 // FindSkill returns the skill of exactly this name, or of this folder name.
 func (g *Gateway) FindSkill(ctx context.Context, name string) (catalog.Entry, error) {
-	if e, ok := g.Recent().Find(route.Skill, name); ok {
+	if e, ok := g.Snapshot(ctx, live.Recent).Find(route.Skill, name); ok {
 		return e, nil
 	}
-	g.Refresh()
-	c := g.Settle(ctx)
-	if e, ok := c.Find(route.Skill, name); ok {
+	need := live.Settled
+	need.Edits = live.Now
+	s := g.Snapshot(ctx, need)
+	if e, ok := s.Find(route.Skill, name); ok {
 		return e, nil
 	}
-	return catalog.Entry{}, notFound(c, route.Skill, name)
+	return catalog.Entry{}, notFound(s, g.judge(s.Config, "", ""), route.Skill, name)
 }
 
 // A NotFoundError reports a name that is not in the catalog.
@@ -73,10 +90,12 @@ func (e *NotFoundError) Error() string {
 	return message
 }
 
-func notFound(c *catalog.Catalog, kind route.Kind, name string) error {
+func notFound(s *live.Snapshot, j judge, kind route.Kind, name string) error {
 	err := &NotFoundError{Kind: kind, Name: name}
-	for _, i := range c.Index.Nearest(name, kind, 3) {
-		err.Nearest = append(err.Nearest, c.Index.Name(i))
+	for _, i := range s.Index.Nearest(name, kind, 3) {
+		if e := s.Entry(i); j.offers(e) {
+			err.Nearest = append(err.Nearest, e.Name)
+		}
 	}
 	return err
 }

@@ -1,6 +1,6 @@
-// Package gateway is Skillgate's core: it keeps the catalog current, answers
-// the four capability tools, and decides what each run may see and do. The MCP
-// server, the agent and the commands are thin front ends on it.
+// Package gateway is Skillgate's core: runs, the four capability tools, and the
+// one authorization of all that a run sees and does. The MCP server, the hook,
+// the library and the commands are thin front ends on it.
 package gateway
 
 import (
@@ -14,11 +14,9 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/core/catalog"
-	"github.com/skillgate/skillgate/internal/servers/upstream"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -29,49 +27,34 @@ const SwitchVariable = "SELESAI_CAPABILITY_GATEWAY"
 type Options struct {
 	Config config.Options
 	// Load reads the configuration, now and whenever it has changed. It is [config.Load] if nil.
-	Load    func(config.Options) (*config.Config, error)
-	Host    Host
-	Off     bool // list every tool and skill, as if there were no gateway
-	Offline bool // never start a server
+	Load func(config.Options) (*config.Config, error)
+	Host Host
+
+	Off       bool     // list every tool and skill, as if there were no gateway
+	Offline   bool     // never start a server
+	Untracked bool     // neither learn from use nor record it, and rank as if there had been none
+	Withhold  []string // variables that no server inherits, unless its entry names them
+
+	// Observe is told of every use of a tool, a skill or a server's content, refused or not.
+	Observe func(Event)
 	Logger  *slog.Logger
 }
 
-// A Gateway is safe for concurrent use.
+// A Gateway is one user's view of the skills and tools. It is safe for concurrent use.
 type Gateway struct {
-	config  *config.Config
-	off     bool
-	offline bool
-	log     *slog.Logger
+	*shared
+	*live.Keeper
+	user  string
+	guide atomic.Pointer[guide] // the last one made
 
-	// ctx ends at Close, which waits for the work that was started under it.
-	ctx    context.Context
-	cancel context.CancelFunc
-	work   sync.WaitGroup
-
-	snapshot atomic.Pointer[snapshot]
-	changes  atomic.Int64  // to the sources, by this process
-	changed  chan struct{} // wakes Watch
-	loading  sync.Mutex    // guards sources
-	sources  catalog.Sources
-	problems []skill.Problem // found at Open
-
-	host        atomic.Pointer[upstream.Caller]
-	servers     map[string]*server
-	names       []string      // of the servers, sorted
-	starts      chan struct{} // one token for each server that is starting
-	lastArrival atomic.Int64  // when a server last joined the catalog, in Unix nanoseconds
-
-	mu        sync.Mutex
-	handlers  map[string]Handler
-	listeners []func()
+	handlers sync.Map // name to Handler
 }
 
-// A snapshot is a catalog and what is known of its age.
-type snapshot struct {
-	*catalog.Catalog
-	changes int64         // Gateway.changes before it was loaded
-	checked time.Time     // when it was last found true to its sources
-	cost    time.Duration // of that check
+// shared is what the gateways of all users have in common.
+type shared struct {
+	options Options
+	group   *live.Group
+	users   sync.Map // name to *Gateway
 }
 
 // Open reads the configuration. It starts no server.
@@ -79,53 +62,79 @@ func Open(o Options) (*Gateway, error) {
 	if o.Load == nil {
 		o.Load = config.Load
 	}
-	c, err := o.Load(o.Config)
+	o.Off = o.Off || switchedOff()
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+
+	s := &shared{options: o}
+	s.group = live.NewGroup(live.Options{Load: s.load, Withheld: s.deniedServers, Offline: o.Offline, Logger: o.Logger})
+	g, err := s.For(o.Config.User)
 	if err != nil {
-		return nil, err
+		s.group.Close()
 	}
-	g := &Gateway{
-		config:   c,
-		off:      o.Off || switchedOff(),
-		offline:  o.Offline,
-		log:      cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
-		changed:  make(chan struct{}, 1),
-		sources:  catalog.Sources{Config: c, Listings: catalog.NewListings(c.Servers)},
-		problems: c.Problems,
-		starts:   make(chan struct{}, maxStarting),
-		handlers: map[string]Handler{},
-	}
-	g.ctx, g.cancel = context.WithCancel(context.Background())
-	g.openServers()
-	g.openModel()
-	return g, nil
+	return g, err
 }
 
 // switchedOff reports whether the environment turns the gateway off.
 func switchedOff() bool {
-	return slices.Contains([]string{"0", "false", "off", "no"}, strings.ToLower(strings.TrimSpace(os.Getenv(SwitchVariable))))
+	value := strings.ToLower(strings.TrimSpace(os.Getenv(SwitchVariable)))
+	return slices.Contains([]string{"0", "false", "off", "no"}, value)
 }
 
-// Close stops every server that the gateway started.
-func (g *Gateway) Close() error {
-	g.cancel()
-	var closing sync.WaitGroup
-	for _, s := range g.servers {
-		closing.Go(func() { _ = s.Close() }) // it is killed if it will not stop
+func (s *shared) load(user string) (*config.Config, error) {
+	options := s.options.Config
+	options.User = user
+	c, err := s.options.Load(options)
+	if err != nil {
+		return nil, err
 	}
-	closing.Wait()
-	g.work.Wait()
+	for name, server := range c.Servers {
+		server.Withhold = slices.Concat(server.Withhold, s.options.Withhold)
+		c.Servers[name] = server
+	}
+	return c, nil
+}
+
+// For returns a token holder's own gateway, with their scope of the
+// configuration. It shares the servers that are defined alike.
+func (s *shared) For(user string) (*Gateway, error) {
+	if g, ok := s.users.Load(user); ok {
+		return g.(*Gateway), nil
+	}
+	keeper, err := s.group.Keeper(user)
+	if err != nil {
+		return nil, err
+	}
+	g, _ := s.users.LoadOrStore(user, &Gateway{shared: s, Keeper: keeper, user: user})
+	return g.(*Gateway), nil
+}
+
+// Dismiss lets go of a token holder's gateway, and stops the servers that only they had.
+func (s *shared) Dismiss(user string) {
+	s.users.Delete(user)
+	s.group.Dismiss(user)
+}
+
+// Close stops every server that was started, for any user.
+func (s *shared) Close() error {
+	s.group.Close()
 	return nil
 }
 
-// Config returns the configuration, which must not be changed.
-func (g *Gateway) Config() *config.Config { return g.config }
+// Group returns what keeps the gateways of all users current.
+func (s *shared) Group() *live.Group { return s.group }
 
 // Off reports whether the gateway is switched off.
-func (g *Gateway) Off() bool { return g.off }
+func (s *shared) Off() bool { return s.options.Off }
+
+// Config returns the configuration as it is now. It must not be changed.
+func (g *Gateway) Config() *config.Config { return g.Settings().Config }
+
+// known returns the snapshot that costs next to nothing.
+func (g *Gateway) known() *live.Snapshot { return g.Snapshot(context.Background(), live.Known) }
 
 // Problems returns all that is known to be wrong.
 func (g *Gateway) Problems() []skill.Problem {
-	return slices.Concat(g.problems, g.serverProblems(), g.Catalog().Problems())
+	return slices.Concat(g.Keeper.Problems(), g.lapsedApprovals())
 }
 
 // A Handler runs one of a program's own tools and returns an MCP result.
@@ -133,25 +142,12 @@ type Handler func(ctx context.Context, arguments json.RawMessage) (json.RawMessa
 
 // Register adds a tool of the program's own to the catalog.
 func (g *Gateway) Register(name string, definition json.RawMessage, handler Handler) error {
-	g.mu.Lock()
-	_, taken := g.handlers[name]
-	if taken = taken || IsCapability(name); !taken {
-		g.handlers[name] = handler
-	}
-	g.mu.Unlock()
-	if taken {
+	if IsCapability(name) {
 		return fmt.Errorf("register %s: the name is taken", name)
 	}
-
-	g.loading.Lock()
-	g.sources.Own = append(g.sources.Own, definition)
-	g.loading.Unlock()
-	g.noteChange()
+	if _, taken := g.handlers.LoadOrStore(name, handler); taken {
+		return fmt.Errorf("register %s: the name is taken", name)
+	}
+	g.AddTool(definition)
 	return nil
-}
-
-func (g *Gateway) handler(name string) Handler {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.handlers[name]
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
@@ -158,18 +159,6 @@ func TestAskIsPerToolAndAlwaysIsRemembered(t *testing.T) {
 	}
 }
 
-func TestUnattendedRunLiftsOnlyTheDefault(t *testing.T) {
-	g := openWith(t, object{"permissions": object{"default": "ask", "ask": []string{"b"}}}, nil)
-	register(t, g, "a", "")
-	register(t, g, "b", "")
-	run := g.NewRun()
-	run.Restore(State{Unattended: true})
-	testenv.Contains(t, use(t, run, Caller{}, CallTool, `{"name":"a"}`), "ran a")
-	testenv.Contains(t, use(t, run, Caller{}, CallTool, `{"name":"b"}`), "ERROR")
-	run.End()
-	testenv.Contains(t, use(t, run, Caller{}, CallTool, `{"name":"a"}`), "ERROR")
-}
-
 func TestRestrictionsIntersectAndEndWithTheRun(t *testing.T) {
 	g := openWith(t, nil, map[string]string{
 		".agents/skills/narrow.md": "---\nallowed_tools: a, b\nmodel: haiku\n---\nNarrow.",
@@ -238,7 +227,7 @@ func TestOnlyTrustedSkillsPreapprove(t *testing.T) {
 func TestUserOnlySkillStaysFromTheModel(t *testing.T) {
 	g := openWith(t, nil, map[string]string{".agents/skills/launch.md": "---\ndescription: Fires rockets.\ndisable-model-invocation: true\n---\nGo to $ARGUMENTS."})
 	run := g.NewRun()
-	testenv.Lacks(t, g.Guide()+fullIndex(g.Catalog())+use(t, run, Caller{}, Catalog, `{}`)+use(t, run, Caller{}, Catalog, `{"query":"launch rockets"}`)+
+	testenv.Lacks(t, g.Guide()+g.fullGuide(g.known()).instructions+use(t, run, Caller{}, Catalog, `{}`)+use(t, run, Caller{}, Catalog, `{"query":"launch rockets"}`)+
 		use(t, run, Caller{}, SkillShow, `{"name":"launc"}`), "launch", "rockets")
 	testenv.Contains(t, use(t, run, Caller{}, SkillShow, `{"name":"launch"}`), "ERROR only the user")
 
@@ -263,7 +252,7 @@ func TestActivationsAreCappedAndLapse(t *testing.T) {
 	for i := range maxActiveTools + 1 {
 		register(t, g, fmt.Sprint("t", i), "")
 	}
-	g.Catalog()
+	g.known()
 	synctest.Test(t, func(t *testing.T) {
 		run := g.NewRun()
 		for i := range maxActiveTools + 1 {
@@ -285,7 +274,7 @@ func TestSwitchedOffListsEverything(t *testing.T) {
 	openWith(t, object{"mcpServers": object{"s": testenv.Fake(t)}, "permissions": object{"deny": []string{"s__log"}}}, nil)
 	t.Setenv(SwitchVariable, "0")
 	g := reopen(t)
-	g.Complete(t.Context())
+	g.Snapshot(t.Context(), live.Complete)
 	run := g.NewRun()
 
 	if tools := nativeTools(run); !slices.Contains(tools, "s__echo") || slices.Contains(tools, "s__log") || len(run.Tools()) != len(tools)+1 {

@@ -1,74 +1,126 @@
 package gateway
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/plain"
 )
 
-// Some hosts show only the first 250 characters, so the rule comes first and
-// the contents after it.
-const guideOpening = "More tools and skills are installed than you can see. Keep using your built-in tools for what they do. " +
-	"When a task needs another service or expert instructions, search " + Catalog + " first."
-
-// The room for saying what the catalog holds. With the opening and the four
-// definitions, the guide's stays within 2,400 bytes on the wire.
+// Some hosts show only the first 250 characters, so the rules come first and the names after them.
 const (
-	guideBudget    = 540
-	overviewBudget = 1800
+	guideOpening = "When a task fits a skill named here, load it with " + SkillShow + " before you start, and follow it. " +
+		"The servers' tools are hidden: find them with " + Catalog + " and run them with " + CallTool + ". " +
+		"Keep using your built-in tools for what they do."
+	indexOpening = "When a task fits one of these skills, load it with " + SkillShow + " and follow it:"
 )
 
-// Guide returns what the model is told of the catalog before any search. Its
-// size is fixed, apart from what is always on. With the gateway off it is the
-// full skill index.
-func (g *Gateway) Guide() string {
-	c := g.Catalog()
-	if g.off {
-		return fullIndex(c)
-	}
-	return compactGuide(c)
+// A guide is what the model is told of a catalog before any search. It is made
+// once for each catalog, so that providers can cache it.
+type guide struct {
+	of           *catalog.Catalog
+	budget       int
+	instructions string
+	tools        []Tool // the capability tools
 }
 
-func compactGuide(c *catalog.Catalog) string {
-	guide := guideOpening + "\n" + contents(c, "", guideBudget)
-	var skills, servers, instructions []string
-	for _, i := range c.AlwaysOn {
-		if e := c.Entry(i); e.Kind == route.Skill {
-			skills = append(skills, indexLine(e))
-		} else if !slices.Contains(servers, e.Server) {
+// Guide returns the text that names the servers and the skills. With the
+// gateway off it is the full skill index.
+func (g *Gateway) Guide() string { return g.guideTo(g.known()).instructions }
+
+func (g *Gateway) guideTo(s *live.Snapshot) *guide {
+	if last := g.guide.Load(); last != nil && last.of == s.Catalog && last.budget == s.Config.GuideBytes {
+		return last
+	}
+	made := g.compactGuide
+	if g.Off() {
+		made = g.fullGuide
+	}
+	next := made(s)
+	next.of, next.budget = s.Catalog, s.Config.GuideBytes
+	g.guide.Store(next)
+	return next
+}
+
+// modelSkills returns the skills that the model may load.
+func (g *Gateway) modelSkills(s *live.Snapshot) []catalog.Entry {
+	j := g.judge(s.Config, "", "")
+	return slices.DeleteFunc(slices.Collect(s.All(route.Skill)), func(e catalog.Entry) bool {
+		return !e.Skill.ModelInvocable || !j.offers(e)
+	})
+}
+
+func (g *Gateway) hostLists(e catalog.Entry) bool {
+	lists := g.options.Host.ListsSkill
+	return lists != nil && e.Kind == route.Skill && lists(e)
+}
+
+func (g *Gateway) compactGuide(s *live.Snapshot) *guide {
+	skills := slices.DeleteFunc(g.modelSkills(s), func(e catalog.Entry) bool { return g.hostLists(e) || e.NamedBy(s.Config.AlwaysOn) })
+	names := contents{servers: serversOf(s), skills: skills, uses: g.skillUses()}
+	always := g.alwaysOn(s)
+
+	servers, skillNames := names.fit(s.Config.GuideBytes)
+	made := &guide{instructions: guideOpening + servers + skillNames.String() + always}
+	var pages []string
+	if limit := g.options.Host.GuideLimit; limit > 0 && len(made.instructions) > limit {
+		// The host would cut the instructions, but it gives each tool's description as much room again.
+		servers = names.fitServers(min(s.Config.GuideBytes/2, limit-len(guideOpening)-len(always)))
+		made.instructions = guideOpening + servers + always
+		pages = names.paginate(s.Config.GuideBytes-wireSize(servers), limit)
+	}
+	for _, c := range capabilities {
+		var page string
+		if i := slices.Index(pageOrder, c.name); i < len(pages) {
+			page = pages[i]
+		}
+		made.tools = append(made.tools, c.tool(page))
+	}
+	return made
+}
+
+// alwaysOn returns the descriptions of the skills that are always on, and the
+// instructions of the servers that have such a tool.
+func (g *Gateway) alwaysOn(s *live.Snapshot) string {
+	if len(s.AlwaysOn) == 0 {
+		return ""
+	}
+	j := g.judge(s.Config, "", "")
+	var skills, instructions string
+	var servers []string
+	for _, i := range s.AlwaysOn {
+		switch e := s.Entry(i); {
+		case !j.offers(e):
+		case e.Kind == route.Skill:
+			skills += indexLine(e)
+		case !slices.Contains(servers, e.Server):
 			servers = append(servers, e.Server)
-			instructions = append(instructions, instructionsOf(e.Server, c.Server(e.Server).Instructions))
+			instructions += instructionsOf(e.Server, s.Server(e.Server).Instructions)
 		}
 	}
-	if len(skills) > 0 {
-		guide += "\n\n" + indexOpening + strings.Join(skills, "")
+	if skills != "" {
+		skills = "\n\n" + indexOpening + skills
 	}
-	return guide + strings.Join(instructions, "")
+	return skills + instructions
 }
 
-const indexOpening = "When a task fits one of these skills, load it with " + SkillShow + " and follow it:"
-
-// fullIndex returns what a model is told without the gateway: every skill, and
-// every server's instructions.
-func fullIndex(c *catalog.Catalog) string {
+// fullGuide is what a model is told without the gateway: every skill, and every server's instructions.
+func (g *Gateway) fullGuide(s *live.Snapshot) *guide {
 	var index strings.Builder
-	if c.ModelSkills > 0 {
-		index.WriteString(indexOpening)
-	}
-	for e := range c.All(route.Skill) {
-		if e.Skill.ModelInvocable {
-			index.WriteString(indexLine(e))
+	for i, e := range g.modelSkills(s) {
+		if i == 0 {
+			index.WriteString(indexOpening)
 		}
+		index.WriteString(indexLine(e))
 	}
-	for _, server := range c.Servers {
+	for _, server := range s.Servers {
 		index.WriteString(instructionsOf(server.Name, server.Instructions))
 	}
-	return strings.TrimSpace(index.String())
+	i := slices.IndexFunc(capabilities, func(c capability) bool { return c.name == SkillShow })
+	return &guide{instructions: strings.TrimSpace(index.String()), tools: []Tool{capabilities[i].tool("")}}
 }
 
 func indexLine(e catalog.Entry) string {
@@ -84,85 +136,20 @@ type ContextSize struct {
 
 // ContextSize measures what the gateway saves, whether it is on or not.
 func (g *Gateway) ContextSize() ContextSize {
-	c := g.Catalog()
-	size := ContextSize{Without: wireSize(fullIndex(c)), With: wireSize(compactGuide(c))}
-	for e := range c.All(route.Tool) {
+	s := g.known()
+	compact := g.compactGuide(s)
+	size := ContextSize{Without: wireSize(g.fullGuide(s).instructions), With: wireSize(compact.instructions)}
+	for e := range s.All(route.Tool) {
 		size.Without += len(e.Definition)
 	}
-	for _, tool := range capabilityTools(false) {
+	for _, tool := range compact.tools {
 		size.With += len(tool.Definition)
 	}
-	for _, i := range c.AlwaysOn {
-		size.With += len(c.Entry(i).Definition)
+	for _, i := range s.AlwaysOn {
+		size.With += len(s.Entry(i).Definition)
 	}
 	size.Saved = size.Without - size.With
 	return size
 }
 
-// overview answers a search without a query.
-func overview(c *catalog.Catalog, kind route.Kind) string {
-	return cmp.Or(contents(c, kind, overviewBudget), "The catalog has nothing of that kind.") + "\nSearch with a query for details."
-}
-
-// contents says what kinds of things the catalog holds, within a budget: by
-// name while the names fit, and by topic after that.
-func contents(c *catalog.Catalog, kind route.Kind, budget int) string {
-	tools := kind != route.Skill && (c.Tools > 0 || len(c.Unlisted()) > 0)
-	skills := kind != route.Tool && c.ModelSkills > 0
-
-	var lines []string
-	if skills {
-		share := budget
-		if tools {
-			share = budget * 2 / 5
-		}
-		lines = append(lines, skillContents(c, share))
-		budget -= wireSize(lines[0] + "\n")
-	}
-	if tools {
-		lines = slices.Insert(lines, 0, toolContents(c, budget))
-	}
-	return strings.Join(lines, "\n")
-}
-
-func skillContents(c *catalog.Catalog, budget int) string {
-	var names []string
-	for e := range c.All(route.Skill) {
-		if len(names) > budget {
-			break
-		} else if e.Skill.ModelInvocable {
-			names = append(names, plain.OneLine(e.Name))
-		}
-	}
-	if line := "Skills: " + strings.Join(names, ", "); wireSize(line) <= budget {
-		return line
-	}
-	head := fmt.Sprintf("%d skills, on: ", c.ModelSkills)
-	return head + fitList(c.SkillTopics, budget-len(head))
-}
-
-func toolContents(c *catalog.Catalog, budget int) string {
-	servers := slices.DeleteFunc(slices.Clone(c.Servers), func(s catalog.Server) bool { return s.Listed && s.Tools == 0 })
-	slices.SortStableFunc(servers, func(a, b catalog.Server) int { return b.Tools - a.Tools })
-	var names []string
-	for _, server := range servers {
-		names = append(names, plain.OneLine(server.Name))
-	}
-
-	line := "Tools"
-	if len(c.Unlisted()) == 0 {
-		line = fmt.Sprintf("Tools (%d)", c.Tools)
-	}
-	if len(names) > 0 {
-		share := budget - len(line) - len(" from: ")
-		if len(c.ToolTopics) > 0 {
-			share /= 2
-		}
-		line += " from: " + fitList(names, share)
-	}
-	if len(c.ToolTopics) > 0 {
-		line += "; for: "
-		line += fitList(c.ToolTopics, budget-wireSize(line))
-	}
-	return line
-}
+func (g *Gateway) skillUses() func() map[string]int { return func() map[string]int { return nil } }

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/skillgate/skillgate/internal/servers/upstream"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
@@ -37,29 +37,19 @@ func TestHealthFollowsTheStartsThatCallsMake(t *testing.T) {
 	server["cwd"] = folder
 	testenv.WriteFile(t, filepath.Join(folder, "file"), "")
 	g := openWith(t, object{"mcpServers": object{"s": server}}, nil)
-	g.Complete(t.Context())
+	g.Snapshot(t.Context(), live.Complete)
 	_ = g.Close()
 
 	if err := os.RemoveAll(folder); err != nil {
 		t.Fatal(err)
 	}
 	testenv.Contains(t, use(t, reopen(t).NewRun(), Caller{}, CallTool, `{"name":"s__echo"}`), "ERROR", "working folder")
-	testenv.Contains(t, fmt.Sprint(reopen(t).serverProblems()), "working folder")
+	testenv.Contains(t, fmt.Sprint(reopen(t).Problems()), "working folder")
 
 	testenv.WriteFile(t, filepath.Join(folder, "file"), "")
 	g = reopen(t)
 	use(t, g.NewRun(), Caller{}, CallTool, `{"name":"s__echo"}`)
-	testenv.Eventually(t, "the problem is gone", func() bool { return len(g.serverProblems()) == 0 })
-}
-
-func TestOnlyANewServerRenewsTheWaitForAHungOne(t *testing.T) {
-	g := openWith(t, object{"mcpServers": object{"s": testenv.Fake(t)}}, nil)
-	g.Complete(t.Context())
-	arrival := g.lastArrival.Load()
-	g.saveListing("s", upstream.Listing{})
-	if arrival == 0 || g.lastArrival.Load() != arrival {
-		t.Errorf("arrivals at %d and %d", arrival, g.lastArrival.Load())
-	}
+	testenv.Eventually(t, "the problem is gone", func() bool { return len(g.Problems()) == 0 })
 }
 
 func TestRemoteSkillNamesItsFiles(t *testing.T) {

@@ -14,16 +14,23 @@ import (
 	"github.com/skillgate/skillgate/skill"
 )
 
-func (g *Gateway) readRemoteSkill(ctx context.Context, e catalog.Entry) (*skill.Skill, error) {
-	file, err := g.skillFile(ctx, e, "SKILL.md")
+func (r *Run) remoteFile(ctx context.Context, e catalog.Entry, name string, caller Caller) ([]byte, error) {
+	server, err := r.Server(e.Server, caller)
 	if err != nil {
 		return nil, err
 	}
-	s, problems := skill.Parse(e.Skill.Path, file)
-	if s == nil {
-		return nil, rejection(problems)
+	return server.ReadSkillFile(ctx, e.Remote, name)
+}
+
+func (r *Run) readRemoteSkill(ctx context.Context, e catalog.Entry, caller Caller) (*skill.Skill, error) {
+	file, err := r.remoteFile(ctx, e, "SKILL.md", caller)
+	if err != nil {
+		return nil, err
 	}
-	s.Name = e.Name
+	s, err := e.Parse(file)
+	if err != nil {
+		return nil, err
+	}
 	// The model has no folder to look in.
 	if files := upstream.SkillFiles(e.Remote); len(files) > 0 {
 		const budget = 2000
@@ -33,12 +40,12 @@ func (g *Gateway) readRemoteSkill(ctx context.Context, e catalog.Entry) (*skill.
 }
 
 // readPrompt has a server fill in one of its prompts, and makes a skill of the text.
-func (g *Gateway) readPrompt(ctx context.Context, e catalog.Entry, arguments string, caller Caller) (*skill.Skill, error) {
+func (r *Run) readPrompt(ctx context.Context, e catalog.Entry, arguments string, caller Caller) (*skill.Skill, error) {
 	params, _ := json.Marshal(map[string]any{
 		"name":      wire.ParseObject(e.Prompt).Get("name"),
 		"arguments": promptArguments(e.Skill.Arguments, arguments),
 	})
-	result, err := g.Server(e.Server).Request(ctx, "prompts/get", params, caller.Caller)
+	result, err := r.Request(ctx, e.Server, "prompts/get", params, caller)
 	if err != nil {
 		return nil, fmt.Errorf("load %s: %w", strings.TrimSpace(e.Name+" "+e.Skill.ArgumentHint), err)
 	}
@@ -71,7 +78,8 @@ func promptArguments(names []string, line string) map[string]string {
 	}
 	open := slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, set := values[name]; return set })
 	for i, name := range open[:min(len(open), len(unnamed))] {
-		if values[name] = unnamed[i]; i == len(open)-1 {
+		values[name] = unnamed[i]
+		if i == len(open)-1 {
 			values[name] = strings.Join(unnamed[i:], " ")
 		}
 	}

@@ -12,15 +12,16 @@ import (
 
 // TextResult returns an MCP result that holds one text.
 func TextResult(text string) json.RawMessage {
-	return fmt.Appendf(nil, `{"content":[%s]}`, textContent(text))
+	return fmt.Appendf(nil, `{"content":[%s]}`, TextContent(text))
 }
 
 // ErrorResult returns an MCP result that reports a failure.
 func ErrorResult(text string) json.RawMessage {
-	return fmt.Appendf(nil, `{"content":[%s],"isError":true}`, textContent(text))
+	return fmt.Appendf(nil, `{"content":[%s],"isError":true}`, TextContent(text))
 }
 
-func textContent(text string) []byte {
+// TextContent returns a content block that holds a text.
+func TextContent(text string) []byte {
 	return fmt.Appendf(nil, `{"type":"text","text":%s}`, wire.Quote(text))
 }
 
@@ -34,19 +35,21 @@ func withText(result json.RawMessage, text string) json.RawMessage {
 	for _, block := range wire.ParseArray(fields.Get("content")) {
 		blocks = append(blocks, block)
 	}
-	fields.Set("content", fmt.Appendf(nil, "[%s]", bytes.Join(append(blocks, textContent(text)), []byte(","))))
+	fields.Set("content", fmt.Appendf(nil, "[%s]", bytes.Join(append(blocks, TextContent(text)), []byte(","))))
 	return fields.JSON()
 }
 
 // ResultText returns what can be read of an MCP result, and whether it reports a failure.
-func ResultText(result json.RawMessage) (text string, isError bool) {
+func ResultText(result json.RawMessage) (text string, failed bool) {
 	fields := wire.ParseObject(result)
 	var parts []string
 	for _, block := range wire.ParseArray(fields.Get("content")) {
 		parts = append(parts, contentText(block))
 	}
-	return cmp.Or(strings.Join(parts, "\n"), string(fields.Get("structuredContent"))), string(fields.Get("isError")) == "true"
+	return cmp.Or(strings.Join(parts, "\n"), string(fields.Get("structuredContent"))), isError(result)
 }
+
+func isError(result json.RawMessage) bool { return wire.View(result).Get("isError").Raw == "true" }
 
 // contentText returns the text of one content block, or says what else it is.
 func contentText(block json.RawMessage) string {

@@ -2,21 +2,13 @@ package gateway
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
 )
-
-// A Match is a catalog entry and how well it answers a query or a prompt.
-type Match struct {
-	catalog.Entry
-	Score float64
-	Tier  route.Tier
-	Why   []route.Reason
-}
 
 // An Invocation is a skill that a prompt names as /name or $name.
 type Invocation struct {
@@ -25,88 +17,125 @@ type Invocation struct {
 	Slash     bool
 }
 
+// A Miss is an entry that came near to being named.
+type Miss struct {
+	Match
+	Shortfall string // why it was not, in plain words
+}
+
 // A Decision is what the router makes of a prompt.
 type Decision struct {
 	Outcome route.Outcome
 	Matches []Match
+	Missed  []Miss
 	Invoked []Invocation
 	Refused []Invocation // skills that users may not invoke
+
+	wording   route.Wording
+	followsUp bool
 }
 
 // Route decides what a prompt calls for. It changes nothing and starts no server.
-func (g *Gateway) Route(p route.Prompt) Decision {
-	c := g.Recent()
-	decided := c.Index.Route(p)
-	d := Decision{decided.Outcome, matches(c, decided.Matches), invocations(c, decided.Invoked), invocations(c, decided.Refused)}
-	if g.off {
-		d.Outcome, d.Matches = route.None, nil
+func (r *Run) Route(ctx context.Context, p route.Prompt) Decision {
+	s := r.g.Snapshot(ctx, live.Recent)
+	offered := offeredEntries{snapshot: s, judge: r.judge(Caller{})}
+	p.Skip = offered.skip
+	p.Earlier = r.State().Prompts
+	decided := s.Index.Route(p)
+
+	d := Decision{
+		Outcome: route.None, wording: decided.Wording,
+		Invoked: invocations(s, decided.Invoked), Refused: invocations(s, decided.Refused),
+	}
+	if r.g.Off() {
+		return d
+	}
+	d.Outcome, d.Matches = decided.Outcome, offered.matches(decided.Matches)
+	for _, miss := range decided.Missed {
+		d.Missed = append(d.Missed, Miss{Match{offered.entry(miss.Doc), miss.Match}, miss.Shortfall})
 	}
 	return d
 }
 
-func matches(c *catalog.Catalog, ranked []route.Match) []Match {
-	found := make([]Match, len(ranked))
-	for i, m := range ranked {
-		found[i] = Match{c.Entry(m.Doc), m.Score, m.Tier, m.Why}
-	}
-	return found
-}
-
-func invocations(c *catalog.Catalog, named []route.Invocation) []Invocation {
+func invocations(s *live.Snapshot, named []route.Invocation) []Invocation {
 	found := make([]Invocation, len(named))
 	for i, n := range named {
-		found[i] = Invocation{c.Entry(n.Doc), n.Arguments, n.Slash}
+		found[i] = Invocation{s.Entry(n.Doc), n.Arguments, n.Slash}
 	}
 	return found
 }
 
-// Prompt gives the run its prompt, and acts on the router's decision: it
+// Prompt begins the run anew with a prompt, and acts on the router's decision: it
 // activates the skills that the user invoked, and a tool that clearly matches.
 // The error is that of a skill that could not be loaded; the rest is done.
 func (r *Run) Prompt(ctx context.Context, text string, files []string) (Decision, error) {
-	r.Restore(State{Message: text, Files: files})
-	d := r.g.Route(route.Prompt{Text: text, Files: files})
+	last := r.State()
+	state := State{Message: text, Files: files, Prompts: last.Prompts, Dir: last.Dir, Mode: last.Mode, EndReported: last.EndReported}
+	r.Restore(state)
+	d := r.Route(ctx, route.Prompt{Text: text, Files: files})
+
+	state.FollowsUp = d.followsUp
+	if len(d.wording) > 0 {
+		kept := state.Prompts[max(0, len(state.Prompts)+1-route.MaxEarlier):]
+		state.Prompts = append(slices.Clone(kept), d.wording)
+	}
+	r.Restore(state)
 
 	var failure error
 	for _, invoked := range d.Invoked {
-		if _, err := r.activateSkill(ctx, invoked.Entry, invoked.Arguments, byUser, Caller{}); err != nil {
+		if err := r.invoke(ctx, invoked.Entry, invoked.Arguments); err != nil {
 			failure = err
 		}
 	}
 	limits := r.Limits()
 	d.Matches = slices.DeleteFunc(d.Matches, func(m Match) bool { return m.Kind == route.Tool && !limits.Offers(m.Use()) })
-	if len(d.Matches) == 0 {
+	switch {
+	case len(d.Matches) == 0:
 		d.Outcome = route.None
-	} else if d.Outcome == route.Activate {
+	case !d.Matches[0].Clear:
+		d.Outcome = route.Hint
+	case d.Outcome == route.Activate:
 		r.activate(d.Matches[0].Name)
 	}
+	r.noteHinted(d.Matches)
 	return d, failure
 }
 
-// Advice words a decision for the model, in a few lines at most. It is empty
-// when nothing matched.
-func (r *Run) Advice(d Decision) string {
-	found := slices.DeleteFunc(slices.Clone(d.Matches), func(m Match) bool {
-		return slices.ContainsFunc(d.Invoked, func(i Invocation) bool { return i.Kind == m.Kind && i.Name == m.Name })
-	})
-	if len(found) == 0 {
+func (r *Run) noteHinted(matches []Match) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, m := range matches {
+		r.state.Hinted = append(r.state.Hinted, m.Name)
+	}
+}
+
+const (
+	// maxAdvice bounds all that is added to a prompt, and adviceLine one entry's part of it.
+	maxAdvice  = 1200
+	adviceLine = 220
+)
+
+// Advice words matches for the model, a line for each. It is empty if there are none.
+func (r *Run) Advice(matches []Match) string {
+	if len(matches) == 0 {
 		return ""
 	}
-	switch best := found[0]; d.Outcome {
-	case route.Activate:
-		how := "It is in your tool list for this request."
-		if !r.owned {
-			how = fmt.Sprintf("If it is not in your tool list, %s gives its schema.", Discover)
-		}
-		return fmt.Sprintf("This tool may fit the request:\n%s\n%s%s", hitLine(best.Entry, hitBudget), how, r.brief(best.Server))
-	case route.Recommend:
-		return fmt.Sprintf("This skill may fit the request:\n%s\nIf it does, load it with %s before you start.", hitLine(best.Entry, hitBudget), SkillShow)
-	case route.Hint:
-		var lines []string
-		for _, m := range found {
-			lines = append(lines, hitLine(m.Entry, hitBudget))
-		}
-		return fmt.Sprintf("One of these may fit the request; ignore them if not:\n%s\n%s", strings.Join(lines, "\n"), nextStep(found))
+	opening := "These may fit the request; ignore any that do not:"
+	switch best := matches[0]; {
+	case !best.Clear:
+	case best.Kind == route.Skill:
+		opening = "The first skill here fits the request, so load it before you start:"
+	default:
+		opening = "The first tool here fits the request, and is active:"
 	}
-	return ""
+	closing := r.nextStep(matches)
+
+	lines := []string{opening}
+	room := maxAdvice - wireSize(opening+"\n"+closing)
+	for i, m := range matches {
+		line := hitLine(m.Entry, min(adviceLine, room/(len(matches)-i)-wireSize("\n")))
+		room -= wireSize(line + "\n")
+		lines = append(lines, line)
+	}
+	return strings.Join(append(lines, closing), "\n")
 }

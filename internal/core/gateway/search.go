@@ -9,9 +9,10 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
-	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 )
 
 const (
@@ -19,134 +20,175 @@ const (
 	DefaultLimit = 5
 	maxLimit     = 50
 
-	// hitBudget keeps five hits, the next step and the envelope within 1,000 bytes.
-	hitBudget = 150
+	// hitsBudget keeps five hits, the next step and the envelope within 1,500 bytes.
+	hitsBudget = 1220
+
+	nothingFits = "Nothing fits. Try other words, in the catalog's language, or do without."
 )
 
-// Search ranks the catalog as it stands. Unique is set if the query can only
-// mean the first match.
-func (g *Gateway) Search(q route.Query) (found []Match, unique bool) {
-	return searchIn(g.Recent(), q)
+// A Match is a catalog entry and how well it answers a query or a prompt.
+type Match struct {
+	catalog.Entry
+	route.Match
 }
 
-func searchIn(c *catalog.Catalog, q route.Query) (found []Match, unique bool) {
-	results := c.Index.Search(q)
-	return matches(c, results.Matches), results.Unique
+// Results are the matches of a query, best first.
+type Results struct {
+	Matches []Match
+	Unique  bool // the query can only mean the first
+}
+
+// Search ranks the catalog as it stands, less what the run may not use.
+func (r *Run) Search(ctx context.Context, q route.Query) Results {
+	return r.searchIn(r.g.Snapshot(ctx, live.Recent), r.judge(Caller{}), q)
+}
+
+func (r *Run) searchIn(s *live.Snapshot, j judge, q route.Query) Results {
+	offered := offeredEntries{snapshot: s, judge: j}
+	q.Skip = offered.skip
+	results := s.Index.Search(q)
+	return Results{offered.matches(results.Matches), results.Unique}
+}
+
+// offeredEntries answers the router's question of which entries to skip, and
+// keeps those that it has read for that.
+type offeredEntries struct {
+	snapshot *live.Snapshot
+	judge    judge
+	read     map[int]catalog.Entry
+}
+
+func (o *offeredEntries) entry(doc int) catalog.Entry {
+	e, ok := o.read[doc]
+	if !ok {
+		e = o.snapshot.Entry(doc)
+		if o.read == nil {
+			o.read = map[int]catalog.Entry{}
+		}
+		o.read[doc] = e
+	}
+	return e
+}
+
+func (o *offeredEntries) skip(doc int) bool { return !o.judge.offers(o.entry(doc)) }
+
+func (o *offeredEntries) matches(ranked []route.Match) []Match {
+	found := make([]Match, len(ranked))
+	for i, m := range ranked {
+		found[i] = Match{o.entry(m.Doc), m}
+	}
+	return found
 }
 
 // search answers capability_catalog.
-func (r *Run) search(ctx context.Context, call Call) (json.RawMessage, error) {
-	q, err := parseQuery(call.Arguments)
+func (r *Run) search(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
+	queries, err := parseQueries(call.Arguments)
 	if err != nil {
 		return nil, err
 	}
-	c := r.g.Settle(ctx)
-	if q.Text == "" {
-		return TextResult(r.g.gaps(c) + overview(c, q.Kind)), nil
-	}
-	found, unique := r.searchOffered(c, q)
-	if len(found) == 0 && len(c.Unlisted()) > 0 {
-		c = r.g.completeWithin(ctx, longPatience)
-		found, unique = r.searchOffered(c, q)
+	s, j := r.g.Snapshot(ctx, live.Settled), r.judge(caller)
+	if queries[0].Text == "" {
+		return TextResult(gaps(s) + r.g.overview(s, queries[0].Kind)), nil
 	}
 
-	var text string
-	gaps := r.g.gaps(c)
-	switch {
-	case len(found) == 0:
-		text = "Nothing matches. Try other words, in the catalog's language, or no query for an overview."
-	case unique:
-		text = r.uniqueHit(found[0].Entry)
-	default:
-		r.noteShown(found)
-		for _, m := range found {
-			text += hitLine(m.Entry, hitBudget-wireSize(gaps)/DefaultLimit) + "\n"
+	answers := make([]Results, len(queries))
+	for i, q := range queries {
+		answers[i] = r.searchIn(s, j, q)
+		if len(answers[i].Matches) == 0 && len(s.Unlisted()) > 0 {
+			s = r.g.Snapshot(ctx, live.Need{List: live.Unlisted, Patience: pool.Long})
+			answers[i] = r.searchIn(s, j, q)
 		}
-		text += nextStep(found)
+		if len(answers[i].Matches) == 0 {
+			r.g.Snapshot(ctx, live.Need{List: live.Provisional}) // for the next search
+		}
 	}
-	return TextResult(gaps + text), nil
+
+	note := gaps(s)
+	if len(queries) == 1 && answers[0].Unique {
+		return TextResult(note + r.uniqueHit(answers[0].Matches[0].Entry)), nil
+	}
+	return TextResult(note + r.hitLists(queries, answers, (hitsBudget-wireSize(note))/DefaultLimit)), nil
 }
 
-func parseQuery(arguments json.RawMessage) (route.Query, error) {
+// hitLists words the answers. An entry that two queries find is described once.
+func (r *Run) hitLists(queries []route.Query, answers []Results, lineBudget int) string {
+	var lines []string
+	var shown []Match
+	for i, answer := range answers {
+		if len(queries) > 1 {
+			lines = append(lines, "# "+clip(queries[i].Text, 80))
+		}
+		found := answer.Matches
+		switch {
+		case len(found) == 0:
+			lines = append(lines, nothingFits)
+		case answer.Unique:
+			found = found[:1]
+		}
+		for _, m := range found {
+			if slices.ContainsFunc(shown, func(earlier Match) bool { return earlier.Kind == m.Kind && earlier.Name == m.Name }) {
+				lines = append(lines, hitName(m.Entry)+", as above")
+				continue
+			}
+			lines = append(lines, hitLine(m.Entry, lineBudget))
+			shown = append(shown, m)
+		}
+	}
+	if len(shown) > 0 {
+		r.noteShown(shown)
+		lines = append(lines, r.nextStep(shown))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// parseQueries returns at least one query, which has no text if an overview is wanted.
+func parseQueries(arguments json.RawMessage) ([]route.Query, error) {
 	arguments, err := argumentObject(arguments)
 	if err != nil {
-		return route.Query{}, err
+		return nil, err
 	}
 	fields := wire.ParseObject(arguments)
 	q := route.Query{
-		Text:  strings.TrimSpace(textOf(fields.Get("query"))),
 		Kind:  route.Kind(strings.TrimSuffix(strings.ToLower(textOf(fields.Get("kind"))), "s")),
 		Limit: min(cmp.Or(max(0, int(wire.View(fields.Get("limit")).Int())), DefaultLimit), maxLimit),
 	}
 	if q.Kind != "" && q.Kind != route.Tool && q.Kind != route.Skill {
-		return q, fmt.Errorf(`"kind" is %s or %s; leave it out to search both`, route.Tool, route.Skill)
+		return nil, fmt.Errorf(`"kind" is %s or %s; leave it out to search both`, route.Tool, route.Skill)
 	}
-	return q, nil
+	texts, err := oneOrSeveral(fields, "query", "queries")
+	queries := slices.Repeat([]route.Query{q}, max(1, len(texts)))
+	for i, text := range texts {
+		queries[i].Text = strings.TrimSpace(text)
+	}
+	return queries, err
 }
 
-// searchOffered leaves out the tools that an active skill withholds.
-func (r *Run) searchOffered(c *catalog.Catalog, q route.Query) (found []Match, unique bool) {
-	if limits := r.Limits(); !limits.Empty() {
-		q.Skip = func(doc int) bool { return doc >= c.Skills && !limits.Offers(c.Entry(doc).Use()) }
+// overview answers a search without a query.
+func (g *Gateway) overview(s *live.Snapshot, kind route.Kind) string {
+	names := contents{uses: g.skillUses()}
+	if kind != route.Skill {
+		names.servers = serversOf(s)
 	}
-	return searchIn(c, q)
-}
-
-// hitLine is the compact form of an entry. Its name is never cut, unless no
-// model could be expected to repeat it.
-func hitLine(e catalog.Entry, budget int) string {
-	line := fmt.Sprintf("%s %s", e.Kind, clip(e.Name, hitBudget-len("skill : ")))
-	if e.Kind == route.Skill && e.Server != "" {
-		line = clip(fmt.Sprintf("%s (from %s)", line, e.Server), hitBudget)
+	if kind != route.Tool {
+		names.skills = g.modelSkills(s)
 	}
-	if description := clip(e.Description, budget-wireSize(line)-len(": ")); description != "" {
-		line += ": " + description
-	}
-	return line
-}
-
-func nextStep(found []Match) string {
-	var steps []string
-	if slices.ContainsFunc(found, func(m Match) bool { return m.Kind == route.Tool }) {
-		steps = append(steps, Discover+" for a tool's schema")
-	}
-	if slices.ContainsFunc(found, func(m Match) bool { return m.Kind == route.Skill }) {
-		steps = append(steps, SkillShow+" to load a skill")
-	}
-	return "Next: " + strings.Join(steps, ", or ") + "."
-}
-
-// uniqueHit gives all that is needed to use an entry at once. It activates nothing.
-func (r *Run) uniqueHit(e catalog.Entry) string {
-	const descriptionBudget = 600
-	head := fmt.Sprintf("%s %s: %s\n", e.Kind, plain.OneLine(e.Name), clip(e.Description, descriptionBudget))
-	if e.Kind == route.Skill {
-		if e.Server != "" {
-			head += fmt.Sprintf("From the server %s.\n", e.Server)
-		}
-		if e.Skill.ArgumentHint != "" {
-			head += fmt.Sprintf("Arguments: %s\n", plain.OneLine(e.Skill.ArgumentHint))
-		}
-		return head + "Next: load it with " + SkillShow + "."
-	}
-	next := "call it with " + CallTool
-	// These hosts ask about every capability_call, since the gateway cannot ask there.
-	if host := r.g.config.Host; host == "gemini" || host == "crush" || e.NamedBy(r.g.config.NativeOnly) {
-		next = "activate it with " + Discover
-	}
-	schema := wire.ParseObject(e.Definition).Get("inputSchema")
-	return fmt.Sprintf("%sArguments: %s\nNext: %s.%s", head, schema, next, r.brief(e.Server))
+	const leastBudget = 2000
+	servers, skills := names.fit(max(leastBudget, s.Config.GuideBytes))
+	text := cmp.Or(strings.TrimSpace(servers+skills.String()), "The catalog has nothing of that kind.")
+	return text + "\nSearch with a query for details."
 }
 
 // gaps says which servers an answer leaves out, and why. It is empty if none.
-func (g *Gateway) gaps(c *catalog.Catalog) string {
+func gaps(s *live.Snapshot) string {
 	const budget = 120
-	unlisted := c.Unlisted()
-	if len(unlisted) == 0 {
-		return ""
+	var starting, failed []string
+	for _, name := range s.Unlisted() {
+		if s.Pool.Get(name).Health().Error == "" {
+			starting = append(starting, name)
+		} else {
+			failed = append(failed, name)
+		}
 	}
-	failed := slices.DeleteFunc(slices.Clone(unlisted), func(name string) bool { return g.Health(name).Error == "" })
-	starting := slices.DeleteFunc(unlisted, func(name string) bool { return slices.Contains(failed, name) })
 
 	var note string
 	if len(starting) > 0 {

@@ -3,10 +3,10 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/catalog"
@@ -44,55 +44,113 @@ func (s ActiveSkill) Notice() string {
 	return plain.OneLine(fmt.Sprintf("While you follow %s, %s.", s.Name, strings.Join(rules, "; and ")))
 }
 
-// Who asks for a skill.
-type asker bool
-
-const (
-	byUser  asker = true
-	byModel asker = false
-)
-
 // NotInvocable is the error for a user's invocation of a skill that forbids it.
 func NotInvocable(name string) error {
 	return fmt.Errorf("the skill %s sets user_invocable: false, so only the model can load it", name)
 }
 
-func (r *Run) activateSkill(ctx context.Context, e catalog.Entry, arguments string, by asker, caller Caller) (ActiveSkill, error) {
-	active, err := r.Render(ctx, e, arguments, caller)
+// invocation returns the skill as the user invoked it in this run, if they did.
+func (r *Run) invocation(e catalog.Entry) (ActiveSkill, bool) {
+	for _, s := range r.Skills() {
+		if s.ByUser && s.Name == e.Name {
+			return s, true
+		}
+	}
+	return ActiveSkill{}, false
+}
+
+// checkOpenToModel refuses a skill that only the user can start, unless they have.
+func (r *Run) checkOpenToModel(e catalog.Entry) error {
+	if _, byUser := r.invocation(e); !e.Skill.ModelInvocable && !byUser {
+		return refusef("only the user can start that skill, by typing /%s", e.Name)
+	}
+	return nil
+}
+
+// invoke activates a skill that the user has named.
+func (r *Run) invoke(ctx context.Context, e catalog.Entry, arguments string) error {
+	began := time.Now()
+	active, err := r.Render(ctx, e, arguments, Caller{})
+	r.g.report(Event{Kind: SkillEvent, Name: e.Name, Server: e.Server, Bytes: len(active.Text)}, began, err)
+	if err != nil {
+		return err
+	}
+	active.ByUser = true
+	r.keep(active)
+	return nil
+}
+
+// load renders a skill for the model, and activates it if the run can end.
+func (r *Run) load(ctx context.Context, e catalog.Entry, arguments string, caller Caller) (active ActiveSkill, err error) {
+	event := Event{Kind: SkillEvent, Name: e.Name, Server: e.Server}
+	defer func(began time.Time) {
+		event.Bytes = len(active.Text)
+		r.g.report(event, began, err)
+	}(time.Now())
+
+	if err := r.checkOpenToModel(e); err != nil {
+		return active, err
+	}
+	invoked, byUser := r.invocation(e)
+	if !byUser {
+		if event.Ruling, err = r.Authorize(ctx, e.Use(), policy.Allow, caller); err != nil {
+			return active, err
+		}
+	}
+	arguments = cmp.Or(arguments, invoked.Arguments)
+	s, err := r.readSkill(ctx, e, arguments, caller)
 	if err != nil {
 		return active, err
 	}
-	active.ByUser = by == byUser
-	if !r.owned && by == byModel {
-		// Nothing may ever end this run, so the restriction could never be lifted.
+	active = r.fill(e, s, arguments, caller)
+	if !byUser && !r.enforces(e) {
 		return active, nil
 	}
+	if !byUser {
+		if active.Preapproved, err = r.approvedGrants(ctx, e, s, caller); err != nil {
+			return active, err
+		}
+	}
+	r.keep(active)
+	return active, nil
+}
 
+// enforces reports whether a skill that the model loads takes effect on the run.
+// It cannot where nothing reports the run's end, since it could never be lifted.
+// And the user never chose a built-in skill, so it does not restrict their host.
+func (r *Run) enforces(e catalog.Entry) bool {
+	return r.owned || r.State().EndReported && e.Source != config.Builtin
+}
+
+func (r *Run) keep(active ActiveSkill) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	i := slices.IndexFunc(r.state.Skills, func(s ActiveSkill) bool { return s.Name == active.Name })
 	if i < 0 {
 		r.state.Skills = append(r.state.Skills, active)
-	} else {
-		// Only the text is renewed: editing a skill and loading it again lifts nothing.
-		s := &r.state.Skills[i]
-		s.Text, s.Arguments, s.refill = active.Text, active.Arguments, active.refill
+		return
 	}
-	return active, nil
+	// Only the text is renewed: editing a skill and loading it again lifts nothing.
+	s := &r.state.Skills[i]
+	s.Text, s.Arguments, s.refill = active.Text, active.Arguments, active.refill
 }
 
-// Render fills in a skill for this run, without activating it.
+// Render fills in a skill that the user asks for, without activating it.
 func (r *Run) Render(ctx context.Context, e catalog.Entry, arguments string, caller Caller) (ActiveSkill, error) {
-	s, err := r.g.readSkill(ctx, e, arguments, caller)
+	s, err := r.readSkill(ctx, e, arguments, caller)
 	if err != nil {
 		return ActiveSkill{Name: e.Name}, err
 	}
+	return r.fill(e, s, arguments, caller), nil
+}
+
+func (r *Run) fill(e catalog.Entry, s *skill.Skill, arguments string, caller Caller) ActiveSkill {
 	values := skill.Values{
-		Arguments: arguments, UserMessage: r.State().Message, WorkingDir: r.g.config.Dir,
+		Arguments: arguments, UserMessage: r.State().Message, WorkingDir: r.g.Config().Dir,
 		Origin: e.Server, Literal: e.Prompt != nil,
 	}
 	active := ActiveSkill{
-		Name: e.Name, Arguments: arguments, Model: s.Model,
+		Name: e.Name, Arguments: arguments, Model: s.Model, Preapproved: r.grantsOf(e, s),
 		Allowed: policy.InSkill(s.AllowedTools, s.Dir), Disallowed: policy.InSkill(s.Disallowed, s.Dir),
 	}
 	if strings.Contains(s.Body, "FILE_CONTEXT") {
@@ -101,59 +159,21 @@ func (r *Run) Render(ctx context.Context, e catalog.Entry, arguments string, cal
 			filled.FileContext = fileContext
 			return s.Render(filled)
 		}
-		values.FileContext = r.fileContext()
+		j := r.judge(caller)
+		j.limits = j.limits.With(active.Name, active.Allowed, active.Disallowed)
+		values.FileContext = r.fileContext(j)
 	}
 	active.Text = s.Render(values)
-	if e.Source != config.MCP && (e.Source != config.Project || r.g.config.Trust.Trusted) {
-		active.Preapproved = policy.InSkill(s.Preapproved, s.Dir)
-	}
-	return active, nil
+	return active
 }
 
 // readSkill fetches the instructions, which the catalog does not keep.
-func (g *Gateway) readSkill(ctx context.Context, e catalog.Entry, arguments string, caller Caller) (*skill.Skill, error) {
+func (r *Run) readSkill(ctx context.Context, e catalog.Entry, arguments string, caller Caller) (*skill.Skill, error) {
 	switch {
 	case e.Prompt != nil:
-		return g.readPrompt(ctx, e, arguments, caller)
+		return r.readPrompt(ctx, e, arguments, caller)
 	case e.Remote != nil:
-		return g.readRemoteSkill(ctx, e)
+		return r.readRemoteSkill(ctx, e, caller)
 	}
-	return localSkill(e)
-}
-
-// localSkill reads whole a skill that is on disk or built in.
-func localSkill(e catalog.Entry) (*skill.Skill, error) {
-	if e.Source == config.Builtin {
-		builtin := skill.Builtin()
-		return builtin[slices.IndexFunc(builtin, func(s *skill.Skill) bool { return s.Name == e.Name })], nil
-	}
-	s, problems := skill.Load(e.Skill.Path)
-	if s == nil {
-		return nil, rejection(problems)
-	}
-	s.Name = e.Name
-	return s, nil
-}
-
-func rejection(problems []skill.Problem) error {
-	var errs []error
-	for _, p := range problems {
-		errs = append(errs, errors.New(p.String()))
-	}
-	return errors.Join(errs...)
-}
-
-// skillFile returns one of the files inside a skill's folder.
-func (g *Gateway) skillFile(ctx context.Context, e catalog.Entry, name string) ([]byte, error) {
-	switch {
-	case e.Prompt != nil:
-		return nil, fmt.Errorf("the skill %s has no files", e.Name)
-	case e.Remote != nil:
-		return g.Server(e.Server).ReadSkillFile(ctx, e.Remote, name)
-	}
-	s, err := localSkill(e)
-	if err != nil {
-		return nil, err
-	}
-	return s.ReadFile(name)
+	return e.Load()
 }

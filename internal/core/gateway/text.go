@@ -33,12 +33,14 @@ func clip(text string, budget int) string {
 	if len(text) > 16*budget {
 		text = strings.ToValidUTF8(text[:max(0, 16*budget)], "")
 	}
-	if text = plain.OneLine(text); wireSize(text) <= budget {
+	text = plain.OneLine(text)
+	if wireSize(text) <= budget {
 		return text
 	}
 	size := len(ellipsis)
 	for i, r := range text {
-		if size += runeSize(r); size > budget {
+		size += runeSize(r)
+		if size > budget {
 			if space := strings.LastIndexByte(text[:i+1], ' '); space > 0 && i-space < longestWord {
 				i = space
 			}
@@ -53,8 +55,10 @@ func clip(text string, budget int) string {
 }
 
 // fitList joins as many items as fit a budget, and marks that there are more.
-func fitList(items []string, budget int) string {
-	const separator, more = ", ", "…"
+func fitList(items []string, budget int) string { return fitJoined(items, ", ", budget) }
+
+func fitJoined(items []string, separator string, budget int) string {
+	const more = "…"
 	if whole := strings.Join(items, separator); wireSize(whole) <= budget {
 		return whole
 	}
@@ -62,7 +66,8 @@ func fitList(items []string, budget int) string {
 	size := len(more)
 	for _, item := range items {
 		if needs := wireSize(item) + len(separator); size+needs <= budget {
-			fitted, size = append(fitted, item), size+needs
+			fitted = append(fitted, item)
+			size += needs
 		}
 	}
 	return strings.Join(append(fitted, more), separator)

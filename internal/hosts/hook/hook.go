@@ -67,7 +67,8 @@ func handle(ctx context.Context, e event, o gateway.Options) (host.Reply, error)
 	case host.BeforeTool:
 		return checkTool(e), nil
 	case host.AfterRun:
-		return host.Reply{}, save(e, conversation.Record{Said: e.conversation().Load().Said})
+		last := e.conversation().Load()
+		return host.Reply{}, save(e, conversation.Record{Said: last.Said, Run: last.Run.Ended()})
 	}
 	return host.Reply{}, nil
 }
@@ -77,6 +78,7 @@ func beginRun(ctx context.Context, e event, o gateway.Options) (r host.Reply, er
 	record := conversation.Record{Running: true, Turn: e.Turn}
 	if e.Session != "" { // without an id, nothing shows that the last prompt was in this conversation
 		record.Said = last.Said
+		record.Run = last.Run.Ended()
 	}
 	if last.Running && !last.Run.Limits().Empty() {
 		_ = save(e, record) // so that a restriction is lifted even if routing stalls; the next save reports a failure

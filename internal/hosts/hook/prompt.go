@@ -26,10 +26,10 @@ const (
 func route(ctx context.Context, g *gateway.Gateway, e event, record *conversation.Record) string {
 	run := g.NewRun()
 	defer run.End()
+	run.Restore(gateway.State{Prompts: record.Run.Prompts, Mode: e.Mode})
 	prompt, expanded := typed(e)
 	decision, _ := run.Prompt(ctx, prompt, e.Files) // a skill that did not load is pointed to instead
 	state := run.State()
-	state.Unattended = e.Mode == "bypassPermissions" && e.host.LendsHooks
 
 	m := message{host: e.host, said: &record.Said}
 	for _, invoked := range decision.Invoked {
@@ -53,9 +53,9 @@ func route(ctx context.Context, g *gateway.Gateway, e event, record *conversatio
 		m.add(fmt.Sprintf("Tell the user that %v.", gateway.NotInvocable(refused.Name)))
 	}
 
-	news := slices.ContainsFunc(decision.Matches, func(match gateway.Match) bool { return !m.has(match.Name) })
-	if news && m.add(run.Advice(decision)) {
-		for _, match := range decision.Matches {
+	news := slices.DeleteFunc(decision.Matches, func(match gateway.Match) bool { return m.has(match.Name) })
+	if m.add(run.Advice(news)) {
+		for _, match := range news {
 			m.remember(match.Name)
 		}
 	}

@@ -8,10 +8,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/platform/version"
 	"github.com/skillgate/skillgate/internal/servers/oauth"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 	"github.com/skillgate/skillgate/internal/servers/upstream"
 )
 
@@ -72,9 +72,9 @@ func (p *probe) run(ctx context.Context, name string) {
 
 // save fills the gateway's cache, so that the first prompt is routed among all tools.
 func (all *probes) save() {
-	for key, p := range all.byKey {
+	for _, p := range all.byKey {
 		if p.err == nil {
-			catalog.NewListings(map[string]config.Server{key: p.definition}).Put(key, p.listing)
+			pool.Cache(p.definition, p.listing)
 		}
 	}
 }

@@ -83,7 +83,7 @@ const codeNoResource = -32002
 
 func (r *request) wireError(err error) *wire.Error {
 	e := *wire.AsError(err)
-	if missing, ok := errors.AsType[*gateway.NoResourceError](err); ok {
+	if missing, ok := errors.AsType[*NoResourceError](err); ok {
 		e.Code, e.Data = codeNoResource, wire.Encode(object{"uri": missing.URI})
 	} else if _, ok := errors.AsType[*gateway.NotFoundError](err); ok {
 		e.Code = wire.CodeInvalidParams

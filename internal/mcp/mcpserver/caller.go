@@ -135,7 +135,7 @@ func approvalForm(q gateway.Question, offerAlways bool) json.RawMessage {
 		fields["always"] = object{"type": "boolean", "title": "Always allow " + q.Tool, "default": false}
 	}
 	return wire.Encode(object{
-		"message":         fmt.Sprintf("Allow %s to run with these arguments?\n%s", q.Tool, arguments),
+		"message":         strings.TrimSpace(fmt.Sprintf("Allow %s to run with these arguments?\n%s\n%s", q.Tool, arguments, q.Note())),
 		"requestedSchema": object{"type": "object", "properties": fields},
 	})
 }

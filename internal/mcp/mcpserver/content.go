@@ -5,49 +5,51 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 func (r *request) listPrompts(ctx context.Context) (json.RawMessage, error) {
-	r.g.Settle(ctx)
-	prompts := r.g.Prompts()
-	r.noteListed(promptList, digest(prompts))
-	return listResult("prompts", prompts), nil
+	r.g.Snapshot(ctx, live.Settled)
+	listed := prompts(r.g)
+	r.noteListed(promptList, digest(listed))
+	return listResult("prompts", listed), nil
 }
 
 func (r *request) getPrompt(ctx context.Context) (json.RawMessage, error) {
 	run, _ := r.runs.Resolve(r.params.Get("_meta"), nil)
-	return run.GetPrompt(ctx, r.relayed(), r.caller)
+	return getPrompt(ctx, r.g, run, r.relayed(), r.caller)
 }
 
 func (r *request) listResources(ctx context.Context) (json.RawMessage, error) {
-	r.g.Settle(ctx)
+	r.g.Snapshot(ctx, live.Settled)
 	resources, templates := r.resources.List()
 	r.noteListed(resourceList, digest(resources, templates))
 	return listResult("resources", resources), nil
 }
 
 func (r *request) listTemplates(ctx context.Context) (json.RawMessage, error) {
-	r.g.Settle(ctx)
+	r.g.Snapshot(ctx, live.Settled)
 	_, templates := r.resources.List()
 	r.presumeListed(resourceList)
 	return listResult("resourceTemplates", templates), nil
 }
 
 func (r *request) readResource(ctx context.Context) (json.RawMessage, error) {
-	return r.resources.Read(ctx, r.relayed(), r.caller)
+	run, _ := r.runs.Resolve(r.params.Get("_meta"), nil)
+	return r.resources.Read(ctx, run, r.relayed(), r.caller)
 }
 
 func (r *request) complete(ctx context.Context) (json.RawMessage, error) {
 	if wire.View(r.params.Get("ref")).Get("type").Str == "ref/prompt" {
-		return r.g.CompletePrompt(ctx, r.relayed(), r.caller)
+		return completePrompt(ctx, r.g, r.relayed(), r.caller)
 	}
 	return r.resources.Complete(ctx, r.relayed(), r.caller)
 }
 
 func (r *request) listSkills(ctx context.Context) (json.RawMessage, error) {
-	r.g.Settle(ctx)
-	records, next := r.g.SkillRecords(wire.Text(r.params.Get("cursor")))
+	r.g.Snapshot(ctx, live.Settled)
+	records, next := skillRecords(r.g, r.log, wire.Text(r.params.Get("cursor")))
 	result := wire.ParseObject(listResult("skills", records))
 	if next != "" {
 		result.Set("nextCursor", wire.Quote(next))

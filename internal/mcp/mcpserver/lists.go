@@ -56,7 +56,7 @@ func (r *request) digestOf(l list) uint64 {
 	case toolList:
 		return digest(r.tools())
 	case promptList:
-		return digest(r.g.Prompts())
+		return digest(prompts(r.g))
 	}
 	return digest(r.resources.List())
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
@@ -161,7 +162,9 @@ func (r *request) follow(ctx context.Context, result mcp.Result) mcp.Result {
 		r.mu.Unlock()
 	case "notifications/roots/list_changed":
 		if !r.shared {
-			r.g.RootsChanged(ctx)
+			for _, server := range r.g.Settings().Pool.All() {
+				server.Notify(ctx, r.method, nil)
+			}
 		}
 	}
 	return result
@@ -173,7 +176,7 @@ func (r *request) guide(ctx context.Context) string {
 		// are worth a moment but no more: the client is still starting.
 		ctx, cancel := context.WithTimeout(ctx, greetingTime)
 		defer cancel()
-		r.g.Settle(ctx)
+		r.g.Snapshot(ctx, live.Settled)
 	}
 	return r.g.Guide()
 }

@@ -15,8 +15,10 @@ import (
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/conversation"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 	"github.com/skillgate/skillgate/internal/servers/upstream"
 )
 
@@ -24,7 +26,7 @@ import (
 type server struct {
 	g         *gateway.Gateway
 	log       *slog.Logger
-	resources *gateway.Resources
+	resources *resourceSet
 	shared    bool // its clients are different people
 	waiting   waitingRoom
 	roots     rootsRelay
@@ -35,11 +37,13 @@ type server struct {
 }
 
 func newServer(g *gateway.Gateway, log *slog.Logger) *server {
-	s := &server{g: g, log: log, resources: g.NewResources(), start: func(*request) {}}
+	s := &server{g: g, log: log, resources: newResourceSet(g), start: func(*request) {}}
 	s.roots.questions = make(chan *question)
-	g.OnChange(func() { s.announce(toolList, promptList, resourceList) })
+	g.Group().OnChange(func() { s.announce(toolList, promptList, resourceList) })
 	return s
 }
+
+func known(g *gateway.Gateway) *live.Snapshot { return g.Snapshot(context.Background(), live.Known) }
 
 // ServeStdio serves one client, until its input or ctx ends.
 func ServeStdio(ctx context.Context, g *gateway.Gateway, in io.Reader, out io.Writer, log *slog.Logger) error {
@@ -68,7 +72,9 @@ func ServeStdio(ctx context.Context, g *gateway.Gateway, in io.Reader, out io.Wr
 // watch has the gateway list its servers, as a client with these capabilities,
 // and keep the catalog current.
 func (s *server) watch(ctx context.Context, capabilities json.RawMessage) {
-	s.g.SetHost(upstream.Caller{Capabilities: capabilities, Ask: s.askOutsideCall, Notify: s.notifyOutsideCall})
+	s.g.Group().Pool.SetClient(func(*pool.Server) upstream.Caller {
+		return upstream.Caller{Capabilities: capabilities, Ask: s.askOutsideCall, Notify: s.notifyOutsideCall}
+	})
 	s.g.Watch(ctx)
 }
 

@@ -9,13 +9,12 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // A subscription is a client's interest in one resource.
 type subscription struct {
-	gateway.Location
+	Location
 	listens int // a stateless client may hold it in several at once
 }
 

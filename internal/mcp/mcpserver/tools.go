@@ -8,15 +8,17 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 )
 
 // maxTasks bounds the tasks that one client can follow up.
 const maxTasks = 4096
 
 func (r *request) listTools(ctx context.Context) (json.RawMessage, error) {
-	r.g.SettleTools(ctx)
+	r.g.Snapshot(ctx, live.Need{Edits: live.Lately, List: r.g.Native, Patience: pool.Brief})
 	tools := r.tools()
 	r.noteListed(toolList, digest(tools))
 	if !r.g.Off() && r.host().defersTools {
@@ -73,7 +75,7 @@ func withTasks(result *mcp.InitializeResult) mcp.Result {
 
 // noteTask remembers which server runs the task that the call has begun.
 func (r *request) noteTask(id string) {
-	tool, ok := r.g.Catalog().Find(route.Tool, r.subject())
+	tool, ok := known(r.g).Find(route.Tool, r.subject())
 	if !ok || id == "" {
 		return
 	}
@@ -101,5 +103,5 @@ func (r *request) relayTask(ctx context.Context) (json.RawMessage, error) {
 	if server == "" {
 		return nil, wire.Errorf(wire.CodeInvalidParams, "no task has the id %.100q", id)
 	}
-	return r.g.Server(server).Request(ctx, r.method, r.params.JSON(), r.caller.Caller)
+	return r.g.NewRun().Request(ctx, server, r.method, r.params.JSON(), r.caller)
 }

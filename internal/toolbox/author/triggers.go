@@ -1,6 +1,7 @@
 package author
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/platform/parallel"
@@ -52,7 +54,7 @@ func Test(o gateway.Options, paths, names []string) (report Report, err error) {
 	}
 	defer g.Close()
 	for _, name := range names {
-		entry, ok := g.Catalog().Find(route.Skill, name)
+		entry, ok := g.Snapshot(context.Background(), live.Known).Find(route.Skill, name)
 		if !ok || entry.Server != "" {
 			return report, fmt.Errorf("%s is neither a path nor the name of a local skill", name)
 		}
@@ -77,7 +79,7 @@ func load(path string) (root string, skills []*skill.Skill, problems []skill.Pro
 
 func (report *Report) run(g *gateway.Gateway, skills []*skill.Skill) {
 	report.Skills = len(skills)
-	c := g.Catalog()
+	c := g.Snapshot(context.Background(), live.Known)
 	namesByPath := sync.OnceValue(func() map[string]string {
 		names := map[string]string{}
 		for e := range c.All(route.Skill) {
@@ -114,7 +116,7 @@ func (t trial) runAll() (r Report) {
 		r.Untested = []string{s.Name}
 	case t.name == "":
 		message := "the skill is disabled in the configuration, so it cannot trigger; enable it"
-		if winner, ok := t.gateway.Catalog().Find(route.Skill, s.Name); ok {
+		if winner, ok := t.gateway.Snapshot(context.Background(), live.Known).Find(route.Skill, s.Name); ok {
 			message = fmt.Sprintf("%s has the same name and hides this skill; rename one of them", winner.Skill.Path)
 		}
 		r.Failures = []Failure{{Path: s.Path, Line: 1, Rule: "load", Message: message}}
@@ -134,7 +136,7 @@ func (t trial) is(m gateway.Match) bool { return m.Kind == route.Skill && m.Name
 
 // run returns nil if the case passes. To trigger is to be recommended or invoked: a hint is not enough.
 func (t trial) run(c Case) *Failure {
-	d := t.gateway.Route(route.Prompt{Text: c.Query, Explain: true})
+	d := t.gateway.NewRun().Route(context.Background(), route.Prompt{Text: c.Query, Explain: true})
 	triggered := d.Outcome == route.Recommend && t.is(d.Matches[0]) ||
 		slices.ContainsFunc(d.Invoked, func(i gateway.Invocation) bool { return i.Name == t.name })
 	if triggered == c.ShouldTrigger {
@@ -147,7 +149,7 @@ func (t trial) run(c Case) *Failure {
 	}
 	failure.Message = fmt.Sprintf("%q should trigger %s, but %s", c.Query, t.name, t.instead(d))
 	if !slices.ContainsFunc(d.Matches, t.is) {
-		ranked, _ := t.gateway.Search(route.Query{Text: c.Query, Limit: 50, Explain: true})
+		ranked := t.gateway.NewRun().Search(context.Background(), route.Query{Text: c.Query, Limit: 50, Explain: true}).Matches
 		if len(d.Matches) == 0 && len(ranked) > 0 && !t.is(ranked[0]) {
 			failure.Matches = ranked[:1:1]
 		}

@@ -1,4 +1,4 @@
-package gateway
+package mcpserver
 
 import (
 	"cmp"
@@ -12,28 +12,29 @@ import (
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
-	"github.com/skillgate/skillgate/internal/servers/upstream"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 )
 
 // A resource keeps its URI, because results link to it. Only where two servers
 // list the same one does the later go by aliasScheme + server + "/" + URI.
 const aliasScheme = "skillgate://server/"
 
-// Resources offers the resources of all the servers, and the files of the
+// A resourceSet offers the resources of all the servers, and the files of the
 // user's skills, as one set. It is safe for concurrent use.
-type Resources struct {
-	g *Gateway
+type resourceSet struct {
+	g *gateway.Gateway
 
 	mu          sync.Mutex
 	directory   *directory
 	subscribers map[Location]int
 }
 
-// NewResources returns the gateway's resources.
-func (g *Gateway) NewResources() *Resources {
-	return &Resources{g: g, subscribers: map[Location]int{}}
+func newResourceSet(g *gateway.Gateway) *resourceSet {
+	return &resourceSet{g: g, subscribers: map[Location]int{}}
 }
 
 // A Location is a resource as its own server knows it.
@@ -43,7 +44,7 @@ type Location struct{ Server, URI string }
 type NoResourceError struct{ URI string }
 
 func (e *NoResourceError) Error() string {
-	return fmt.Sprintf("no resource has the URI %q", clip(e.URI, 200))
+	return fmt.Sprintf("no resource has the URI %.200q", e.URI)
 }
 
 // A directory is what the servers of one catalog list.
@@ -55,23 +56,23 @@ type directory struct {
 	schemes              map[string][]string
 }
 
-func (rs *Resources) current() *directory {
-	c := rs.g.Catalog()
+func (rs *resourceSet) current() *directory {
+	s := known(rs.g)
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	if rs.directory == nil || rs.directory.of != c {
-		rs.directory = rs.g.newDirectory(c)
+	if rs.directory == nil || rs.directory.of != s.Catalog {
+		rs.directory = newDirectory(s)
 	}
 	return rs.directory
 }
 
-func (g *Gateway) newDirectory(c *catalog.Catalog) *directory {
-	d := &directory{of: c, owners: map[string]string{}, schemes: map[string][]string{}}
-	for _, server := range c.Servers {
+func newDirectory(s *live.Snapshot) *directory {
+	d := &directory{of: s.Catalog, owners: map[string]string{}, schemes: map[string][]string{}}
+	for _, server := range s.Servers {
 		if server.Resources == 0 {
 			continue
 		}
-		listing, _ := g.Listing(server.Name)
+		listing, _ := s.Pool.Get(server.Name).Listing()
 		for _, resource := range listing.Resources {
 			d.resources = append(d.resources, d.claim(server.Name, "uri", resource))
 		}
@@ -81,7 +82,7 @@ func (g *Gateway) newDirectory(c *catalog.Catalog) *directory {
 			d.prefixes = append(d.prefixes, Location{server.Name, prefix})
 		}
 	}
-	for e := range c.All(route.Skill) {
+	for e := range s.All(route.Skill) {
 		if e.Remote != nil {
 			d.prefixes = append(d.prefixes, Location{e.Server, strings.TrimSuffix(wire.View(e.Remote).Get("uri").Str, skillFileName)})
 		}
@@ -111,27 +112,27 @@ func schemeOf(uri string) string {
 }
 
 // List returns the resources and the templates, as MCP lists them.
-func (rs *Resources) List() (resources, templates []json.RawMessage) {
+func (rs *resourceSet) List() (resources, templates []json.RawMessage) {
 	d := rs.current()
 	return d.resources, d.templates
 }
 
 // locate returns where a URI may be, the likeliest place first.
-func (rs *Resources) locate(ctx context.Context, uri string) []Location {
+func (rs *resourceSet) locate(ctx context.Context, uri string) []Location {
 	if rest, ok := strings.CutPrefix(uri, aliasScheme); ok {
 		escaped, own, _ := strings.Cut(rest, "/")
-		if server, _ := url.PathUnescape(escaped); rs.g.servers[server] != nil {
+		if server, _ := url.PathUnescape(escaped); rs.g.Settings().Pool.Get(server) != nil {
 			return []Location{{server, own}}
 		}
 	}
 	servers := rs.current().claimants(uri)
 	if servers == nil {
-		rs.g.Settle(ctx)
+		rs.g.Snapshot(ctx, live.Settled)
 		servers = rs.current().claimants(uri)
 	}
 	if servers == nil {
 		// A result may link to a resource that its server never lists.
-		running := slices.DeleteFunc(rs.g.ServerNames(), func(name string) bool { return !rs.g.Server(name).Running() })
+		running := rs.g.Settings().Pool.Names((*pool.Server).Running)
 		servers = slices.Concat(rs.current().schemes[schemeOf(uri)], running)
 	}
 	var places []Location
@@ -158,12 +159,12 @@ func (d *directory) claimants(uri string) []string {
 }
 
 // relay sends a request about params.uri to one server after another, until one has it.
-func (rs *Resources) relay(ctx context.Context, method string, params wire.Object, caller Caller) (json.RawMessage, Location, error) {
+func (rs *resourceSet) relay(ctx context.Context, method string, params wire.Object, caller gateway.Caller) (json.RawMessage, Location, error) {
 	uri := wire.Text(params.Get("uri"))
 	var failure error
 	for _, place := range rs.locate(ctx, uri) {
 		params.Set("uri", wire.Quote(place.URI))
-		result, err := rs.g.Server(place.Server).Request(ctx, method, params.JSON(), caller.Caller)
+		result, err := rs.g.NewRun().Request(ctx, place.Server, method, params.JSON(), caller)
 		switch {
 		case err == nil || ctx.Err() != nil:
 			return result, place, err
@@ -175,17 +176,17 @@ func (rs *Resources) relay(ctx context.Context, method string, params wire.Objec
 }
 
 // Read answers resources/read.
-func (rs *Resources) Read(ctx context.Context, params wire.Object, caller Caller) (json.RawMessage, error) {
+func (rs *resourceSet) Read(ctx context.Context, run *gateway.Run, params wire.Object, caller gateway.Caller) (json.RawMessage, error) {
 	uri := wire.Text(params.Get("uri"))
-	if e, file, ok := rs.g.offeredAt(uri); ok {
-		return readOffered(e, file, uri)
+	if e, file, ok := offeredAt(rs.g, uri); ok {
+		return readOffered(ctx, run, e, file, uri, caller)
 	}
 	result, _, err := rs.relay(ctx, "resources/read", params, caller)
 	return result, err
 }
 
 // Complete answers completion/complete for a variable of a template.
-func (rs *Resources) Complete(ctx context.Context, params wire.Object, caller Caller) (json.RawMessage, error) {
+func (rs *resourceSet) Complete(ctx context.Context, params wire.Object, caller gateway.Caller) (json.RawMessage, error) {
 	ref := wire.ParseObject(params.Get("ref"))
 	places := rs.locate(ctx, wire.Text(ref.Get("uri")))
 	if len(places) == 0 {
@@ -193,12 +194,12 @@ func (rs *Resources) Complete(ctx context.Context, params wire.Object, caller Ca
 	}
 	ref.Set("uri", wire.Quote(places[0].URI))
 	params.Set("ref", ref.JSON())
-	return rs.g.relayCompletion(ctx, places[0].Server, params, caller)
+	return relayCompletion(ctx, rs.g, places[0].Server, params, caller)
 }
 
 // Subscribe asks for a resource's updates, which go to the host. Each success
 // needs an Unsubscribe. A resource that can report no update has no Server.
-func (rs *Resources) Subscribe(ctx context.Context, uri string, caller Caller) (Location, error) {
+func (rs *resourceSet) Subscribe(ctx context.Context, uri string, caller gateway.Caller) (Location, error) {
 	_, place, err := rs.relay(ctx, "resources/subscribe", uriParams(uri), caller)
 	if _, unheard := errors.AsType[*NoResourceError](err); unheard && rs.exists(uri) {
 		return Location{URI: uri}, nil // the gateway has told the client that it may subscribe
@@ -209,25 +210,25 @@ func (rs *Resources) Subscribe(ctx context.Context, uri string, caller Caller) (
 	return place, nil
 }
 
-func (rs *Resources) exists(uri string) bool {
-	_, _, offered := rs.g.offeredAt(uri)
+func (rs *resourceSet) exists(uri string) bool {
+	_, _, offered := offeredAt(rs.g, uri)
 	return offered || strings.HasPrefix(uri, aliasScheme) || rs.current().claimants(uri) != nil
 }
 
 // Unsubscribe undoes one Subscribe. The server is told when the last is undone.
-func (rs *Resources) Unsubscribe(place Location) {
+func (rs *resourceSet) Unsubscribe(place Location) {
 	if place.Server == "" || rs.count(place, -1) > 0 {
 		return
 	}
 	// Nobody could act on a failure: updates without a subscriber are dropped.
-	server, params := rs.g.Server(place.Server), uriParams(place.URI).JSON()
-	_, _ = server.Request(rs.g.ctx, "resources/unsubscribe", params, upstream.Caller{})
+	run, params := rs.g.NewRun(), uriParams(place.URI).JSON()
+	_, _ = run.Request(context.Background(), place.Server, "resources/unsubscribe", params, gateway.Caller{})
 	if rs.count(place, 0) > 0 { // somebody subscribed meanwhile
-		_, _ = server.Request(rs.g.ctx, "resources/subscribe", params, upstream.Caller{})
+		_, _ = run.Request(context.Background(), place.Server, "resources/subscribe", params, gateway.Caller{})
 	}
 }
 
-func (rs *Resources) count(place Location, change int) int {
+func (rs *resourceSet) count(place Location, change int) int {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	n := rs.subscribers[place] + change

@@ -1,4 +1,4 @@
-package gateway
+package mcpserver
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
@@ -14,11 +15,11 @@ import (
 // promptArgument names the one argument of a prompt that stands for a skill.
 const promptArgument = "arguments"
 
-// Prompts returns, as MCP lists them, the servers' prompts and a prompt for
+// prompts returns, as MCP lists them, the servers' prompts and a prompt for
 // each skill that the user may invoke.
-func (g *Gateway) Prompts() []json.RawMessage {
+func prompts(g *gateway.Gateway) []json.RawMessage {
 	var prompts []json.RawMessage
-	for e := range g.Catalog().All(route.Skill) {
+	for e := range known(g).All(route.Skill) {
 		if e.Skill.UserInvocable {
 			prompts = append(prompts, promptOf(e))
 		}
@@ -43,29 +44,29 @@ func promptOf(e catalog.Entry) json.RawMessage {
 		wire.Quote(e.Name), wire.Quote(description), promptArgument, wire.Quote(hint))
 }
 
-// GetPrompt answers prompts/get: a server's prompt as that server fills it in,
+// getPrompt answers prompts/get: a server's prompt as that server fills it in,
 // or a rendered skill. Nothing is activated, since no end of the run may follow.
-func (r *Run) GetPrompt(ctx context.Context, params wire.Object, caller Caller) (json.RawMessage, error) {
-	e, err := r.g.findPrompt(ctx, wire.Text(params.Get("name")))
+func getPrompt(ctx context.Context, g *gateway.Gateway, r *gateway.Run, params wire.Object, caller gateway.Caller) (json.RawMessage, error) {
+	e, err := findPrompt(ctx, g, wire.Text(params.Get("name")))
 	if err != nil {
 		return nil, err
 	}
 	if e.Prompt != nil {
 		params.Set("name", wire.ParseObject(e.Prompt).Get("name"))
-		return r.g.Server(e.Server).Request(ctx, "prompts/get", params.JSON(), caller.Caller)
+		return r.Request(ctx, e.Server, "prompts/get", params.JSON(), caller)
 	}
 	active, err := r.Render(ctx, e, wire.Text(wire.ParseObject(params.Get("arguments")).Get(promptArgument)), caller)
 	if err != nil {
 		return nil, err
 	}
 	return fmt.Appendf(nil, `{"description":%s,"messages":[{"role":"user","content":%s}]}`,
-		wire.Quote(e.Description), textContent(strings.TrimSpace(active.Text+"\n"+active.Notice()))), nil
+		wire.Quote(e.Description), gateway.TextContent(strings.TrimSpace(active.Text+"\n"+active.Notice()))), nil
 }
 
-// CompletePrompt answers completion/complete for an argument of a prompt.
-func (g *Gateway) CompletePrompt(ctx context.Context, params wire.Object, caller Caller) (json.RawMessage, error) {
+// completePrompt answers completion/complete for an argument of a prompt.
+func completePrompt(ctx context.Context, g *gateway.Gateway, params wire.Object, caller gateway.Caller) (json.RawMessage, error) {
 	ref := wire.ParseObject(params.Get("ref"))
-	e, err := g.findPrompt(ctx, wire.Text(ref.Get("name")))
+	e, err := findPrompt(ctx, g, wire.Text(ref.Get("name")))
 	if err != nil {
 		return nil, err
 	}
@@ -74,13 +75,13 @@ func (g *Gateway) CompletePrompt(ctx context.Context, params wire.Object, caller
 	}
 	ref.Set("name", wire.ParseObject(e.Prompt).Get("name"))
 	params.Set("ref", ref.JSON())
-	return g.relayCompletion(ctx, e.Server, params, caller)
+	return relayCompletion(ctx, g, e.Server, params, caller)
 }
 
-func (g *Gateway) findPrompt(ctx context.Context, name string) (catalog.Entry, error) {
+func findPrompt(ctx context.Context, g *gateway.Gateway, name string) (catalog.Entry, error) {
 	e, err := g.FindSkill(ctx, name)
 	if err == nil && !e.Skill.UserInvocable {
-		err = wire.Errorf(wire.CodeInvalidParams, "%v", NotInvocable(e.Name))
+		err = wire.Errorf(wire.CodeInvalidParams, "%v", gateway.NotInvocable(e.Name))
 	}
 	return e, err
 }
@@ -89,8 +90,8 @@ const noCompletions = `{"completion":{"values":[]}}`
 
 // relayCompletion answers for a server that has no completions, since the
 // gateway has told the client that it has.
-func (g *Gateway) relayCompletion(ctx context.Context, server string, params wire.Object, caller Caller) (json.RawMessage, error) {
-	result, err := g.Server(server).Request(ctx, "completion/complete", params.JSON(), caller.Caller)
+func relayCompletion(ctx context.Context, g *gateway.Gateway, server string, params wire.Object, caller gateway.Caller) (json.RawMessage, error) {
+	result, err := g.NewRun().Request(ctx, server, "completion/complete", params.JSON(), caller)
 	if lacksMethod(err) {
 		return json.RawMessage(noCompletions), nil
 	}

@@ -1,4 +1,4 @@
-package gateway
+package mcpserver
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"mime"
 	"net/url"
 	"path"
@@ -17,6 +18,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/skill"
@@ -36,11 +39,11 @@ const (
 	maxListedBytes = 16 << 20
 )
 
-// SkillRecords returns one page of skills/list: the skills that the user may
+// skillRecords returns one page of skills/list: the skills that the user may
 // invoke, after the one that the cursor names.
-func (g *Gateway) SkillRecords(cursor string) (records []json.RawMessage, next string) {
+func skillRecords(g *gateway.Gateway, log *slog.Logger, cursor string) (records []json.RawMessage, next string) {
 	var last string
-	for e := range g.Catalog().All(route.Skill) {
+	for e := range known(g).All(route.Skill) {
 		if e.Name <= cursor || !e.Skill.UserInvocable || e.Prompt != nil {
 			continue
 		}
@@ -49,7 +52,7 @@ func (g *Gateway) SkillRecords(cursor string) (records []json.RawMessage, next s
 		}
 		record, err := recordOf(e)
 		if err != nil {
-			g.log.Debug("a skill is offered as a prompt only", "skill", e.Name, "reason", err)
+			log.Debug("a skill is offered as a prompt only", "skill", e.Name, "reason", err)
 			continue
 		}
 		records, last = append(records, record), e.Name
@@ -58,9 +61,9 @@ func (g *Gateway) SkillRecords(cursor string) (records []json.RawMessage, next s
 }
 
 // GetSkill answers skills/get.
-func (rs *Resources) GetSkill(ctx context.Context, params wire.Object, caller Caller) (json.RawMessage, error) {
+func (rs *resourceSet) GetSkill(ctx context.Context, params wire.Object, caller gateway.Caller) (json.RawMessage, error) {
 	uri := wire.Text(params.Get("uri"))
-	e, file, ok := rs.g.offeredAt(uri)
+	e, file, ok := offeredAt(rs.g, uri)
 	if !ok {
 		result, _, err := rs.relay(ctx, "skills/get", params, caller)
 		return result, err
@@ -73,14 +76,14 @@ func (rs *Resources) GetSkill(ctx context.Context, params wire.Object, caller Ca
 }
 
 // offeredAt returns the local skill that a URI leads into, and the file in it.
-func (g *Gateway) offeredAt(uri string) (e catalog.Entry, file string, ok bool) {
+func offeredAt(g *gateway.Gateway, uri string) (e catalog.Entry, file string, ok bool) {
 	escaped, ours := strings.CutPrefix(uri, skillScheme)
 	rest, err := url.PathUnescape(escaped)
 	if !ours || err != nil {
 		return e, "", false
 	}
 	name, file, _ := strings.Cut(rest, "/")
-	e, ok = g.Recent().Find(route.Skill, name)
+	e, ok = g.Snapshot(context.Background(), live.Recent).Find(route.Skill, name)
 	return e, file, ok && e.Name == name && e.Server == "" && e.Skill.UserInvocable
 }
 
@@ -94,7 +97,7 @@ func recordOf(e catalog.Entry) (json.RawMessage, error) {
 	if e.Remote != nil {
 		return e.Remote, nil
 	}
-	s, err := localSkill(e)
+	s, err := e.Load()
 	if err != nil {
 		return nil, err
 	}
@@ -139,13 +142,11 @@ func manifest(e catalog.Entry, s *skill.Skill) json.RawMessage {
 }
 
 // readOffered answers resources/read with a skill's file, byte for byte.
-func readOffered(e catalog.Entry, file, uri string) (json.RawMessage, error) {
-	s, err := localSkill(e)
-	if err != nil {
+func readOffered(ctx context.Context, run *gateway.Run, e catalog.Entry, file, uri string, caller gateway.Caller) (json.RawMessage, error) {
+	data, err := run.SkillFile(ctx, e, file, caller)
+	if _, refused := errors.AsType[*gateway.Refusal](err); refused {
 		return nil, err
-	}
-	data, err := s.ReadFile(file)
-	if err != nil {
+	} else if err != nil {
 		return nil, &NoResourceError{uri}
 	}
 	key, value, mediaType := "blob", base64.StdEncoding.EncodeToString(data), "application/octet-stream"

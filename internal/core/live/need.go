@@ -1,0 +1,62 @@
+package live
+
+import (
+	"slices"
+
+	"github.com/skillgate/skillgate/internal/servers/pool"
+)
+
+// A Need says how current a snapshot must be. The zero Need takes what is known.
+type Need struct {
+	Edits Check
+	// List picks the servers to list, once the changes that running servers have
+	// announced are in. If it is nil, no server is started or waited for.
+	List     func(*Snapshot) []string
+	Patience pool.Patience
+	// Insist lists even a server that is being left alone after a slow failure.
+	Insist bool
+	// Warm waits for a server that is warming up, until it offers something new.
+	Warm bool
+	// Only narrows the servers whose announced changes are waited for, so that a
+	// hung one delays no other's calls.
+	Only func(server string) bool
+}
+
+// A Check says when to look for edits of the skills on disk.
+type Check int
+
+// The checks.
+const (
+	Never  Check = iota
+	Lately       // unless that was just done
+	Now
+)
+
+// The usual needs.
+var (
+	// Known costs next to nothing.
+	Known = Need{}
+	// Recent has the edits on disk, and lacks the servers that are not listed yet.
+	Recent = Need{Edits: Lately}
+	// Settled also has every server but one that fails or seems to hang.
+	Settled = Need{Edits: Lately, List: Unlisted, Patience: pool.Brief}
+	// Complete has every server that does not fail.
+	Complete = Need{Edits: Lately, List: Unlisted, Patience: pool.Forever}
+)
+
+// Unlisted picks the servers whose tools the catalog lacks.
+func Unlisted(s *Snapshot) []string { return s.Unlisted() }
+
+// Due picks those too, and the servers whose listings are old.
+func Due(s *Snapshot) []string {
+	unlisted := s.Unlisted()
+	return s.Pool.Names(func(server *pool.Server) bool { return slices.Contains(unlisted, server.Name) || server.Due() })
+}
+
+// Provisional picks the servers that were still warming up when they were listed.
+func Provisional(s *Snapshot) []string {
+	return s.Pool.Names(func(server *pool.Server) bool { return server.Health().Provisional })
+}
+
+// Every picks all the servers.
+func Every(s *Snapshot) []string { return s.Pool.Names(func(*pool.Server) bool { return true }) }
