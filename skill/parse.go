@@ -41,10 +41,13 @@ func interpret(path string, doc *skillfile.Document, err *skillfile.Error) (*Ski
 		return nil, []Problem{{Path: path, Line: err.Line, Severity: Error, Message: err.Message}}
 	}
 	p := parser{Skill: &Skill{
-		Path: path, Alias: aliasOf(path), Body: trimBody(doc.Body),
+		Path: path, Alias: aliasOf(path), Body: trimBody(doc.Above + doc.Body),
 		UserInvocable: true, ModelInvocable: true,
 	}}
 	p.readFields(doc.Fields)
+	if key, line := doc.StrayGuard(); key != "" {
+		p.report(Error, line, "%s is outside the frontmatter, where it limits nothing; open the file with one set of fields between two lines of ---", key)
+	}
 	if p.Name == "" {
 		p.Name = p.Alias
 	}
@@ -54,7 +57,7 @@ func interpret(path string, doc *skillfile.Document, err *skillfile.Error) (*Ski
 	if p.Description == "" && p.Body == "" {
 		p.report(Error, 1, "the file has neither a description nor instructions; write them, or delete it")
 	}
-	if at := strings.Index(doc.Text[:len(doc.Text)-len(doc.Body)], "\uFFFD"); at >= 0 {
+	if at := strings.Index(doc.Head, "\uFFFD"); at >= 0 {
 		p.report(Warning, 1+strings.Count(doc.Text[:at], "\n"), "some characters could not be read; save the file as UTF-8")
 	}
 	if hasInlineCommand(p.Body) {
@@ -81,7 +84,7 @@ func (p *parser) readFields(fields []skillfile.Field) {
 		key := skillfile.Fold(f.Key)
 		p.checkSwallowed(f)
 		if !skillfile.IsField(key) {
-			p.checkDisguised(key, f.Line)
+			p.checkUnknown(f)
 			continue
 		}
 		p.readField(key, f)
@@ -94,19 +97,18 @@ func (p *parser) readFields(fields []skillfile.Field) {
 
 // severityOf says how bad it is to misread a field: a restriction is never guessed at.
 func severityOf(key string) Severity {
-	if key == "allowed_tools" || key == "disallowed_tools" || key == "disable_model_invocation" {
+	if skillfile.IsGuard(key) {
 		return Error
 	}
 	return Warning
 }
 
-// checkDisguised looks for a field that invisible characters, pasted with it, have made unknown.
-func (p *parser) checkDisguised(key string, line int) {
-	if !strings.ContainsFunc(key, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		return
-	}
-	if i := slices.IndexFunc(skillfile.Keys, func(known string) bool { return strings.Contains(key, known) }); i >= 0 {
-		p.report(severityOf(skillfile.Keys[i]), line, "the key %q has invisible characters, so it is not read; type it again", key)
+// checkUnknown looks for a field that a slip, or invisible characters pasted with it, have made unknown.
+func (p *parser) checkUnknown(f *skillfile.Field) {
+	if guard := skillfile.GuardMeant(f.Key); guard != "" {
+		p.report(Error, f.Line, "%+q is not a field, so it would limit nothing; did you mean %s?", f.Key, guard)
+	} else if strings.ContainsFunc(f.Key, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		p.report(Warning, f.Line, "the key %q has invisible characters, so it is not read; type it again", f.Key)
 	}
 }
 
@@ -123,9 +125,13 @@ func (p *parser) checkSwallowed(f *skillfile.Field) {
 			continue
 		}
 		key := skillfile.Fold(text[:end])
-		severity := severityOf(key)
-		if text[end] == ':' && skillfile.IsField(key) || severity == Error && (!indented || strings.Contains(text, "=")) {
-			p.report(severity, number, `%s is read as part of %s; start its line with "%[1]s: ", unindented`, text[:end], f.Key)
+		const message = `%s is read as part of %s; start its line with "%[1]s: ", unindented`
+		hasColon := text[end] == ':'
+		switch {
+		case skillfile.GuardMeant(key) != "" && (hasColon || skillfile.IsGuard(key) && (!indented || strings.Contains(text, "="))):
+			p.report(Error, number, message, text[:end], f.Key)
+		case hasColon && skillfile.IsField(key):
+			p.report(Warning, number, message, text[:end], f.Key)
 		}
 	}
 }

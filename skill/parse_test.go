@@ -165,3 +165,76 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAHeaderIsReadWhateverStandsAboveIt(t *testing.T) {
+	const fields = "name: b\ndescription: d\nallowed_tools: Read\n"
+	const header = "---\n" + fields + "---\n"
+	for text, body := range map[string]string{
+		"<!-- Licensed to you.\n\n---\nSee LICENSE. -->\n" + header + "Do it.": "Do it.",
+		"// filepath: b/SKILL.md\n" + header + "Do it.":                        "Do it.",
+		"# Title\n\n" + header + "Do it.":                                      "# Title\nDo it.",
+		"Title\n---\n\n" + header + "Do it.":                                   "Title\nDo it.",
+		"Here is the skill:\n\n" + header + "Do it.":                           "Here is the skill:\nDo it.",
+		"```markdown\n" + header + "Do it.\n```sh\nls\n```\n```\n":             "Do it.\n```sh\nls\n```",
+		"````skill\r\n" + header + "Do it.\n````":                              "Do it.",
+		"~~~yaml\n" + header + "~~~\n\nDo it.":                                 "Do it.",
+		"```yaml\n" + fields + "```\nDo it.":                                   "Do it.",
+		"\u200B" + header + "Do it.":                                           "Do it.",
+		"\uFEFF\uFEFF  " + header + "Do it.":                                   "Do it.",
+		"-----\n" + fields + "-----\nDo it.":                                   "Do it.",
+	} {
+		s, problems := skill.Parse("a/SKILL.md", []byte(text))
+		if len(problems) > 0 || s.Name != "b" || !slices.Equal(s.AllowedTools, []string{"Read"}) || s.Body != body {
+			t.Errorf("%q: got %+v and %v", text, s, problems)
+		}
+	}
+}
+
+func TestWhatOnlyLooksLikeAHeaderIsBody(t *testing.T) {
+	for _, text := range []string{
+		"# Notes\n\n---\n\nNote: be brief.\n\n---\n",
+		"# Writing skills\n\nBegin like this:\n\n```yaml\n---\nname: example\n---\n```",
+		"```sh\nls\n```\n\n---\nThen: stop.\n---",
+	} {
+		if s, problems := skill.Parse("a/SKILL.md", []byte(text)); s == nil || s.Name != "a" || s.Body != strings.TrimSpace(text) {
+			t.Errorf("%q: got %+v and %v", text, s, problems)
+		}
+	}
+}
+
+func TestAGuardOutsideTheHeaderRejectsTheSkill(t *testing.T) {
+	for text, line := range map[string]int{
+		"name: b\nallowed_tools: Read\n---\nDo it.":                                2,
+		"—\nname: b\nallowed_tools: Read\n—\nDo it.":                               3,
+		"+++\nallowed_tools = [\"Read\"]\n+++\nDo it.":                             2,
+		"Save this:\n```md\n---\ndisable-model-invocation: true\n---\nDo it.\n```": 4,
+		"---\nname: b\n---\n\n---\nallowed_tools: Read\n---\nDo it.":               6,
+		"---\nname: b\n---\nallowed_tools: Read\n---\nDo it.":                      4,
+		"---\nname: b\n---\nallowed_tools: Read\n\nDo it.":                         4,
+		"# Title\n---\nname: b\nallowed_tools: Read\nDo it.":                       2,
+	} {
+		if s, problems := skill.Parse("a/SKILL.md", []byte(text)); s != nil || problems[0].Line != line {
+			t.Errorf("%q: got %+v and %v, want an error at line %d", text, s, problems, line)
+		}
+	}
+}
+
+func TestANearMissOfAGuardRejectsTheSkill(t *testing.T) {
+	for guard, keys := range map[string]string{
+		"allowed_tools":            "allowed_tool alowed_tools allowed_toosl allow-tools allowed.tools allowed__tools tools_allowed permittedTools \u0430llowed_tools",
+		"disallowed_tools":         "disallowed-tool dissallowed_tools denied_tools blocked-tools disallowed_tolls",
+		"disable_model_invocation": "disable-model-invokation disableModelInvocation disable-model-invoke model_invocable disable_modl_invcation",
+	} {
+		for key := range strings.FieldsSeq(keys) {
+			s, problems := skill.Parse("a/SKILL.md", []byte(file("name: a\n"+key+": x", "Do it.")))
+			if s != nil || !strings.Contains(problems[0].Message, "did you mean "+guard) {
+				t.Errorf("%s: got %+v and %v", key, s, problems)
+			}
+		}
+	}
+	for key := range strings.FieldsSeq("tools compatible_tools required-tools allowed_hosts allowed-roles invocation model-family") {
+		if s, problems := skill.Parse("a/SKILL.md", []byte(file(key+": x", "Do it."))); s == nil {
+			t.Errorf("%s: %v", key, problems)
+		}
+	}
+}

@@ -8,7 +8,6 @@ package skillfile
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/format/plain"
@@ -24,6 +23,8 @@ type Document struct {
 	Text       string // the whole file, as UTF-8 with \n line ends
 	HeaderLine int    // the line of the opening ---, or 0 without a header
 	Fields     []Field
+	Above      string // a title or remark that stands above the header
+	Head       string // all of Text that comes before Body
 	Body       string
 	BodyLine   int
 
@@ -50,26 +51,7 @@ func Parse(data []byte) (*Document, *Error) {
 		return d, &Error{1, "the file holds NUL bytes, so it is not text; save it as UTF-8"}
 	}
 
-	content := strings.TrimLeft(d.Text, " \t\n")
-	first, rest, _ := strings.Cut(content, "\n")
-	if !isRule(first) {
-		d.Body = d.Text
-		return d, nil
-	}
-	d.HeaderLine = 1 + strings.Count(d.Text[:len(d.Text)-len(content)], "\n")
-	size, number := 0, d.HeaderLine
-	for line := range strings.Lines(rest) {
-		number++
-		if isRule(line) {
-			if number-d.HeaderLine > maxHeaderLines {
-				return d, &Error{d.HeaderLine, fmt.Sprintf("the frontmatter is longer than %d lines; move data into a file of its own", maxHeaderLines)}
-			}
-			d.header, d.Body, d.BodyLine = rest[:size], rest[size+len(line):], number+1
-			return d, d.readHeader()
-		}
-		size += len(line)
-	}
-	return d, &Error{d.HeaderLine, "the frontmatter never closes; end it with a line of three dashes"}
+	return d, d.split()
 }
 
 func decode(data []byte) string {
@@ -79,8 +61,6 @@ func decode(data []byte) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
-func isRule(line string) bool { return strings.TrimRight(line, " \t\n") == "---" }
-
 // Field returns the last field whose key folds to the given one, or nil.
 func (d *Document) Field(folded string) *Field {
 	for i := len(d.Fields) - 1; i >= 0; i-- {
@@ -89,26 +69,4 @@ func (d *Document) Field(folded string) *Field {
 		}
 	}
 	return nil
-}
-
-// Keys are the fields that a header may have, as Fold spells them. Those on the last line are a host's to act on.
-var Keys = []string{
-	"name", "description", "license", "compatibility", "metadata", "allowed-tools",
-	"when_to_use", "triggers", "paths", "priority", "allowed_tools", "disallowed_tools",
-	"user_invocable", "argument_hint", "arguments", "disable_model_invocation", "model",
-	"context", "agent", "background", "effort", "hooks", "shell",
-}
-
-// IsField reports whether a folded key is one of Keys.
-func IsField(key string) bool { return slices.Contains(Keys, key) }
-
-// Fold returns the form in which keys are compared: lower case, with _ between words.
-func Fold(key string) string {
-	switch key = strings.ToLower(key); key {
-	case "allowed-tools":
-		return key // the one key whose two spellings differ in meaning
-	case "allowedtools", "disallowedtools":
-		return strings.TrimSuffix(key, "tools") + "_tools" // ignoring these would lift a restriction
-	}
-	return strings.ReplaceAll(strings.ReplaceAll(key, "-", "_"), " ", "_")
 }

@@ -31,6 +31,22 @@ func IsIgnored(name string) bool {
 	return false
 }
 
+// HoldsExamples reports whether a folder's name says that the skills in it are not for use.
+func HoldsExamples(folder string) bool {
+	switch strings.TrimSuffix(strings.Trim(strings.ToLower(folder), "._"), "s") {
+	case "example", "sample", "demo", "template", "fixture", "testdata", "test", "snapshot",
+		"archive", "archived", "deprecated", "backup", "old", "trash":
+		return true
+	}
+	return false
+}
+
+// HoldsCopies reports whether a folder is one where a repository may keep its skills again: for a host, built, or translated.
+func HoldsCopies(folder string) bool {
+	return strings.HasPrefix(folder, ".") ||
+		slices.Contains([]string{"dist", "build", "generated", "vendor", "docs", "i18n", "locales", "translations"}, folder)
+}
+
 // InFolder reports whether path is the file of a folder skill.
 func InFolder(path string) bool { return strings.EqualFold(filepath.Base(path), Name) }
 

@@ -6,9 +6,34 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"syscall"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/skillgate/skillgate/internal/platform/store"
 )
+
+// maxJSONSize is far above a marketplace of ten thousand plugins.
+const maxJSONSize = 32 << 20
+
+// ReadJSON is like [DecodeJSON], for a file. Its error names the file.
+func ReadJSON(path string, v any) error {
+	data, err := store.ReadFile(path, maxJSONSize)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return fs.ErrNotExist
+	} else if err != nil {
+		return err
+	}
+	// Some are read on every prompt, and nearly all are plain JSON, which is several times quicker.
+	if json.Unmarshal(data, v) == nil {
+		return nil
+	}
+	if _, fault := DecodeJSON(data, v); fault != nil {
+		return fmt.Errorf("%s:%d: %s", path, fault.Line, fault.Message)
+	}
+	return nil
+}
 
 // DecodeJSON reads one of the JSON files that go with skills, as people save them:
 // comments and trailing commas are fine. For a list, it returns the line of each item.
@@ -29,7 +54,7 @@ func DecodeJSON(data []byte, v any) (lines []int, fault *Error) {
 	root.Standardize() // which leaves every byte in its place
 	err = json.Unmarshal(root.Pack(), v)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, &Error{lineAt(int(mismatch.Offset)), fmt.Sprintf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "this"), mismatch.Value)}
+		return nil, &Error{lineAt(min(int(mismatch.Offset), len(data))), fmt.Sprintf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "this"), mismatch.Value)}
 	} else if err != nil {
 		return nil, &Error{1, err.Error()}
 	}

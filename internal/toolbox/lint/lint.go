@@ -145,7 +145,9 @@ func (f *file) load(data []byte) {
 	var fault *skillfile.Error
 	f.doc, fault = skillfile.Parse(data)
 	if field := f.doc.Field("description"); fault == nil && field != nil && len(strings.TrimSpace(field.Text)) > len("null") {
-		data = []byte(strings.TrimSuffix(f.doc.Text, f.doc.Body))
+		if key, _ := f.doc.StrayGuard(); key == "" {
+			data = []byte(f.doc.Head)
+		}
 	}
 	var problems []skill.Problem
 	f.skill, problems = skill.Parse(f.path, data)

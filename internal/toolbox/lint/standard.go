@@ -79,8 +79,8 @@ func (f *file) checkKeys() {
 		case skillfile.IsField(key):
 		case key == "tools":
 			f.errorf("field", field.Line, "%s is not a field, and limits nothing; write allowed_tools to restrict tools, or allowed-tools to pre-approve them", field.Key)
-		case nearest(key, skillfile.Keys) != "":
-			f.errorf("field", field.Line, "%s is not a field; did you mean %s?", field.Key, nearest(key, skillfile.Keys))
+		case skillfile.Nearest(key, skillfile.Keys) != "":
+			f.errorf("field", field.Line, "%s is not a field; did you mean %s?", field.Key, skillfile.Nearest(key, skillfile.Keys))
 		default:
 			unknown, line = append(unknown, field.Key), cmp.Or(line, field.Line)
 		}

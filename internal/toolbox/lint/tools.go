@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/format/skillfile"
 )
 
 var ownTools = []string{"Read", "Grep", "Glob", "Edit", "Write", "Bash", "WebFetch", "WebSearch"}
@@ -47,8 +48,8 @@ func (f *file) checkToolList(key string, patterns []string) {
 		case err != nil:
 			f.warnf("tool", f.lineOf(key), "%v; correct it, as it now allows nothing", err)
 		case slices.Contains(hostTools, tool) || strings.Contains(tool, "__") || strings.ContainsAny(tool, "*/"):
-		case nearest(tool, hostTools) != "":
-			f.warnf("tool", f.lineOf(key), "%s is not a tool's name; did you mean %s?", tool, nearest(tool, hostTools))
+		case skillfile.Nearest(tool, hostTools) != "":
+			f.warnf("tool", f.lineOf(key), "%s is not a tool's name; did you mean %s?", tool, skillfile.Nearest(tool, hostTools))
 		default:
 			unknown = append(unknown, tool)
 		}
