@@ -22,7 +22,8 @@ func (r *renderer) isCommand(code string) bool {
 // programOf returns the first word of code that is not in a comment.
 func programOf(code string) string {
 	for line := range strings.Lines(code) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			first, _, _ := strings.Cut(line, " ")
 			return first
 		}
@@ -39,8 +40,10 @@ func commandLength(text string) int {
 		offset += len(word)
 		if length == 0 || strings.HasPrefix(word, "-") || strings.Contains(word, "$") {
 			length, plain = offset, 0
-		} else if plain++; plain > maxPlainWords || skillfile.PathAt(word)+" " != word {
+		} else if plain == maxPlainWords || skillfile.PathAt(word)+" " != word {
 			break
+		} else {
+			plain++
 		}
 		if strings.HasSuffix(word, ". ") {
 			break

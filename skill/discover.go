@@ -2,13 +2,12 @@ package skill
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
-	"reflect"
-	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/format/plugin"
 	"github.com/skillgate/skillgate/internal/format/skillfile"
 	"github.com/skillgate/skillgate/internal/platform/parallel"
 )
@@ -27,11 +26,13 @@ func Load(path string) (*Skill, []Problem) {
 // depth, and each Markdown file with a header in root itself. A broken file
 // costs only its own skill, and a missing root is empty.
 //
-// Of two different skills with one name, the later is renamed "<parent folder>:<name>".
+// Of two different skills with one name, the later is renamed "<parent folder>:<name>",
+// unless the earlier is an example or a copy. A folder in root that is a plugin
+// gives its skills their Plugin, and their names are its own.
 //
 // If visit is not nil, it is told in turn of every folder and file whose change
-// could alter the result. Its info has links followed and was taken before the
-// path was read; it is nil for a missing root or a dangling link.
+// could alter the result. Its info has links followed, and was taken after
+// Discover was called; it is nil for a missing root or a dangling link.
 func Discover(root string, visit func(path string, info fs.FileInfo)) ([]*Skill, []Problem) {
 	root, err := filepath.Abs(root)
 	if err != nil {
@@ -59,7 +60,44 @@ func Discover(root string, visit func(path string, info fs.FileInfo)) ([]*Skill,
 		}
 		problems = append(problems, result.problems...)
 	}
-	return distinguish(root, skills), problems
+	problems = append(problems, joinPlugins(root, skills, visit)...)
+	return distinguish(root, skills, problems), problems
+}
+
+// joinPlugins marks the skills of each plugin that lies directly in root.
+func joinPlugins(root string, skills []*Skill, visit func(string, fs.FileInfo)) (problems []Problem) {
+	plugins := map[string]*plugin.Plugin{}
+	for _, s := range skills {
+		folders := foldersOf(root, s)
+		if len(folders) < 2 {
+			continue
+		}
+		p, read := plugins[folders[0]]
+		if !read {
+			dir := filepath.Join(root, folders[0])
+			var err error
+			if p, err = readPlugin(dir, visit); err != nil {
+				problems = append(problems, unreadable(dir, Warning, err))
+			}
+			plugins[folders[0]] = p
+		}
+		if p.Manifest != "" {
+			s.Plugin, s.PluginRoot = p.Name, p.Dir
+		}
+	}
+	return problems
+}
+
+func readPlugin(dir string, visit func(string, fs.FileInfo)) (*plugin.Plugin, error) {
+	p, err := plugin.Read(dir)
+	if visit != nil {
+		// The first stamp is the folder's, which has been visited.
+		for _, manifest := range p.Stamps[1:] {
+			info, _ := os.Stat(manifest.Path())
+			visit(manifest.Path(), info)
+		}
+	}
+	return p, err
 }
 
 type loaded struct {
@@ -95,50 +133,4 @@ func unreadable(path string, severity Severity, err error) Problem {
 		err = pathErr.Err
 	}
 	return Problem{Path: path, Severity: severity, Message: "cannot be read: " + err.Error()}
-}
-
-// distinguish drops further copies of a skill, and renames different skills that share a name.
-func distinguish(root string, skills []*Skill) []*Skill {
-	first := make(map[string]*Skill, len(skills))
-	for _, s := range slices.Backward(skills) {
-		first[s.Name] = s
-	}
-	type content struct{ name, description, body string }
-	kept := map[content][]Skill{}
-	return slices.DeleteFunc(skills, func(s *Skill) bool {
-		holder := first[s.Name]
-		if holder == s {
-			return false
-		}
-		key := content{s.Name, s.Description, s.Body}
-		if s.isCopyOf(*holder) || slices.ContainsFunc(kept[key], s.isCopyOf) {
-			return true
-		}
-		kept[key] = append(kept[key], *s)
-
-		qualified := qualifier(root, s) + ":" + s.Name
-		s.Name = qualified
-		for n := 2; first[s.Name] != nil; n++ {
-			s.Name = fmt.Sprintf("%s-%d", qualified, n)
-		}
-		first[s.Name] = s
-		return false
-	})
-}
-
-func (s *Skill) isCopyOf(other Skill) bool {
-	other.Path, other.Dir, other.Alias = s.Path, s.Dir, s.Alias
-	return reflect.DeepEqual(*s, other)
-}
-
-// qualifier names the folder that holds the skill. Where that is the root, the skill's own folder says more.
-func qualifier(root string, s *Skill) string {
-	parent := filepath.Dir(s.Path)
-	if s.Dir != "" {
-		parent = filepath.Dir(s.Dir)
-	}
-	if parent == root && s.Alias != s.Name {
-		return s.Alias
-	}
-	return filepath.Base(parent)
 }

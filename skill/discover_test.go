@@ -158,3 +158,46 @@ func BenchmarkDiscover(b *testing.B) {
 		}
 	}
 }
+
+func TestAnExampleOrACopyLeavesTheNameToTheRealSkill(t *testing.T) {
+	for _, folder := range []string{
+		"skills/course/examples/ledger", "skills/course/ledger", "examples/ledger", "_templates/ledger", "a/testdata/ledger",
+		".host/skills/ledger", "dist/ledger", "docs/ja/skills/ledger", "providers/x/skills/ledger", "skills/ledger-old", "skills/ledger copy",
+	} {
+		skills, _ := skill.Discover(tree(t, map[string]string{
+			"skills/course/SKILL.md": named("course"), "skills/ledger/SKILL.md": named("ledger"), folder + "/SKILL.md": file("name: ledger", "Another."),
+		}), nil)
+		if got := find(t, skills, "ledger"); len(skills) != 3 || got.Body != "Do it." {
+			t.Errorf("%s took the name, among %q", got.Path, names(skills))
+		}
+	}
+}
+
+func TestAnExampleDoesNotAnswerForABrokenSkill(t *testing.T) {
+	skills, _ := skill.Discover(tree(t, map[string]string{"examples/ledger/SKILL.md": named("ledger"), "ledger/SKILL.md": "---\n"}), nil)
+	wantNames(t, skills, "examples:ledger")
+}
+
+func TestAPluginInARootKeepsItsNamesAndSharesItsFiles(t *testing.T) {
+	root := tree(t, map[string]string{
+		"ledger/SKILL.md":                  named("ledger"),
+		"books/.claude-plugin/plugin.json": `{"name": "my-books"}`, "books/shared/rules.md": "rules", "books/.env": "secret",
+		"books/skills/ledger/SKILL.md": file("name: ledger", "Run `${CLAUDE_PLUGIN_ROOT}/a.sh` in ${CLAUDE_PLUGIN_DATA}."),
+		"books/skills/close/SKILL.md":  named("close"), "books/shared/out": "-> ../../ledger/SKILL.md",
+	})
+	skills, _ := skill.Discover(root, nil)
+	wantNames(t, skills, "close", "ledger", "ledger")
+
+	s := skills[1]
+	if s.Plugin != "my-books" || skills[2].Plugin != "" || string(must(s.ReadFile("../../shared/rules.md"))) != "rules" {
+		t.Errorf("got %+v", s)
+	}
+	for _, name := range []string{"../../.env", "../close/SKILL.md", "../../shared/out", "../../../ledger/SKILL.md"} {
+		if data, err := s.ReadFile(name); err == nil {
+			t.Errorf("%q was served: %s", name, data)
+		}
+	}
+	if got, dir := s.Render(skill.Values{}), filepath.ToSlash(root); !strings.Contains(got, dir+"/books/a.sh") || !strings.Contains(got, dir+".data/books") {
+		t.Errorf("got %s", got)
+	}
+}

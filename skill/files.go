@@ -45,7 +45,7 @@ func (s *Skill) Files() ([]string, error) {
 }
 
 // ReadFile returns a file of at most 16 MiB from the skill's folder. The name
-// may not lead out of that folder, not even through a link.
+// may not lead out of that folder, not even through a link, but to a file that its plugin shares.
 //
 // "SKILL.md" is the skill's own file, whatever that is called, even if it has no folder.
 func (s *Skill) ReadFile(name string) ([]byte, error) {
@@ -78,12 +78,8 @@ func (s *Skill) locate(name string) (string, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(s.Dir, path)
 	}
-	if !isInside(s.Dir, path) {
+	if !isInside(s.Dir, path) && !isShared(s.PluginRoot, path) {
 		return "", errOutside
-	}
-	dir, err := filepath.EvalSymlinks(s.Dir)
-	if err != nil {
-		return "", err
 	}
 	target, err := filepath.EvalSymlinks(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -92,7 +88,7 @@ func (s *Skill) locate(name string) (string, error) {
 		return "", err
 	}
 	// The skill's own file may be a link to anywhere: it has been read already.
-	if path != s.Path && !isInside(dir, target) {
+	if path != s.Path && !s.owns(target) {
 		return "", errOutside
 	}
 	switch info, err := os.Stat(target); {
@@ -104,6 +100,21 @@ func (s *Skill) locate(name string) (string, error) {
 		return "", errors.New("it is larger than 16 MiB")
 	}
 	return target, nil
+}
+
+// owns reports whether a path without links is the skill's to serve.
+func (s *Skill) owns(path string) bool {
+	return isInside(paths.Resolve("", s.Dir), path) || s.PluginRoot != "" && isShared(paths.Resolve("", s.PluginRoot), path)
+}
+
+// isShared reports whether path is a file that a plugin has for all its skills. Another skill's
+// instructions have their own guards, and hidden files and servers' entries may hold secrets.
+func isShared(pluginRoot, path string) bool {
+	if pluginRoot == "" || !isInside(pluginRoot, path) || skillfile.InFolder(path) {
+		return false
+	}
+	name, _ := paths.Under(pluginRoot, path)
+	return !strings.Contains("/"+name, "/.") && !strings.EqualFold(name, "mcp.json")
 }
 
 var errOutside = errors.New("it is not among the files in the skill's folder")

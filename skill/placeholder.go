@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/format/plugin"
 	"github.com/skillgate/skillgate/internal/format/shell"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 // placeholder is the shell.Lookup for a skill's variables. One backslash before a variable keeps it as typed.
@@ -16,7 +18,8 @@ func (r *renderer) placeholder(text string, at int) (shell.Value, int) {
 	if strings.HasPrefix(rest, `\$`) && !strings.HasSuffix(text[:at], `\`) {
 		used := r.usedArguments
 		_, size := r.variable(rest[1:])
-		if r.usedArguments = used; size > 0 {
+		r.usedArguments = used
+		if size > 0 {
 			return shell.Value{Text: rest[1 : 1+size], Source: true}, 1 + size
 		}
 	}
@@ -42,10 +45,9 @@ func (r *renderer) variable(text string) (shell.Value, int) {
 		return shell.Value{Text: r.values.WorkingDir}, size
 	case "FILE_CONTEXT":
 		return shell.Value{Text: r.values.FileContext}, size
-	case "CLAUDE_SKILL_DIR", "CLAUDE_PLUGIN_ROOT":
-		if dir := r.folder(name == "CLAUDE_PLUGIN_ROOT"); dir != "" {
-			return shell.Value{Text: filepath.ToSlash(dir)}, size
-		}
+	}
+	if dir := r.folder(name); dir != "" {
+		return shell.Value{Text: filepath.ToSlash(dir)}, size
 	}
 	if n := slices.Index(r.Arguments, name); n >= 0 {
 		return r.argument(n), size
@@ -111,20 +113,36 @@ func indexAt(text string) (n, size int) {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-// folder returns the skill's folder or that of its plugin, and "" if it is not on disk.
-func (r *renderer) folder(ofPlugin bool) string {
+// folder returns the folder that a variable stands for. It is "" for any other variable, and for a skill that is not on disk.
+func (r *renderer) folder(variable string) string {
 	own := r.Dir
 	if own == "" && filepath.IsAbs(r.Path) {
 		own = filepath.Dir(r.Path)
 	}
-	if own == "" || !ofPlugin {
+	switch {
+	case own == "":
+		return ""
+	case variable == "CLAUDE_SKILL_DIR":
 		return own
+	case variable == "CLAUDE_PLUGIN_ROOT":
+		return r.pluginRoot(own)
+	case r.PluginRoot == "" || strings.HasPrefix(variable, "PLUGIN_") && strings.Contains(r.Body, variable+"="):
+		return "" // the shell's own variable
+	case variable == "PLUGIN_ROOT":
+		return r.PluginRoot
+	case variable == "PLUGIN_DATA" || variable == "CLAUDE_PLUGIN_DATA":
+		return plugin.DataDir(r.PluginRoot)
 	}
-	if dir, err := filepath.EvalSymlinks(own); err == nil {
-		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if _, err := os.Stat(filepath.Join(dir, ".claude-plugin")); err == nil {
-				return dir
-			}
+	return ""
+}
+
+func (r *renderer) pluginRoot(own string) string {
+	if r.PluginRoot != "" {
+		return r.PluginRoot
+	}
+	for dir := paths.Resolve("", own); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ".claude-plugin")); err == nil {
+			return dir
 		}
 	}
 	// Copied out of its plugin, a skill still finds itself as <root>/skills/<name>.

@@ -47,6 +47,14 @@ type Skill struct {
 	Path  string `json:"path"`            // the file
 	Dir   string `json:"dir,omitempty"`   // its folder; empty for a single file or a skill that is not on disk
 	Alias string `json:"alias,omitempty"` // the name of its folder or file, which also invokes it
+
+	// Plugin is the name of the plugin that it came in, if any. A catalog calls it plugin:name.
+	Plugin string `json:"plugin,omitempty"`
+	// PluginRoot is that plugin's folder, which holds the files that its skills share.
+	PluginRoot string `json:"plugin_root,omitempty"`
+	// Within names the other skill or the folder of examples that it lies in, if any.
+	// Such a skill leaves its name to any other that has it.
+	Within string `json:"within,omitempty"`
 }
 
 // Severity says whether a problem kept a skill from loading.
