@@ -5,47 +5,82 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/gateway"
-	"github.com/skillgate/skillgate/internal/core/live"
-	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts"
-	"github.com/skillgate/skillgate/skill"
+	"github.com/skillgate/skillgate/internal/hosts/setup"
 )
 
 // Options say how to open a [Gateway]. The zero value gives what the skillgate
 // command gives in the working folder.
 type Options struct {
-	Dir        string       // the project's working folder
-	ConfigFile string       // read this configuration alone
-	Host       string       // add this host's scope of the configuration
-	SkillDirs  []string     // in place of the project's, the user's and the built-in skills
-	Off        bool         // list every tool and skill, as if there were no gateway
-	Logger     *slog.Logger // nil discards
+	Dir        string   // the project's working folder
+	ConfigFile string   // read this configuration alone
+	Host       string   // add this host's scope of the configuration, and follow its rules
+	User       string   // add this person's scope
+	SkillDirs  []string // in place of the project's, the user's and the built-in skills
+	Off        bool     // list every tool and skill, as if there were no gateway
+
+	// InferHost takes for Host the one that setup has been run for, if there is just one.
+	InferHost bool
+	// Withhold names environment variables that no server inherits, such as a model's key.
+	Withhold []string
+	Logger   *slog.Logger // nil discards
 }
 
 // A Gateway holds the catalog of skills and tools, and the MCP servers behind
-// it. It is safe for concurrent use.
-type Gateway struct{ core *gateway.Gateway }
+// it. It follows changes to their files, and is safe for concurrent use.
+type Gateway struct {
+	core     *gateway.Gateway
+	inferred bool        // the user has not named the host
+	listed   atomic.Bool // every server has been waited for once
+}
 
 // Open reads the configuration. A server starts only to be listed for the
 // first time or to renew a list that is a day old, or when its tool is called.
 func Open(o Options) (*Gateway, error) {
-	core, err := hosts.Open(gateway.Options{
-		Config: config.Options{Dir: o.Dir, File: o.ConfigFile, Host: o.Host, SkillDirs: o.SkillDirs},
-		Off:    o.Off, Logger: o.Logger,
+	g := &Gateway{}
+	if o.InferHost && o.Host == "" && o.ConfigFile == "" {
+		if recorded := setup.RecordedHosts(); len(recorded) == 1 {
+			o.Host, g.inferred = recorded[0], true
+		}
+	}
+	var err error
+	g.core, err = hosts.Open(gateway.Options{
+		Config: config.Options{Dir: o.Dir, File: o.ConfigFile, Host: o.Host, User: o.User, SkillDirs: o.SkillDirs},
+		Off:    o.Off, Withhold: o.Withhold, Logger: o.Logger,
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Gateway{core}, nil
+	return g, nil
 }
 
 // Close stops the servers that the gateway started.
 func (g *Gateway) Close() error { return g.core.Close() }
+
+// Dir returns the working folder, as an absolute path.
+func (g *Gateway) Dir() string { return g.core.Config().Dir }
+
+// AgentSettings are the "agent" section of the configuration.
+type AgentSettings struct {
+	Provider     string
+	BaseURL      string
+	APIKeyEnv    string
+	Model        string
+	Models       map[string]string // alias to model id
+	MaxSteps     int
+	MaxTokens    int
+	SearXNG      string
+	AllowPrivate bool
+}
+
+// Agent returns the user's settings for an agent, as they are now.
+func (g *Gateway) Agent() AgentSettings { return AgentSettings(g.core.Config().Agent) }
 
 // A Tool is what a model needs in order to call something.
 type Tool struct {
@@ -77,26 +112,4 @@ func (g *Gateway) Register(tool Tool, run Func) error {
 		text, err := run(ctx, arguments)
 		return gateway.TextResult(text), err
 	})
-}
-
-// Skills returns the catalog's skills by name, as for completing /name. Their
-// bodies and metadata are left out.
-func (g *Gateway) Skills() []*skill.Skill {
-	var skills []*skill.Skill
-	for e := range g.core.Snapshot(context.Background(), live.Recent).All(route.Skill) {
-		skills = append(skills, e.Skill)
-	}
-	return skills
-}
-
-// Problems returns an error for each skill, server or setting that is left out
-// of the catalog because something is wrong with it.
-func (g *Gateway) Problems() []error {
-	var errs []error
-	for _, p := range g.core.Problems() {
-		if p.Severity == skill.Error {
-			errs = append(errs, fmt.Errorf("%s: %s", p.Where(), p.Message))
-		}
-	}
-	return errs
 }

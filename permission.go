@@ -22,6 +22,25 @@ type Use struct {
 type Question struct {
 	Use
 	Arguments json.RawMessage // set if the tool is the catalog's
+	Skill     string          // set, with the Tool "Skill", if the model wants to load one
+	Note      string          // what else the user should know, such as what has changed since they last agreed
+	EveryTime bool            // Always counts as Once
+}
+
+// A Confirm puts a [Question] to the user.
+type Confirm func(context.Context, Question) (Answer, error)
+
+func (confirm Confirm) forCore() gateway.Confirm {
+	if confirm == nil {
+		return nil
+	}
+	return func(ctx context.Context, q gateway.Question) (gateway.Answer, error) {
+		answer, err := confirm(ctx, Question{
+			Use:       Use{q.Tool, q.Command, q.Path, q.URL},
+			Arguments: q.Arguments, Skill: q.Skill, Note: q.Note(), EveryTime: q.EveryTime,
+		})
+		return gateway.Answer(answer), err
+	}
 }
 
 // An Answer is the user's reply to a [Question].

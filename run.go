@@ -18,10 +18,22 @@ type RunOptions struct {
 	Files []string
 	// Confirm asks the user whether a tool may run. If it is nil, whatever
 	// needs approval is refused. It may be called concurrently if the run is.
-	Confirm func(context.Context, Question) (Answer, error)
+	Confirm Confirm
+	// Unattended says that Confirm answers for a user who is not there, so that no answer is remembered.
+	Unattended bool
+	// Elicit puts a server's question to the user. It takes the params of MCP's
+	// elicitation/create, and returns its result. If it is nil, servers cannot ask.
+	Elicit func(ctx context.Context, server string, params json.RawMessage) (json.RawMessage, error)
+	// After is the run of the conversation's last prompt. A follow-up is read with
+	// the earlier prompts, and can use the tools that that run called.
+	After *Run
 	// Readable names folders that may be read unasked, besides the project and
 	// the skills' own.
 	Readable []string
+}
+
+func (o RunOptions) caller() gateway.Caller {
+	return gateway.Caller{Confirm: o.Confirm.forCore(), Unattended: o.Unattended, Elicit: o.Elicit}
 }
 
 // A Run is the work on one prompt. Tools and skills that are activated in it,
@@ -42,12 +54,9 @@ type Run struct {
 func (g *Gateway) Begin(ctx context.Context, prompt string, o RunOptions) (*Run, error) {
 	g.core.Snapshot(ctx, live.Need{Edits: live.Now, List: live.Unlisted, Patience: pool.Brief})
 	g.core.Snapshot(ctx, live.Need{List: live.Due})
-	r := &Run{gateway: g.core, core: g.core.NewOwnedRun(), readable: o.Readable, guide: g.core.Guide()}
-	if o.Confirm != nil {
-		r.caller.Confirm = func(ctx context.Context, q gateway.Question) (gateway.Answer, error) {
-			answer, err := o.Confirm(ctx, Question{Use{q.Tool, q.Command, q.Path, q.URL}, q.Arguments})
-			return gateway.Answer(answer), err
-		}
+	r := &Run{gateway: g.core, core: g.core.NewOwnedRun(), caller: o.caller(), readable: o.Readable, guide: g.core.Guide()}
+	if o.After != nil {
+		r.core = o.After.core.Next()
 	}
 
 	decision, err := r.core.Prompt(ctx, prompt, o.Files)
@@ -105,30 +114,4 @@ func (r *Run) Tools() []Tool {
 		tools = append(tools, Tool{tool.Name, wire.Text(fields.Get("description")), schema})
 	}
 	return tools
-}
-
-// A Result is what a tool call gave.
-type Result struct {
-	Text    string          // for the model; other kinds of content are only named
-	IsError bool            // the call failed or was refused, and Text says why
-	Raw     json.RawMessage // the MCP result, as the server sent it
-}
-
-// Call runs one of [Run.Tools] for the model. Every failure is a result that
-// the model can read, so a caller has only its own context to check.
-func (r *Run) Call(ctx context.Context, name string, arguments json.RawMessage) Result {
-	raw, err := r.call(ctx, name, arguments)
-	if err != nil {
-		raw = gateway.ErrorResult(err.Error())
-	}
-	text, isError := gateway.ResultText(raw)
-	return Result{text, isError, raw}
-}
-
-func (r *Run) call(ctx context.Context, name string, typed json.RawMessage) (json.RawMessage, error) {
-	arguments, err := gateway.ParseArguments(typed)
-	if err != nil {
-		return nil, err
-	}
-	return r.core.Call(ctx, gateway.Call{Name: name, Arguments: arguments}, r.caller)
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/core/gateway"
-	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
@@ -23,36 +23,33 @@ func callCommand(a *app) *cobra.Command {
 		Example: `  skillgate call files__list_directory '{"path": "."}'
   skillgate call --json memory__read_graph`,
 		Args:              cobra.RangeArgs(1, 2),
-		ValidArgsFunction: a.completeNames(route.Tool),
+		ValidArgsFunction: a.completeNames(skillgate.ToolKind),
 		PreRunE: func(_ *cobra.Command, args []string) (err error) {
 			call, err = a.parseCall(args)
 			return err
 		},
-		RunE: a.withGateway(func(ctx context.Context, g *gateway.Gateway, _ []string) error {
-			stop := a.spinOn(g, "Calling "+call.Name)
-			result, err := g.NewRun().CallDirect(ctx, call, gateway.Caller{
-				Confirm: func(ctx context.Context, q gateway.Question) (gateway.Answer, error) {
-					stop()
-					return a.confirmCall(ctx, q, yes)
-				},
+		RunE: a.withLibrary(func(ctx context.Context, g *skillgate.Gateway, _ []string) error {
+			stop := a.spinWhile(g.Starting, "Calling "+call.Name)
+			result, err := g.Call(ctx, call.Name, call.Arguments, func(ctx context.Context, q skillgate.Question) (skillgate.Answer, error) {
+				stop()
+				return a.confirmCall(ctx, q, yes)
 			})
-			if stop(); err != nil {
-				if _, missing := errors.AsType[*gateway.NotFoundError](err); missing {
-					a.noteHosts(g)
-				}
-				return err
+			stop()
+			if _, missing := errors.AsType[*gateway.NotFoundError](err); missing {
+				a.noteHosts(g)
 			}
 
-			text, failed := gateway.ResultText(result)
 			switch {
+			case err != nil:
+				return err
 			case a.json:
-				err = a.printJSON(result)
-			case failed:
-				a.notef("skillgate: %s failed: %s", call.Name, text)
+				err = a.printJSON(result.Raw)
+			case result.IsError:
+				a.notef("skillgate: %s failed: %s", call.Name, result.Text)
 			default:
-				a.printText(text)
+				a.printText(result.Text)
 			}
-			if failed {
+			if result.IsError {
 				return errReported
 			}
 			return err
@@ -81,19 +78,22 @@ func (a *app) parseCall(args []string) (call gateway.Call, err error) {
 	return call, nil
 }
 
-func (a *app) confirmCall(ctx context.Context, q gateway.Question, yes bool) (gateway.Answer, error) {
+func (a *app) confirmCall(ctx context.Context, q skillgate.Question, yes bool) (skillgate.Answer, error) {
 	switch {
 	case yes:
-		return gateway.Once, nil
+		return skillgate.Once, nil
 	case !isTerminal(a.stdin):
-		return gateway.No, fmt.Errorf("%s needs approval, and there is no terminal to ask on: pass --yes", q.Tool)
+		return skillgate.No, fmt.Errorf("%s needs approval, and there is no terminal to ask on: pass --yes", q.Tool)
+	}
+	if q.Note != "" {
+		a.notef("%s", q.Note)
 	}
 	answer := make(chan string, 1)
 	go func() { answer <- a.ask(fmt.Sprintf("Run %s? [y/N/always]", q.Tool)) }()
 	select {
 	case <-ctx.Done():
-		return gateway.No, context.Cause(ctx)
+		return skillgate.No, context.Cause(ctx)
 	case typed := <-answer:
-		return map[string]gateway.Answer{"y": gateway.Once, "yes": gateway.Once, "a": gateway.Always, "always": gateway.Always}[typed], nil
+		return map[string]skillgate.Answer{"y": skillgate.Once, "yes": skillgate.Once, "a": skillgate.Always, "always": skillgate.Always}[typed], nil
 	}
 }

@@ -8,10 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/core/gateway"
-	"github.com/skillgate/skillgate/internal/core/live"
-	"github.com/skillgate/skillgate/internal/core/route"
-	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/servers/pool"
 	"github.com/skillgate/skillgate/skill"
@@ -43,43 +41,60 @@ func (a *app) withGateway(run func(ctx context.Context, g *gateway.Gateway, args
 	}
 }
 
+// withLibrary is like withGateway, for a command that the library can serve.
+func (a *app) withLibrary(run func(ctx context.Context, g *skillgate.Gateway, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		g, err := a.openLibrary()
+		if err != nil {
+			return err
+		}
+		defer g.Close()
+		ctx, stop := untilSignal(cmd.Context())
+		defer stop()
+		return run(ctx, g, args)
+	}
+}
+
+func (a *app) openLibrary() (*skillgate.Gateway, error) {
+	return skillgate.Open(skillgate.Options{
+		Dir: a.dir, ConfigFile: a.configFile, Host: a.host, SkillDirs: a.skillDirs, Off: a.noGateway, InferHost: true,
+	})
+}
+
 // spinOn shows what the gateway is waiting for, or else label.
 func (a *app) spinOn(g *gateway.Gateway, label string) (stop func()) {
+	return a.spinWhile(func() []string { return g.Settings().Pool.Names((*pool.Server).Starting) }, label)
+}
+
+func (a *app) spinWhile(starting func() []string, label string) (stop func()) {
 	return a.spin(func() string {
-		switch starting := g.Settings().Pool.Names((*pool.Server).Starting); {
-		case len(starting) > 3:
-			return fmt.Sprintf("Listing %d servers", len(starting))
-		case len(starting) > 0:
-			return "Listing " + strings.Join(starting, ", ")
+		switch servers := starting(); {
+		case len(servers) > 3:
+			return fmt.Sprintf("Listing %d servers", len(servers))
+		case len(servers) > 0:
+			return "Listing " + strings.Join(servers, ", ")
 		}
 		return label
 	})
 }
 
-// complete waits until the catalog has every server that can be listed.
-func (a *app) complete(ctx context.Context, g *gateway.Gateway) error {
-	defer a.spinOn(g, "Reading the catalog")()
-	g.Snapshot(ctx, live.Complete)
-	return context.Cause(ctx)
+// wait waits until the catalog has every server that can be listed.
+func (a *app) wait(ctx context.Context, g *skillgate.Gateway) error {
+	defer a.spinWhile(g.Starting, "Reading the catalog")()
+	return g.Wait(ctx)
 }
 
 // noteGaps says what an answer could not take into account.
-func (a *app) noteGaps(g *gateway.Gateway) {
-	for _, p := range g.Config().Problems {
-		a.notef("skillgate: %s: %s; %s", p.Where(), p.Message, p.Remedy)
-	}
-	if unlisted := g.Snapshot(context.Background(), live.Known).Unlisted(); len(unlisted) > 0 {
-		a.notef("skillgate: the catalog lacks the tools of %s; `skillgate status` says why", strings.Join(unlisted, ", "))
-	}
-	if n := g.Snapshot(context.Background(), live.Known).Rejected; n > 0 {
-		a.notef("skillgate: %s did not load; `skillgate status` says why", plain.Count(n, "skill file"))
+func (a *app) noteGaps(g *skillgate.Gateway) {
+	for _, gap := range g.Gaps() {
+		a.notef("skillgate: %s", gap)
 	}
 }
 
 // noteHosts says where the servers that setup moved have gone.
-func (a *app) noteHosts(g *gateway.Gateway) {
-	if hosts := g.Config().OtherHosts; a.host == "" && len(hosts) > 0 {
-		a.notef("skillgate: a host's own servers need --host %s", strings.Join(hosts, " or --host "))
+func (a *app) noteHosts(g *skillgate.Gateway) {
+	if others := g.OtherHosts(); len(others) > 0 {
+		a.notef("skillgate: a host's own servers need --host %s", strings.Join(others, " or --host "))
 	}
 }
 
@@ -97,15 +112,15 @@ func (p palette) describe(problem skill.Problem) string {
 }
 
 // completeNames completes a command's first argument from the cached catalog.
-func (a *app) completeNames(kind route.Kind) cobra.CompletionFunc {
+func (a *app) completeNames(kind skillgate.Kind) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		g, err := hosts.Open(a.gatewayOptions(nil))
+		g, err := a.openLibrary()
 		if err != nil || len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
 		defer g.Close()
 		var names []cobra.Completion
-		for e := range g.Snapshot(context.Background(), live.Known).All(kind) {
+		for _, e := range g.Entries(kind) {
 			names = append(names, cobra.CompletionWithDesc(cell(e.Name), cell(e.Description)))
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp

@@ -6,11 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/core/catalog"
-	"github.com/skillgate/skillgate/internal/core/gateway"
-	"github.com/skillgate/skillgate/internal/core/live"
-	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/skill"
 )
@@ -22,16 +18,16 @@ func listCommand(a *app) *cobra.Command {
 		Short:   "List every skill and tool",
 		Example: "  skillgate list\n  skillgate list --skills ./skills --json",
 		Args:    cobra.NoArgs,
-		RunE: a.withGateway(func(ctx context.Context, g *gateway.Gateway, _ []string) error {
-			if err := a.complete(ctx, g); err != nil {
+		RunE: a.withLibrary(func(ctx context.Context, g *skillgate.Gateway, _ []string) error {
+			if err := a.wait(ctx, g); err != nil {
 				return err
 			}
 			if a.json {
 				return a.printJSON(newListing(g))
 			}
-			a.printCatalog(g.Snapshot(ctx, live.Known).Catalog)
+			a.printCatalog(g)
 			a.noteHosts(g)
-			for _, problem := range g.Problems() {
+			for _, problem := range g.Check() {
 				a.say(paletteFor(a.stderr).describe(problem))
 			}
 			return nil
@@ -46,21 +42,21 @@ type listing struct {
 }
 
 type listedSkill struct {
-	Name           string        `json:"name"`
-	Description    string        `json:"description"`
-	WhenToUse      string        `json:"when_to_use"`
-	AllowedTools   []string      `json:"allowed_tools"`
-	Restricted     bool          `json:"restricted"`
-	ArgumentHint   string        `json:"argument_hint"`
-	UserInvocable  bool          `json:"user_invocable"`
-	ModelInvocable bool          `json:"model_invocable"`
-	Priority       int           `json:"priority"`
-	Model          string        `json:"model"`
-	Triggers       []string      `json:"triggers"`
-	Source         config.Source `json:"source"`
-	Path           string        `json:"path"`
-	Server         string        `json:"server,omitempty"`
-	Hides          []string      `json:"hides,omitempty"`
+	Name           string   `json:"name"`
+	Description    string   `json:"description"`
+	WhenToUse      string   `json:"when_to_use"`
+	AllowedTools   []string `json:"allowed_tools"`
+	Restricted     bool     `json:"restricted"`
+	ArgumentHint   string   `json:"argument_hint"`
+	UserInvocable  bool     `json:"user_invocable"`
+	ModelInvocable bool     `json:"model_invocable"`
+	Priority       int      `json:"priority"`
+	Model          string   `json:"model"`
+	Triggers       []string `json:"triggers"`
+	Source         string   `json:"source"`
+	Path           string   `json:"path"`
+	Server         string   `json:"server,omitempty"`
+	Hides          []string `json:"hides,omitempty"`
 }
 
 type listedTool struct {
@@ -70,13 +66,12 @@ type listedTool struct {
 	Description string `json:"description"`
 }
 
-func newListing(g *gateway.Gateway) listing {
-	c := g.Snapshot(context.Background(), live.Known)
-	l := listing{make([]listedSkill, 0, c.Skills), make([]listedTool, 0, c.Tools), orEmpty(g.Problems())}
-	for e := range c.All(route.Tool) {
+func newListing(g *skillgate.Gateway) listing {
+	l := listing{[]listedSkill{}, []listedTool{}, orEmpty(g.Check())}
+	for _, e := range g.Entries(skillgate.ToolKind) {
 		l.Tools = append(l.Tools, listedTool{e.Name, e.Server, e.Tool, e.Description})
 	}
-	for e := range c.All(route.Skill) {
+	for _, e := range g.Entries(skillgate.SkillKind) {
 		s := e.Skill
 		tools := append([]string{}, s.AllowedTools...)
 		for _, tool := range s.Preapproved {
@@ -95,15 +90,17 @@ func newListing(g *gateway.Gateway) listing {
 	return l
 }
 
-func (a *app) printCatalog(c *catalog.Catalog) {
+func (a *app) printCatalog(g *skillgate.Gateway) {
 	p := paletteFor(a.stdout)
 	var skills, tools [][]string
-	for e := range c.All("") {
-		if e.Kind == route.Tool {
+	skillCount := 0
+	for _, e := range g.Entries("") {
+		if e.Kind == skillgate.ToolKind {
 			tools = append(tools, []string{p.bold(e.Name), cell(e.Description)})
 			continue
 		}
-		source := string(e.Source)
+		skillCount++
+		source := e.Source
 		if e.Server != "" {
 			source += ":" + cell(e.Server)
 		}
@@ -113,8 +110,8 @@ func (a *app) printCatalog(c *catalog.Catalog) {
 		}
 	}
 
-	a.printf("%s\n", plain.Count(c.Skills, "skill"))
+	a.printf("%s\n", plain.Count(skillCount, "skill"))
 	a.printTable("  ", skills)
-	a.printf("\n%s\n", plain.Count(c.Tools, "tool"))
+	a.printf("\n%s\n", plain.Count(len(tools), "tool"))
 	a.printTable("  ", tools)
 }

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/core/gateway"
-	"github.com/skillgate/skillgate/internal/core/route"
 )
 
 func searchCommand(a *app) *cobra.Command {
-	var q route.Query
+	var q skillgate.Query
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
 		Short: "Rank the catalog for a query, as the model's search does",
@@ -25,28 +25,25 @@ func searchCommand(a *app) *cobra.Command {
 			}
 			return nil
 		},
-		RunE: a.withGateway(func(ctx context.Context, g *gateway.Gateway, args []string) error {
-			return a.answerEach(ctx, g, strings.Join(args, " "), func(r request) report {
+		RunE: a.withLibrary(func(ctx context.Context, g *skillgate.Gateway, args []string) error {
+			return a.answerEach(ctx, g, strings.Join(args, " "), func(r request) (report, error) {
 				q.Text = r.Query
-				found := g.NewRun().Search(ctx, q)
-				return searchReport{rankedMatches(found.Matches), found.Unique}
+				found, err := g.Search(ctx, q)
+				return searchReport(found), err
 			})
 		}),
 	}
-	cmd.Flags().Var(oneOf((*string)(&q.Kind), string(route.Tool), string(route.Skill)), "kind", "search only one kind: tool or skill")
+	cmd.Flags().Var(oneOf((*string)(&q.Kind), string(skillgate.ToolKind), string(skillgate.SkillKind)), "kind", "search only one kind: tool or skill")
 	cmd.Flags().IntVar(&q.Limit, "limit", gateway.DefaultLimit, "the most matches to show")
 	cmd.Flags().BoolVar(&q.Explain, "explain", false, "show why each match ranks where it does")
 	return cmd
 }
 
-type searchReport struct {
-	Matches []rankedMatch `json:"matches"`
-	Unique  bool          `json:"unique"`
-}
+type searchReport skillgate.Results
 
 func (r searchReport) print(a *app) {
 	if len(r.Matches) == 0 {
-		a.notef("Nothing matches.")
+		a.notef("Nothing fits.")
 	}
 	a.printMatches("", r.Matches)
 }

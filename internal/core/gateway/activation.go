@@ -45,10 +45,10 @@ func (r *Run) Tools() []Tool {
 	}
 
 	tools := slices.Clone(r.g.guideTo(s).tools)
-	j := r.judge(Caller{})
+	j, host := r.judge(Caller{}), r.g.host()
 	for _, e := range entries {
 		if e.Kind == route.Tool && j.offers(e) {
-			tools = append(tools, Tool{e.Name, e.Definition})
+			tools = append(tools, host.asListed(e))
 		}
 	}
 	return tools

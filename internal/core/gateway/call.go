@@ -35,8 +35,24 @@ type Caller struct {
 	Approved bool
 	// Unattended is set if Confirm answers for a user who is not there, so that nothing is remembered.
 	Unattended bool
+	// OutsideHost is set if the user calls by hand and has not named the host. Its
+	// rules hold, but its default is for its own servers alone.
+	OutsideHost bool
+	// Elicit stands in for Ask and Capabilities, for a caller that can only put questions to its user.
+	Elicit func(ctx context.Context, server string, params json.RawMessage) (json.RawMessage, error)
 	// Dir and Mode are the host's for this call, where they are not the run's.
 	Dir, Mode string
+}
+
+// towards returns the caller as one server sees it.
+func (c Caller) towards(server string) upstream.Caller {
+	if c.Elicit != nil {
+		c.Capabilities = json.RawMessage(`{"elicitation":{"form":{},"url":{}}}`)
+		c.Ask = func(ctx context.Context, _ string, params json.RawMessage) (json.RawMessage, error) {
+			return c.Elicit(ctx, server, params)
+		}
+	}
+	return c.Caller
 }
 
 // A passedError reaches the front end as an error, not the model as a result.
@@ -179,7 +195,7 @@ func (g *Gateway) execute(ctx context.Context, settings *live.Settings, e catalo
 	if !wire.IsNull(call.Task) {
 		params.Set("task", call.Task)
 	}
-	result, err := server.Request(ctx, "tools/call", params.JSON(), caller.Caller)
+	result, err := server.Request(ctx, "tools/call", params.JSON(), caller.towards(e.Server))
 	if _, fromServer := errors.AsType[*wire.Error](err); !fromServer {
 		return result, err
 	}

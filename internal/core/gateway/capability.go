@@ -123,7 +123,8 @@ func (r *Run) discoverOne(ctx context.Context, name string, caller Caller) (stri
 	if r.owned || e.NamedBy(r.g.Config().NativeOnly) {
 		how = "Call it by name, from your tool list."
 	}
-	return fmt.Sprintf("%s is active. %s\n%s%s", e.Name, how, e.Definition, r.brief(e.Server)), nil
+	listed := r.g.host().asListed(e)
+	return fmt.Sprintf("%s is active. %s\n%s%s", listed.Name, how, listed.Definition, r.brief(e.Server)), nil
 }
 
 // showSkill answers capability_skill_show.

@@ -22,6 +22,9 @@ func (r *Run) findTool(ctx context.Context, name string, caller *Caller) (catalo
 	if e, ok := s.Find(route.Tool, name); ok {
 		return e, nil
 	}
+	if e, ok := r.g.host().findShortened(s, name); ok {
+		return e, nil
+	}
 	if use := (policy.Use{Tool: name}); s.Config.Permissions.Hides(use) {
 		return catalog.Entry{}, denied(use, "Skillgate permissions")
 	}
@@ -31,7 +34,7 @@ func (r *Run) findTool(ctx context.Context, name string, caller *Caller) (catalo
 	need.List = func(s *live.Snapshot) []string {
 		unlisted := s.Pool.Names(func(server *pool.Server) bool { return mayOwn(server.Name) && server.MayOfferMore() })
 		if caller != nil && len(unlisted) == 1 {
-			s.Pool.Get(unlisted[0]).Expect(caller.Caller)
+			s.Pool.Get(unlisted[0]).Expect(caller.towards(unlisted[0]))
 		}
 		return unlisted
 	}

@@ -28,7 +28,9 @@ type Options struct {
 	Config config.Options
 	// Load reads the configuration, now and whenever it has changed. It is [config.Load] if nil.
 	Load func(config.Options) (*config.Config, error)
-	Host Host
+	// Host describes the coding agent that a configuration was loaded for. It is
+	// asked often, and must read no file. It may be nil.
+	Host func(*config.Config) Host
 
 	Off       bool     // list every tool and skill, as if there were no gateway
 	Offline   bool     // never start a server
@@ -61,6 +63,9 @@ type shared struct {
 func Open(o Options) (*Gateway, error) {
 	if o.Load == nil {
 		o.Load = config.Load
+	}
+	if o.Host == nil {
+		o.Host = func(*config.Config) Host { return Host{} }
 	}
 	o.Off = o.Off || switchedOff()
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))

@@ -54,7 +54,7 @@ func (g *Gateway) modelSkills(s *live.Snapshot) []catalog.Entry {
 }
 
 func (g *Gateway) hostLists(e catalog.Entry) bool {
-	lists := g.options.Host.ListsSkill
+	lists := g.host().ListsSkill
 	return lists != nil && e.Kind == route.Skill && lists(e)
 }
 
@@ -66,7 +66,7 @@ func (g *Gateway) compactGuide(s *live.Snapshot) *guide {
 	servers, skillNames := names.fit(s.Config.GuideBytes)
 	made := &guide{instructions: guideOpening + servers + skillNames.String() + always}
 	var pages []string
-	if limit := g.options.Host.GuideLimit; limit > 0 && len(made.instructions) > limit {
+	if limit := g.host().GuideLimit; limit > 0 && len(made.instructions) > limit {
 		// The host would cut the instructions, but it gives each tool's description as much room again.
 		servers = names.fitServers(min(s.Config.GuideBytes/2, limit-len(guideOpening)-len(always)))
 		made.instructions = guideOpening + servers + always

@@ -20,4 +20,8 @@ type Host struct {
 	ListsSkill func(catalog.Entry) bool
 	// GuideLimit is how many bytes of a server's instructions reach the model; 0 is all.
 	GuideLimit int
+	// NameLimit is the longest name under which the host can list a tool; 0 is any.
+	NameLimit int
 }
+
+func (g *Gateway) host() Host { return g.options.Host(g.Config()) }

@@ -18,12 +18,13 @@ type judge struct {
 	dir, mode string
 	host      func(policy.Use) policy.Ruling
 	limits    policy.Limits
+	outside   bool     // see Caller.OutsideHost
 	grants    []string // what the active skills pre-approve
 }
 
 func (s *shared) judge(c *config.Config, dir, mode string) judge {
 	j := judge{config: c, dir: cmp.Or(dir, c.Dir), mode: mode, host: func(policy.Use) policy.Ruling { return policy.Ruling{} }}
-	if rules := s.options.Host.Rules; rules != nil {
+	if rules := s.options.Host(c).Rules; rules != nil {
 		j.host = rules(j.dir, mode)
 	}
 	return j
@@ -34,6 +35,7 @@ func (r *Run) judge(caller Caller) judge {
 	state := r.State()
 	j := r.g.judge(r.g.Config(), cmp.Or(caller.Dir, state.Dir), cmp.Or(caller.Mode, state.Mode))
 	j.limits = state.Limits()
+	j.outside = caller.OutsideHost
 	for _, s := range state.Skills {
 		j.grants = append(j.grants, s.Preapproved...)
 	}
@@ -59,6 +61,10 @@ func (j judge) rule(use policy.Use, fallback policy.Verdict) (policy.Ruling, err
 	}
 	hosts := j.preapprove(j.host(use), use)
 	switch {
+	case hosts.ByDefault && !hosts.EveryTime && j.outside && j.config.Servers[use.Server].Entry.Host == "":
+		return own, nil
+	case hosts.Verdict == policy.Ask && hosts.Yields && own.Verdict == policy.Allow && !own.ByDefault:
+		return own, nil
 	case hosts.Verdict == policy.Deny:
 		return hosts, denied(use, "permissions")
 	case hosts.Verdict == own.Verdict && (own.ByDefault || hosts.EveryTime), policy.Stricter(own.Verdict, hosts.Verdict) != own.Verdict:

@@ -73,13 +73,7 @@ func (r *Run) Prompt(ctx context.Context, text string, files []string) (Decision
 	state := State{Message: text, Files: files, Prompts: last.Prompts, Dir: last.Dir, Mode: last.Mode, EndReported: last.EndReported}
 	r.Restore(state)
 	d := r.Route(ctx, route.Prompt{Text: text, Files: files})
-
-	state.FollowsUp = d.followsUp
-	if len(d.wording) > 0 {
-		kept := state.Prompts[max(0, len(state.Prompts)+1-route.MaxEarlier):]
-		state.Prompts = append(slices.Clone(kept), d.wording)
-	}
-	r.Restore(state)
+	r.Restore(state.After(d))
 
 	var failure error
 	for _, invoked := range d.Invoked {

@@ -31,7 +31,7 @@ func (r *Run) Request(ctx context.Context, name, method string, params json.RawM
 	began := time.Now()
 	server, err := r.Server(name, caller)
 	if err == nil {
-		result, err = server.Request(ctx, method, params, caller.Caller)
+		result, err = server.Request(ctx, method, params, caller.towards(name))
 	}
 	r.g.report(Event{Kind: ContentEvent, Name: method, Server: name, Bytes: len(result)}, began, err)
 	return result, err

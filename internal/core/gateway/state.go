@@ -34,6 +34,16 @@ func (s State) clone() State {
 	return s
 }
 
+// After returns the state once a prompt has been decided on.
+func (s State) After(d Decision) State {
+	s.FollowsUp = d.followsUp
+	if len(d.wording) > 0 {
+		kept := s.Prompts[max(0, len(s.Prompts)+1-route.MaxEarlier):]
+		s.Prompts = append(slices.Clone(kept), d.wording)
+	}
+	return s
+}
+
 // Ended returns what outlives the run.
 func (s State) Ended() State { return State{Prompts: s.Prompts} }
 

@@ -49,6 +49,8 @@ type Ruling struct {
 	ByDefault bool `json:"by_default,omitempty"`
 	// EveryTime is set for an Ask that no earlier answer can settle.
 	EveryTime bool `json:"every_time,omitempty"`
+	// Yields is set for a host's Ask that an allow rule of Skillgate's own answers.
+	Yields bool `json:"-"`
 }
 
 // A Use is one call of a tool. A host's own tools go by the names Read, Grep,
