@@ -76,6 +76,12 @@ func (g *Gateway) Entries(kind Kind) []Entry {
 	return entries
 }
 
+// Find returns the entry of exactly this name. It starts no server.
+func (g *Gateway) Find(kind Kind, name string) (Entry, bool) {
+	e, ok := g.recent().Find(route.Kind(kind), name)
+	return entryOf(e), ok
+}
+
 // Skills returns the catalog's skills by name, as for completing /name. Their
 // bodies and metadata are left out.
 func (g *Gateway) Skills() []*skill.Skill {

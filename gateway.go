@@ -25,6 +25,12 @@ type Options struct {
 	SkillDirs  []string // in place of the project's, the user's and the built-in skills
 	Off        bool     // list every tool and skill, as if there were no gateway
 
+	// ExtraSkillDirs come before all other folders of skills.
+	ExtraSkillDirs []string
+	// Offline starts no server, so the catalog has only the tools that are cached.
+	Offline bool
+	// Untracked neither records use nor learns from it, and ranks as if there had been none.
+	Untracked bool
 	// InferHost takes for Host the one that setup has been run for, if there is just one.
 	InferHost bool
 	// Withhold names environment variables that no server inherits, such as a model's key.
@@ -51,8 +57,10 @@ func Open(o Options) (*Gateway, error) {
 	}
 	var err error
 	g.core, err = hosts.Open(gateway.Options{
-		Config: config.Options{Dir: o.Dir, File: o.ConfigFile, Host: o.Host, User: o.User, SkillDirs: o.SkillDirs},
-		Off:    o.Off, Withhold: o.Withhold, Logger: o.Logger,
+		Config: config.Options{
+			Dir: o.Dir, File: o.ConfigFile, Host: o.Host, User: o.User, SkillDirs: o.SkillDirs, ExtraSkillDirs: o.ExtraSkillDirs,
+		},
+		Off: o.Off, Offline: o.Offline, Untracked: o.Untracked, Withhold: o.Withhold, Logger: o.Logger,
 	})
 	if err != nil {
 		return nil, err

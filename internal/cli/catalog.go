@@ -55,10 +55,15 @@ func (a *app) withLibrary(run func(ctx context.Context, g *skillgate.Gateway, ar
 	}
 }
 
+func (a *app) libraryOptions() skillgate.Options {
+	return skillgate.Options{Dir: a.dir, ConfigFile: a.configFile, Host: a.host, SkillDirs: a.skillDirs, Off: a.noGateway}
+}
+
+// openLibrary opens the gateway as the one host that is set up sees it, unless the flags say otherwise.
 func (a *app) openLibrary() (*skillgate.Gateway, error) {
-	return skillgate.Open(skillgate.Options{
-		Dir: a.dir, ConfigFile: a.configFile, Host: a.host, SkillDirs: a.skillDirs, Off: a.noGateway, InferHost: true,
-	})
+	options := a.libraryOptions()
+	options.InferHost = true
+	return skillgate.Open(options)
 }
 
 // spinOn shows what the gateway is waiting for, or else label.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/toolbox/author"
 	"github.com/skillgate/skillgate/internal/toolbox/lint"
@@ -52,9 +53,7 @@ func (a *app) testTriggers(args []string) (report author.Report, err error) {
 			return report, err
 		}
 	}
-	options := a.gatewayOptions(nil)
-	options.Offline = true
-	if report, err = author.Test(options, paths, names); err == nil && report.Skills == 0 && len(report.Failures) == 0 {
+	if report, err = author.Test(a.libraryOptions(), paths, names); err == nil && report.Skills == 0 && len(report.Failures) == 0 {
 		err = errNoSkills(paths)
 	}
 	return report, err
@@ -63,12 +62,12 @@ func (a *app) testTriggers(args []string) (report author.Report, err error) {
 func (a *app) printTests(report author.Report) error {
 	type problem struct {
 		lint.Problem
-		Matches []rankedMatch `json:"matches,omitempty"`
+		Matches []skillgate.Match `json:"matches,omitempty"`
 	}
 	problems := []problem{}
 	for _, f := range report.Failures {
 		problems = append(problems, problem{
-			lint.Problem{Path: f.Path, Line: f.Line, Rule: f.Rule, Severity: skill.Error, Message: f.Message}, rankedMatches(f.Matches),
+			lint.Problem{Path: f.Path, Line: f.Line, Rule: f.Rule, Severity: skill.Error, Message: f.Message}, f.Matches,
 		})
 	}
 	if a.json {

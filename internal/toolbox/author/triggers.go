@@ -9,10 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skillgate/skillgate/internal/core/gateway"
-	"github.com/skillgate/skillgate/internal/core/live"
-	"github.com/skillgate/skillgate/internal/core/route"
-	"github.com/skillgate/skillgate/internal/hosts"
+	"github.com/skillgate/skillgate"
+
 	"github.com/skillgate/skillgate/internal/platform/parallel"
 	"github.com/skillgate/skillgate/internal/platform/paths"
 	"github.com/skillgate/skillgate/skill"
@@ -32,29 +30,31 @@ type Failure struct {
 	Line    int
 	Rule    string // "trigger", "tests" or "load"
 	Message string
-	Matches []gateway.Match // what won and why, then the skill itself if it lost
+	Matches []skillgate.Match // what won and why, then the skill itself if it lost
 }
 
 // Test routes the test prompts of some skills through the user's whole catalog.
 // The skills are those at the absolute paths, and those of the catalog with the given names.
-func Test(o gateway.Options, paths, names []string) (report Report, err error) {
+func Test(o skillgate.Options, paths, names []string) (report Report, err error) {
 	var skills []*skill.Skill
 	for _, path := range paths {
 		root, found, problems := load(path)
-		o.Config.ExtraSkillDirs, skills = append(o.Config.ExtraSkillDirs, root), append(skills, found...)
+		o.ExtraSkillDirs = append(o.ExtraSkillDirs, root)
+		skills = append(skills, found...)
 		for _, p := range problems {
 			if p.Severity == skill.Error {
 				report.Failures = append(report.Failures, Failure{Path: p.Path, Line: max(p.Line, 1), Rule: "load", Message: p.Message})
 			}
 		}
 	}
-	g, err := hosts.Open(o)
+	o.Offline, o.Untracked = true, true // so that the result is the same for everybody
+	g, err := skillgate.Open(o)
 	if err != nil {
 		return report, err
 	}
 	defer g.Close()
 	for _, name := range names {
-		entry, ok := g.Snapshot(context.Background(), live.Known).Find(route.Skill, name)
+		entry, ok := g.Find(skillgate.SkillKind, name)
 		if !ok || entry.Server != "" {
 			return report, fmt.Errorf("%s is neither a path nor the name of a local skill", name)
 		}
@@ -77,18 +77,17 @@ func load(path string) (root string, skills []*skill.Skill, problems []skill.Pro
 	return filepath.Dir(path), skills, problems
 }
 
-func (report *Report) run(g *gateway.Gateway, skills []*skill.Skill) {
+func (report *Report) run(g *skillgate.Gateway, skills []*skill.Skill) {
 	report.Skills = len(skills)
-	c := g.Snapshot(context.Background(), live.Known)
 	namesByPath := sync.OnceValue(func() map[string]string {
 		names := map[string]string{}
-		for e := range c.All(route.Skill) {
+		for _, e := range g.Entries(skillgate.SkillKind) {
 			names[paths.Resolve("", e.Skill.Path)] = e.Name
 		}
 		return names
 	})
 	for _, r := range parallel.Map(skills, func(s *skill.Skill) Report {
-		if e, ok := c.Find(route.Skill, s.Name); ok && e.Skill.Path == s.Path {
+		if e, ok := g.Find(skillgate.SkillKind, s.Name); ok && e.Skill.Path == s.Path {
 			return trial{g, s, e.Name}.runAll()
 		}
 		return trial{g, s, namesByPath()[paths.Resolve("", s.Path)]}.runAll() // renamed, reached by a link, or hidden
@@ -100,7 +99,7 @@ func (report *Report) run(g *gateway.Gateway, skills []*skill.Skill) {
 
 // A trial is one skill under test, as the catalog knows it.
 type trial struct {
-	gateway *gateway.Gateway
+	gateway *skillgate.Gateway
 	skill   *skill.Skill
 	name    string // empty if it is not in the catalog
 }
@@ -116,7 +115,7 @@ func (t trial) runAll() (r Report) {
 		r.Untested = []string{s.Name}
 	case t.name == "":
 		message := "the skill is disabled in the configuration, so it cannot trigger; enable it"
-		if winner, ok := t.gateway.Snapshot(context.Background(), live.Known).Find(route.Skill, s.Name); ok {
+		if winner, ok := t.gateway.Find(skillgate.SkillKind, s.Name); ok {
 			message = fmt.Sprintf("%s has the same name and hides this skill; rename one of them", winner.Skill.Path)
 		}
 		r.Failures = []Failure{{Path: s.Path, Line: 1, Rule: "load", Message: message}}
@@ -132,13 +131,12 @@ func (t trial) runAll() (r Report) {
 	return r
 }
 
-func (t trial) is(m gateway.Match) bool { return m.Kind == route.Skill && m.Name == t.name }
+func (t trial) is(m skillgate.Match) bool { return m.Kind == skillgate.SkillKind && m.Name == t.name }
 
 // run returns nil if the case passes. To trigger is to be recommended or invoked: a hint is not enough.
 func (t trial) run(c Case) *Failure {
-	d := t.gateway.NewRun().Route(context.Background(), route.Prompt{Text: c.Query, Explain: true})
-	triggered := d.Outcome == route.Recommend && t.is(d.Matches[0]) ||
-		slices.ContainsFunc(d.Invoked, func(i gateway.Invocation) bool { return i.Name == t.name })
+	d, _ := t.gateway.Route(context.Background(), skillgate.Prompt{Text: c.Query, Explain: true}) // only its context can fail it
+	triggered := d.Outcome == skillgate.Recommend && t.is(d.Matches[0]) || slices.Contains(d.Expanded, t.name)
 	if triggered == c.ShouldTrigger {
 		return nil
 	}
@@ -149,7 +147,8 @@ func (t trial) run(c Case) *Failure {
 	}
 	failure.Message = fmt.Sprintf("%q should trigger %s, but %s", c.Query, t.name, t.instead(d))
 	if !slices.ContainsFunc(d.Matches, t.is) {
-		ranked := t.gateway.NewRun().Search(context.Background(), route.Query{Text: c.Query, Limit: 50, Explain: true}).Matches
+		found, _ := t.gateway.Search(context.Background(), skillgate.Query{Text: c.Query, Limit: 50, Explain: true})
+		ranked := found.Matches
 		if len(d.Matches) == 0 && len(ranked) > 0 && !t.is(ranked[0]) {
 			failure.Matches = ranked[:1:1]
 		}
@@ -161,7 +160,7 @@ func (t trial) run(c Case) *Failure {
 }
 
 // instead says what happened to a prompt that should have triggered the skill, and the remedy.
-func (t trial) instead(d gateway.Decision) string {
+func (t trial) instead(d skillgate.Decision) string {
 	const remedy = "; add what marks this request to when_to_use or triggers"
 	var names []string
 	for _, m := range d.Matches {
@@ -170,9 +169,9 @@ func (t trial) instead(d gateway.Decision) string {
 	switch {
 	case !t.skill.ModelInvocable:
 		return "only the user can invoke it; delete disable-model-invocation, or start the query with /" + t.name
-	case d.Outcome == route.None:
+	case d.Outcome == skillgate.None:
 		return "nothing matches it well enough" + remedy
-	case d.Outcome == route.Hint:
+	case d.Outcome == skillgate.Hint:
 		return "it gets only a hint of " + strings.Join(names, ", ") + remedy
 	}
 	return names[0] + " wins" + remedy
