@@ -1,4 +1,4 @@
-package wire
+package wire_test
 
 import (
 	"bytes"
@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
@@ -21,7 +22,7 @@ func TestPayloadsKeepTheirBytes(t *testing.T) {
 		`{"jsonrpc":"2.0","method":"notifications/initialized"}`,
 		`{"jsonrpc":"2.0","id":1,"error":{"code":-32042,"message":"no","data":{"z":1,"a":2}}}`,
 	} {
-		m, err := Parse([]byte("  " + line))
+		m, err := wire.Parse([]byte("  " + line))
 		if got := string(m.Append(nil)); err != nil || got != line+"\n" {
 			t.Errorf("%s came back as %s, %v", line, got, err)
 		}
@@ -30,43 +31,43 @@ func TestPayloadsKeepTheirBytes(t *testing.T) {
 
 func TestParseRefusesNoise(t *testing.T) {
 	for line, want := range map[string]error{
-		``:                                         ErrSyntax,
-		`Listening...`:                             ErrSyntax,
-		`{"level":"info"}`:                         ErrNotRPC,
-		`{"id":1,"error":"a log"}`:                 ErrNotRPC,
-		`{"jsonrpc":"2.0","id":1}`:                 ErrNotRPC,
-		`{"jsonrpc":"2.0","result":x}`:             ErrSyntax,
-		strings.Repeat("[", 1<<20):                 ErrTooDeep,
-		`["\\",` + strings.Repeat("[", 1<<20):      ErrTooDeep,
-		`["\"` + strings.Repeat("[", 1<<20) + `"]`: ErrNotRPC,
+		``:                                         wire.ErrSyntax,
+		`Listening...`:                             wire.ErrSyntax,
+		`{"level":"info"}`:                         wire.ErrNotRPC,
+		`{"id":1,"error":"a log"}`:                 wire.ErrNotRPC,
+		`{"jsonrpc":"2.0","id":1}`:                 wire.ErrNotRPC,
+		`{"jsonrpc":"2.0","result":x}`:             wire.ErrSyntax,
+		strings.Repeat("[", 1<<20):                 wire.ErrTooDeep,
+		`["\\",` + strings.Repeat("[", 1<<20):      wire.ErrTooDeep,
+		`["\"` + strings.Repeat("[", 1<<20) + `"]`: wire.ErrNotRPC,
 	} {
-		if _, err := Parse([]byte(line)); !errors.Is(err, want) {
+		if _, err := wire.Parse([]byte(line)); !errors.Is(err, want) {
 			t.Errorf("%.40q: got %v, want %v", line, err, want)
 		}
 	}
 }
 
 func TestSetLeavesNoRepeatedKeyBehind(t *testing.T) {
-	o := ParseObject([]byte(`{"name":"a","x":1,"n\u0061me":"b"}`))
-	if got := Text(o.Get("name")); got != "b" {
+	o := wire.ParseObject([]byte(`{"name":"a","x":1,"n\u0061me":"b"}`))
+	if got := wire.Text(o.Get("name")); got != "b" {
 		t.Errorf("Get = %q, want the last value", got)
 	}
-	o.Set("name", Quote("c"))
+	o.Set("name", wire.Quote("c"))
 	if got := string(o.JSON()); got != `{"name":"c","x":1,"name":"c"}` {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestReaderSkipsLinesPastTheLimit(t *testing.T) {
-	filler := strings.Repeat("x", MaxMessage)
+	filler := strings.Repeat("x", wire.MaxMessage)
 	for _, c := range []struct{ before, after, id string }{
 		{`{"jsonrpc":"2.0","id":7,"result":"`, `"}`, "7"},
 		{`{"result":"`, filler[:1<<20] + `","jsonrpc":"2.0","id":8}`, "8"},
 		{`{"result":{"text":"`, `","id":9}}`, ""},
 	} {
-		r := NewReader(io.MultiReader(strings.NewReader(c.before), strings.NewReader(filler), strings.NewReader(c.after+"\nnext\r\n")))
+		r := wire.NewReader(io.MultiReader(strings.NewReader(c.before), strings.NewReader(filler), strings.NewReader(c.after+"\nnext\r\n")))
 		_, err := r.Line()
-		if skipped, ok := errors.AsType[*TooLargeError](err); !ok || string(skipped.ID) != c.id {
+		if skipped, ok := errors.AsType[*wire.TooLargeError](err); !ok || string(skipped.ID) != c.id {
 			t.Errorf("%s: got %#v, want id %q", c.before, err, c.id)
 		}
 		if line, err := r.Line(); string(line) != "next" {
@@ -82,7 +83,7 @@ func TestEncodeHeader(t *testing.T) {
 		"a\r\nb":      "=?base64?YQ0KYg==?=",
 		"=?base64??=": "=?base64?PT9iYXNlNjQ/Pz0=?=",
 	} {
-		if got := EncodeHeader(text); got != want {
+		if got := wire.EncodeHeader(text); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}
 	}
@@ -97,7 +98,7 @@ func TestNestingIsCountedOutsideStringsOnly(t *testing.T) {
 			value = map[string]any{text.Draw(t, "key"): value}
 		}
 		data, _ := json.Marshal(value)
-		if NestsDeeper(data, depth) || !NestsDeeper(data, depth-1) {
+		if wire.NestsDeeper(data, depth) || !wire.NestsDeeper(data, depth-1) {
 			t.Fatalf("%s is not taken to be %d deep", data, depth)
 		}
 	})
@@ -107,7 +108,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte("{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{\r\n\"a\":[1,\"\\n\"]}}"))
 	f.Add([]byte(`{"jsonrpc":"2.0","method":"m","params":{"a":"\"}"},"error":{"code":1}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		m, err := Parse(data)
+		m, err := wire.Parse(data)
 		if err != nil {
 			return
 		}
