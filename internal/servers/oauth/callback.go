@@ -1,85 +1,100 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/skillgate/skillgate/internal/config"
 )
 
 // loginTimeout is how long the user has to sign in.
 const loginTimeout = 10 * time.Minute
 
-// A callback is the loopback address to which the browser returns.
+// A callback is the address to which the browser returns.
 type callback struct {
-	address  string
-	listener net.Listener
-	server   http.Server
+	address string
+	browser Browser
+	server  http.Server
+	state   atomic.Value // the string that the awaited answer repeats
+	answers chan url.Values
 }
 
-func listen(port int) (*callback, error) {
-	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port))
+func listen(o config.OAuth, browser Browser) (*callback, error) {
+	host, port := "127.0.0.1", strconv.Itoa(o.CallbackPort)
+	// From a redirect to another machine, the answer comes by a tunnel to the port or is pasted.
+	if redirect := parse(o.RedirectURI); isLoopback(redirect) {
+		port = cmp.Or(redirect.Port(), "80")
+		if net.ParseIP(redirect.Hostname()) != nil {
+			host = redirect.Hostname()
+		}
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
 	if err != nil {
 		return nil, fmt.Errorf("cannot wait for the browser: %w", err)
 	}
-	host := listener.Addr().String()
-	if port != 0 {
-		host = fmt.Sprintf("localhost:%d", port) // the form that providers have people register
+	c := &callback{address: o.RedirectURI, browser: browser, answers: make(chan url.Values, 1)}
+	switch {
+	case c.address != "":
+	case o.CallbackPort != 0:
+		c.address = "http://localhost:" + port + "/callback" // the form that providers have people register
+	default:
+		c.address = "http://" + listener.Addr().String() + "/callback"
 	}
-	return &callback{address: "http://" + host + "/callback", listener: listener}, nil
-}
-
-// await sends the user to page, and returns the answer that belongs to it.
-func (c *callback) await(ctx context.Context, page *url.URL, browser Browser) (*auth.AuthorizationResult, error) {
-	state := page.Query().Get("state")
-	answers := make(chan url.Values, 1)
+	c.server.Handler = c
 	c.server.ReadHeaderTimeout = requestTimeout
-	c.server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Query().Get("state") != state {
-			http.Error(w, "This is not the login that Skillgate is waiting for.", http.StatusBadRequest)
-			return
-		}
-		fmt.Fprintln(w, "You can close this page and return to the terminal.")
-		select {
-		case answers <- r.URL.Query():
-		default:
-		}
-	})
-	go c.server.Serve(c.listener) //nolint:errcheck // it ends by being closed
-	browser.Open(page.String())
+	go c.server.Serve(listener) //nolint:errcheck // it ends by being closed
+	return c, nil
+}
 
+func (c *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	_ = r.ParseForm() // what is unreadable has no state
+	if c.state.Load() != r.Form.Get("state") {
+		http.Error(w, "This is not the login that Skillgate is waiting for.", http.StatusBadRequest)
+		return
+	}
+	fmt.Fprintln(w, "You can close this page and return to the terminal.")
 	select {
-	case answer := <-answers:
-		return outcome(answer)
-	case pasted := <-browser.Pasted:
-		address, err := url.Parse(strings.TrimSpace(pasted))
-		if err != nil || address.Query().Get("state") != state {
-			return nil, errors.New("that is not the address at which this login ended")
-		}
-		return outcome(address.Query())
-	case <-time.After(loginTimeout):
-		return nil, fmt.Errorf("nobody signed in within %v", loginTimeout)
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	case c.answers <- r.Form:
+	default:
 	}
 }
 
-func outcome(answer url.Values) (*auth.AuthorizationResult, error) {
-	if answer.Has("error") {
-		return nil, fmt.Errorf("the provider refused: %q", strings.TrimSpace(answer.Get("error")+" "+answer.Get("error_description")))
+// await sends the user to page, and returns the answer that repeats its state.
+func (c *callback) await(ctx context.Context, page, state string) (url.Values, error) {
+	c.state.Store(state)
+	c.browser.Open(page)
+	timeout := time.After(loginTimeout)
+	for {
+		select {
+		case answer := <-c.answers:
+			if answer.Get("state") == state { // or else an earlier page was loaded twice
+				return answer, nil
+			}
+		case pasted := <-c.browser.Pasted:
+			answer := parse(strings.TrimSpace(pasted)).Query()
+			if answer.Get("state") != state || !answer.Has("code") && !answer.Has("error") {
+				return nil, errors.New("that is not the address at which this login ended")
+			}
+			return answer, nil
+		case <-timeout:
+			return nil, fmt.Errorf("nobody signed in within %v", loginTimeout)
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
-	return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
 }
 
 func (c *callback) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = c.server.Shutdown(ctx) // lets the browser get its page
-	_ = c.listener.Close()
 }

@@ -1,6 +1,7 @@
-// Package oauth signs the user in to remote MCP servers, and keeps them signed in.
+// Package oauth signs in to remote MCP servers, and stays signed in. A login
+// belongs to a server's entry in the configuration.
 //
-// Only [Login] involves a browser. A [Transport] refreshes tokens quietly, and
+// Only [Login] involves a browser. A [Transport] renews tokens quietly, and
 // otherwise fails with [ErrLogin].
 package oauth
 
@@ -8,82 +9,67 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/oauthex"
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
-
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/platform/secret"
+	"github.com/skillgate/skillgate/internal/platform/stamp"
 )
 
-// ErrLogin means that the user has to sign in.
-var ErrLogin = errors.New("needs a login")
-
-const (
-	requestTimeout = 30 * time.Second
-	// retryPause keeps a burst of calls from storming a failing authorisation server.
-	retryPause = 2 * time.Second
+var (
+	// ErrLogin means that the user has to sign in.
+	ErrLogin = errors.New("needs a login")
+	// ErrLoginChanged means that the user has signed in or out since the
+	// transport's first request. This one did not run, and belongs in a new session.
+	ErrLoginChanged = errors.New("its login has changed")
 )
 
-// Transport adds the server's token to requests, unless its configured headers
-// hold credentials of their own.
-func Transport(name string, def config.Server, base http.RoundTripper) http.RoundTripper {
-	if configuresAuthorization(def) {
+// retryPause keeps a burst of calls from storming a failing authorisation server.
+const retryPause = 2 * time.Second
+
+// Transport adds the server's token to the requests of one session, unless its
+// configured headers hold credentials of their own.
+func Transport(def config.Server, base http.RoundTripper) http.RoundTripper {
+	if !def.MayLogIn() {
 		return base
 	}
-	return &transport{name: name, base: base, vault: vaultFor(def)}
-}
-
-func configuresAuthorization(def config.Server) bool {
-	for header := range def.Headers {
-		if http.CanonicalHeaderKey(header) == "Authorization" {
-			return true
-		}
-	}
-	return false
+	return &transport{def: def, base: base}
 }
 
 type transport struct {
-	name  string
-	base  http.RoundTripper
-	vault vault
+	def  config.Server
+	base http.RoundTripper
 
 	mu       sync.Mutex
-	held     *credentials // nil until read from the vault
-	failure  error        // of the last refresh
+	held     *credentials  // nil until read from the vault
+	stamps   []stamp.Stamp // of the vault, when it was read
+	failure  error         // of the last renewal
 	failedAt time.Time
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	token, err := t.token(nil)
+	token, err := t.token("")
 	if err != nil {
 		return nil, err
 	}
 	response, err := t.send(request, token)
-	if err == nil && response.StatusCode == http.StatusUnauthorized {
-		// Turned away, the request did not run, and can be sent once more.
-		_ = response.Body.Close()
-		if token, err = t.token(&token); err != nil {
-			return nil, err
-		}
-		again := request.Clone(request.Context())
-		if request.GetBody != nil {
-			if again.Body, err = request.GetBody(); err != nil {
-				return nil, err
-			}
-		}
-		response, err = t.send(again, token)
-	}
 	if err != nil {
 		return nil, err
 	}
-	if err := t.denial(response); err != nil {
+	if token != "" && challengeOf(response).wantsToken() {
+		// Turned away, the request did not run, and can be sent once more.
+		_ = response.Body.Close()
+		response, err = t.resend(request, token)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := t.denial(challengeOf(response), token != ""); err != nil {
 		_ = response.Body.Close()
 		return nil, err
 	}
@@ -98,109 +84,140 @@ func (t *transport) send(request *http.Request, token string) (*http.Response, e
 	return t.base.RoundTrip(request)
 }
 
-// denial returns the remedy for a response that a new login would cure.
-func (t *transport) denial(response *http.Response) error {
-	switch response.StatusCode {
-	case http.StatusUnauthorized:
-		return t.loginNeeded("it refuses the token")
-	case http.StatusForbidden:
-		challenges, _ := oauthex.ParseWWWAuthenticate(response.Header.Values("Www-Authenticate"))
-		for _, challenge := range challenges {
-			if challenge.Params["error"] == "insufficient_scope" {
-				return t.wantScope(challenge.Params["scope"])
-			}
+func (t *transport) resend(request *http.Request, refused string) (*http.Response, error) {
+	token, err := t.token(refused)
+	if err != nil {
+		return nil, err
+	}
+	again := request.Clone(request.Context())
+	if request.GetBody != nil {
+		again.Body, err = request.GetBody()
+		if err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return t.send(again, token)
 }
 
-// wantScope notes a scope for the next login to ask for.
-func (t *transport) wantScope(scope string) error {
-	_, err := t.vault.update(context.Background(), func(c *credentials) error {
-		c.Scopes = union(c.Scopes, strings.Fields(scope))
+// denial returns the remedy for a challenge that a new login would cure.
+func (t *transport) denial(c challenge, hadToken bool) error {
+	scopes := strings.Join(c.Scopes, " ")
+	switch {
+	case c.wantsScope() && (isMachine(t.def) || len(t.def.OAuth.Scopes) > 0 && len(union(t.def.OAuth.Scopes, c.Scopes)) > len(t.def.OAuth.Scopes)):
+		return t.loginNeeded(fmt.Sprintf("for the scope %q, once that is in oauth.scopes", scopes))
+	case c.wantsScope():
+		c.remember(t.def)
+		return t.loginNeeded(fmt.Sprintf("for the scope %q", scopes))
+	case hadToken && c.wantsToken():
+		return t.loginNeeded("it refuses the token")
+	case hadToken || !c.asksForLogin():
 		return nil
-	})
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.held = nil // the next request looks for that login's token
-	return errors.Join(t.loginNeeded(fmt.Sprintf("for the scope %q", scope)), err)
-}
-
-func union(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+	case !c.bearer && c.Metadata == "" && slices.ContainsFunc(slices.Collect(maps.Keys(t.def.Headers)), secret.Named):
+		return nil // it is about the key in that header
+	}
+	c.remember(t.def)
+	return t.loginNeeded(fmt.Sprintf("HTTP %d", c.status))
 }
 
 func (t *transport) loginNeeded(why string) error {
-	return fmt.Errorf("%w (%s); run: skillgate login %s", ErrLogin, why, t.name)
+	return fmt.Errorf("%w (%s); run: %s", ErrLogin, why, loginCommand(t.def))
+}
+
+// loginCommand returns the command that signs in to this very entry.
+func loginCommand(def config.Server) string {
+	words := []string{"skillgate", "login", def.Entry.Name}
+	if def.Entry.Host != "" {
+		words = append(words, "--host", def.Entry.Host)
+	}
+	if def.Entry.User != "" {
+		words = append(words, "--user", def.Entry.User)
+	}
+	if def.Entry.Project != "" && def.Entry.Project == def.File {
+		words = append(words, "--config", def.File)
+	}
+	for i, word := range words {
+		if strings.Contains(word, " ") {
+			words[i] = `"` + word + `"`
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 // token returns the access token to use, which is "" before any login. Given
 // one that the server refused, it returns another or fails.
-func (t *transport) token(refused *string) (string, error) {
+func (t *transport) token(refused string) (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	usable := func(c *credentials) bool {
-		return c != nil && !c.stale() && (refused == nil || *refused != c.AccessToken)
+	if err := t.load(); err != nil {
+		return "", err
 	}
-	if usable(t.held) {
-		return t.held.AccessToken, nil
-	}
-	if time.Since(t.failedAt) < retryPause {
-		return "", t.failure
-	}
-
-	// No caller's context applies: giving up halfway could lose a refresh token
-	// that works only once.
-	ctx := context.Background()
-	stored, err := t.vault.read()
-	if err == nil && !usable(stored) && stored.RefreshToken != "" {
-		stored, err = t.vault.update(ctx, func(c *credentials) error {
-			if usable(c) || c.RefreshToken == "" {
-				return nil // another process got there first
-			}
-			return c.refresh(ctx)
-		})
+	usable := func(c *credentials) bool { return c.AccessToken != "" && c.AccessToken != refused }
+	var err error
+	if (!usable(t.held) || t.held.stale()) && (t.held.RefreshToken != "" || isMachine(t.def)) {
+		err = t.renew(func(c *credentials) bool { return !usable(c) || c.stale() })
 	}
 	switch {
+	case usable(t.held):
+		return t.held.AccessToken, nil // even if stale: the server is the judge
 	case err != nil:
-		t.failure, t.failedAt = err, time.Now()
 		return "", err
-	case usable(stored):
-		t.held = stored
-		return stored.AccessToken, nil
-	case stored.ClientID == "":
-		return "", t.loginNeeded("HTTP 401")
+	case t.held.ClientID == "":
+		return "", nil
 	}
 	return "", t.loginNeeded("the last one has expired")
 }
 
-// refresh renews the tokens. If that is refused, it drops them, so that no
-// process tries again.
-func (c *credentials) refresh(ctx context.Context) error {
-	// This is the one flow of the library that can send "resource" with a refresh.
-	flow := clientcredentials.Config{
-		ClientID:     c.ClientID,
-		ClientSecret: c.ClientSecret,
-		TokenURL:     c.TokenURL,
-		AuthStyle:    c.AuthStyle,
-		EndpointParams: url.Values{
-			"grant_type":    {"refresh_token"},
-			"refresh_token": {c.RefreshToken},
-			"resource":      {c.Resource},
-		},
-	}
-	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	token, err := flow.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: requestTimeout, CheckRedirect: noRedirects}))
-	answer, answered := errors.AsType[*oauth2.RetrieveError](err)
-	switch {
-	case err == nil:
-		c.take(token)
+// load reads the vault, if it has changed.
+func (t *transport) load() error {
+	if t.held != nil && stamp.AllHold(t.stamps) {
 		return nil
-	case !answered:
-		return fmt.Errorf("cannot refresh its token: %w", err)
-	case answer.Response.StatusCode >= http.StatusInternalServerError, answer.Response.StatusCode == http.StatusTooManyRequests:
-		return fmt.Errorf("cannot refresh its token: the authorisation server answers %s", answer.Response.Status)
 	}
-	c.AccessToken, c.RefreshToken, c.RenewAt = "", "", time.Unix(0, 0)
+	stamps := []stamp.Stamp{stamp.Exact(ownVault(t.def).file.Path), stamp.Exact(addressVault(t.def).file.Path)}
+	stored, err := vaultInUse(t.def).read()
+	if err != nil {
+		return err
+	}
+	if err := t.hold(stored); err != nil {
+		return err
+	}
+	t.stamps = stamps
 	return nil
+}
+
+func (t *transport) hold(c *credentials) error {
+	if t.held != nil && !t.held.SignedIn.Equal(c.SignedIn) {
+		return ErrLoginChanged
+	}
+	t.held = c
+	return nil
+}
+
+// renew gets new tokens, if they are still due once no other process is at it.
+func (t *transport) renew(due func(*credentials) bool) error {
+	if time.Since(t.failedAt) < retryPause {
+		return t.failure
+	}
+	// No caller's context applies: giving up halfway could lose a refresh token
+	// that works only once.
+	ctx := context.Background()
+	stored, err := vaultInUse(t.def).update(ctx, func(c *credentials) error {
+		switch {
+		case !due(c):
+		case isMachine(t.def):
+			granted, err := machineLogin(ctx, t.def)
+			if err != nil {
+				return fmt.Errorf("cannot get a token with its client credentials: %w", err)
+			}
+			*c = *granted
+		case c.RefreshToken != "":
+			return c.refresh(ctx, t.def)
+		}
+		return nil
+	})
+	if err != nil {
+		t.failure = err
+		t.failedAt = time.Now()
+		return err
+	}
+	return t.hold(stored)
 }

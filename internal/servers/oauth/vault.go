@@ -1,21 +1,19 @@
 package oauth
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/zalando/go-keyring"
-	"golang.org/x/oauth2"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
@@ -25,32 +23,7 @@ const (
 	keyringSwitch = "SKILLGATE_KEYRING"
 )
 
-// credentials are the outcome of a login: the tokens, and all that a refresh
-// needs, so that it only ever goes to the issuer that granted them.
-type credentials struct {
-	ClientID     string           `json:"clientId"`
-	ClientSecret string           `json:"clientSecret,omitempty"`
-	TokenURL     string           `json:"tokenUrl"`
-	AuthStyle    oauth2.AuthStyle `json:"authStyle"`
-	Resource     string           `json:"resource"`
-	Scopes       []string         `json:"scopes,omitempty"` // asked for at the login, or by the server since
-
-	AccessToken  string    `json:"accessToken"`
-	RefreshToken string    `json:"refreshToken,omitempty"`
-	RenewAt      time.Time `json:"renewAt,omitzero"`
-}
-
-func (c *credentials) take(token *oauth2.Token) {
-	const maxMargin = 30 * time.Second
-	c.AccessToken, c.RefreshToken, c.RenewAt = token.AccessToken, cmp.Or(token.RefreshToken, c.RefreshToken), time.Time{}
-	if !token.Expiry.IsZero() && c.RefreshToken != "" {
-		c.RenewAt = token.Expiry.Add(-min(maxMargin, time.Until(token.Expiry)/4))
-	}
-}
-
-func (c *credentials) stale() bool { return !c.RenewAt.IsZero() && time.Now().After(c.RenewAt) }
-
-// A vault keeps one server's credentials. Its file holds them, or says that the
+// A vault keeps one login's credentials. Its file holds them, or says that the
 // keyring does; so the keyring is left alone for servers without a login.
 type vault struct {
 	file store.Record[vaultFile]
@@ -61,10 +34,47 @@ type vaultFile struct {
 	Credentials credentials `json:"credentials,omitzero"`
 }
 
-// vaultFor goes by the address, so that no other server of the same name gets the token.
-func vaultFor(def config.Server) vault {
-	sum := sha256.Sum256([]byte(def.URL + "\n" + def.OAuth.ClientID))
-	return vault{store.Record[vaultFile]{Path: filepath.Join(config.StateDir(), "logins", fmt.Sprintf("%x.json", sum[:12])), Version: 1}}
+func vaultNamed(id string) vault {
+	return vault{store.Record[vaultFile]{Path: filepath.Join(config.StateDir(), "logins", id+".json"), Version: 1}}
+}
+
+func digest(text []byte) string {
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:12])
+}
+
+// entryID covers the address too, so that a token never follows an edited entry
+// to another server. It names stored files, so it must not change.
+func entryID(def config.Server) string {
+	e, o := def.Entry, def.OAuth
+	parts := []any{e.Name, e.User, e.Host, e.Project, def.URL, o.ClientID}
+	if isMachine(def) {
+		parts = append(parts, o.ClientSecret, o.Scopes, o.Params, o.Issuer, o.TokenURL) // an edit counts at once
+	}
+	return digest(wire.Encode(parts))
+}
+
+func ownVault(def config.Server) vault { return vaultNamed(entryID(def)) }
+
+// addressVault is where a login was kept while it belonged to the address.
+func addressVault(def config.Server) vault {
+	return vaultNamed(digest([]byte(def.URL + "\n" + def.OAuth.ClientID)))
+}
+
+// vaultInUse returns the entry's own vault or, until it has one, its address's.
+// That one is shared and not copied, since a refresh token may work only once.
+// A team member's entry never gets it.
+func vaultInUse(def config.Server) vault {
+	own, older := ownVault(def), addressVault(def)
+	if def.Entry.User == "" && !isMachine(def) && !own.exists() && older.exists() {
+		return older
+	}
+	return own
+}
+
+func (v vault) exists() bool {
+	_, err := os.Stat(v.file.Path)
+	return err == nil
 }
 
 // read returns the credentials, which are empty before any login.
@@ -95,13 +105,15 @@ func (v vault) open(file vaultFile) (*credentials, error) {
 // has stored them by the time it returns them.
 func (v vault) update(ctx context.Context, change func(*credentials) error) (c *credentials, err error) {
 	err = v.file.Update(ctx, func(file *vaultFile) (err error) {
-		if c, err = v.open(*file); err == nil {
-			err = change(c)
+		c, err = v.open(*file)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			v.put(file, c, file.InKeyring)
+		if err := change(c); err != nil {
+			return err
 		}
-		return err
+		v.put(file, c, file.InKeyring)
+		return nil
 	})
 	return c, err
 }
@@ -109,7 +121,8 @@ func (v vault) update(ctx context.Context, change func(*credentials) error) (c *
 // replace stores a new login, and returns where it went.
 func (v vault) replace(ctx context.Context, c *credentials) (place string, err error) {
 	err = v.file.Update(ctx, func(file *vaultFile) error {
-		if place = v.file.Path; v.put(file, c, os.Getenv(keyringSwitch) != "0") {
+		place = v.file.Path
+		if v.put(file, c, os.Getenv(keyringSwitch) != "0") {
 			place = "the system keyring"
 		}
 		return nil
@@ -132,21 +145,31 @@ func (v vault) put(file *vaultFile, c *credentials, useKeyring bool) bool {
 	return false
 }
 
-// Logout deletes the server's tokens, and reports whether it had any.
+// Logout deletes the entry's tokens, and reports whether it had any.
 func Logout(ctx context.Context, def config.Server) (bool, error) {
-	v := vaultFor(def)
+	_ = os.Remove(pastChallenges(def).Path) // the next login starts afresh
+	deleted, err := vaultInUse(def).delete(ctx)
+	if own := ownVault(def); err == nil && vaultInUse(def) != own {
+		// An empty vault keeps the entry from falling back on another's login.
+		err = own.file.Update(ctx, func(*vaultFile) error { return nil })
+	}
+	return deleted, err
+}
+
+func (v vault) delete(ctx context.Context) (hadTokens bool, err error) {
 	unlock, err := store.Lock(ctx, v.file.Path)
 	if err != nil {
 		return false, err
 	}
 	defer unlock()
-	if file, _ := v.file.Read(); file.InKeyring {
+	if !v.exists() {
+		return false, nil
+	}
+	file, damage := v.file.Read()
+	if file.InKeyring {
 		if err := keyring.Delete(keyringService, v.file.Path); err != nil && !errors.Is(err, keyring.ErrNotFound) {
 			return false, err
 		}
 	}
-	if err = os.Remove(v.file.Path); errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return err == nil, err
+	return damage != nil || file.InKeyring || file.Credentials.ClientID != "", os.Remove(v.file.Path)
 }

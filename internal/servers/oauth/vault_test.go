@@ -24,11 +24,12 @@ func TestTokensGoToTheKeyringIfItTakesThem(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			testenv.Isolate(t)
 			t.Setenv(keyringSwitch, c.setting)
-			if keyring.MockInit(); c.failure != nil {
+			keyring.MockInit()
+			if c.failure != nil {
 				keyring.MockInitWithError(c.failure)
 			}
 			def := config.Server{URL: "https://example.com/mcp"}
-			v := vaultFor(def)
+			v := ownVault(def)
 			if _, err := v.replace(t.Context(), &credentials{AccessToken: "first"}); err != nil {
 				t.Fatal(err)
 			}

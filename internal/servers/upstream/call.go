@@ -135,18 +135,21 @@ func (c *call) signal() {
 // settle ends the call with this id, if it is still waiting.
 func (s *session) settle(id int64, result json.RawMessage, err error) {
 	s.mu.Lock()
-	c := s.calls[id]
-	delete(s.calls, id)
+	defer s.mu.Unlock()
 	if err == nil || errors.As(err, new(*wire.Error)) {
 		delete(s.abandoned, id)
 	}
-	if c != nil {
-		c.settled, c.result, c.err = true, result, err
+	if c := s.calls[id]; c != nil {
+		s.finish(c, result, err)
 	}
-	s.mu.Unlock()
-	if c != nil {
-		c.signal()
-	}
+}
+
+// finish gives a waiting call its outcome. The session's lock must be held.
+func (s *session) finish(c *call, result json.RawMessage, err error) {
+	delete(s.calls, c.id)
+	c.settled = true
+	c.result, c.err = result, err
+	c.signal()
 }
 
 func (s *session) pending(c *call) bool {
@@ -163,10 +166,18 @@ func (s *session) failCalls() {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for id, c := range s.calls {
-		c.settled, c.err = true, cause
-		delete(s.calls, id)
-		c.signal()
+	for _, c := range s.calls {
+		s.finish(c, nil, cause)
+	}
+}
+
+// endSparing ends the session, and tells a call that was never sent to try the next.
+func (s *session) endSparing(c *call, cause error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.end(cause)
+	if s.calls[c.id] != nil {
+		s.finish(c, nil, errSessionLost)
 	}
 }
 

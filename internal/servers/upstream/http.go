@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/servers/oauth"
 )
 
 const (
@@ -96,13 +97,14 @@ func (l *streamable) send(ctx context.Context, m wire.Message, c *call) error {
 // exchange posts a request and reads its response to the end.
 func (l *streamable) exchange(ctx context.Context, header http.Header, m wire.Message, c *call) error {
 	response, err := l.do(ctx, http.MethodPost, l.session.server.def.URL, header, m.Append(nil))
-	if status, ok := errors.AsType[*statusError](err); ok {
-		if l.lost(status) {
-			l.session.end(errSessionLost)
-			return errSessionLost
-		}
+	status, refused := errors.AsType[*statusError](err)
+	switch {
+	case refused && l.lost(status), errors.Is(err, oauth.ErrLoginChanged):
+		l.session.end(errSessionLost)
+		return errSessionLost
+	case refused:
 		return status.refusal()
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	defer response.Body.Close()
@@ -163,7 +165,7 @@ func (l *streamable) standBy(opened func()) {
 	for {
 		err := l.get(l.session.ctx, &events, nil, opened)
 		status, refused := errors.AsType[*statusError](err)
-		unavailable := errors.Is(err, errNoStream) || refused && status.code < http.StatusInternalServerError
+		unavailable := errors.Is(err, errNoStream) || needsLogin(err) || refused && status.code < http.StatusInternalServerError
 		if unavailable || !retry.wait(l.session.ctx) {
 			return
 		}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"mime"
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
 	"strings"
 
@@ -30,11 +31,13 @@ func newRemote(s *session) remote {
 	pool := http.DefaultTransport.(*http.Transport).Clone()
 	pool.MaxIdleConnsPerHost = maxIdle
 	return remote{s, pool, &http.Client{
-		Transport: oauth.Transport(s.server.name, s.server.def, pool),
+		Transport: oauth.Transport(s.server.def, pool),
+		Jar:       s.server.cookies.Load(),
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			if !trusted(via[0].URL, next.URL) {
-				return fmt.Errorf("redirects to %s, which is not given its credentials; change its url if that is right", origin(next.URL))
-			} else if len(via) >= maxRedirects {
+				return fmt.Errorf("redirects to %s, which is not given its credentials; change its url if that is right", oauth.Origin(next.URL))
+			}
+			if len(via) >= maxRedirects {
 				return errors.New("redirects in a loop")
 			}
 			return nil
@@ -42,11 +45,16 @@ func newRemote(s *session) remote {
 	}}
 }
 
-func origin(u *url.URL) string { return u.Scheme + "://" + strings.ToLower(u.Host) }
+// forgetCookies gives later sessions an empty jar. Balancers use cookies to keep
+// a client on one node.
+func (s *Server) forgetCookies() {
+	jar, _ := cookiejar.New(nil) // it cannot fail
+	s.cookies.Store(jar)
+}
 
 // trusted reports whether what is meant for from may be sent to to.
 func trusted(from, to *url.URL) bool {
-	return origin(from) == origin(to) || to.Scheme == "https" && strings.EqualFold(from.Host, to.Host)
+	return oauth.Origin(from) == oauth.Origin(to) || to.Scheme == "https" && strings.EqualFold(from.Host, to.Host)
 }
 
 // do makes a request with the configured headers. Any status but success is a
@@ -66,6 +74,9 @@ func (r remote) do(ctx context.Context, method, address string, header http.Head
 		request.Header.Set("Content-Type", "application/json")
 	}
 	response, err := r.client.Do(request)
+	if errors.Is(err, oauth.ErrLoginChanged) {
+		r.session.server.forgetCookies() // they may stand for the other account
+	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return nil, failed.Err // without the URL, whose path may be a secret
 	}
@@ -73,12 +84,26 @@ func (r remote) do(ctx context.Context, method, address string, header http.Head
 		defer response.Body.Close()
 		const maxErrorBody = 64 << 10
 		text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
-		if _, token, _ := strings.Cut(response.Request.Header.Get("Authorization"), " "); token != "" {
-			text = bytes.ReplaceAll(text, []byte(token), []byte(redacted))
-		}
+		text = withoutCredentials(text, response.Request)
 		return nil, &statusError{response.StatusCode, bytes.TrimSpace(text), r.session.server.redact}
 	}
 	return response, nil
+}
+
+// withoutCredentials hides what a request was given at run time, since an error
+// page may repeat the request's headers.
+func withoutCredentials(text []byte, request *http.Request) []byte {
+	const minLength = 8
+	_, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	if token != "" {
+		text = bytes.ReplaceAll(text, []byte(token), []byte(redacted))
+	}
+	for _, cookie := range request.Cookies() {
+		if len(cookie.Value) >= minLength {
+			text = bytes.ReplaceAll(text, []byte(cookie.Value), []byte(redacted))
+		}
+	}
+	return text
 }
 
 func (remote) explain(err error) error { return err }

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"net/http/cookiejar"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skillgate/skillgate/internal/config"
@@ -25,6 +27,7 @@ type Server struct {
 	redact     func(string) string
 	warmUpTime time.Duration
 	sessions   sync.WaitGroup
+	cookies    atomic.Pointer[cookiejar.Jar]
 
 	mu            sync.Mutex
 	current       *session // the latest, which may have ended
@@ -37,6 +40,7 @@ type Server struct {
 
 // New returns the server that def describes. It starts nothing.
 func New(name string, def config.Server, o Options) *Server {
+	def.Entry.Name = cmp.Or(def.Entry.Name, name)
 	def.Timeout = cmp.Or(def.Timeout, defaultTimeout)
 	def.StartTimeout = cmp.Or(def.StartTimeout, defaultStartTimeout)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
@@ -47,7 +51,9 @@ func New(name string, def config.Server, o Options) *Server {
 		o.Cached = func() (Listing, bool) { return Listing{}, false }
 	}
 	secrets := sync.OnceValue(func() *strings.Replacer { return redactor(def.Secrets()) })
-	return &Server{name: name, def: def, options: o, warmUpTime: warmUpTime, redact: func(text string) string { return secrets().Replace(text) }}
+	s := &Server{name: name, def: def, options: o, warmUpTime: warmUpTime, redact: func(text string) string { return secrets().Replace(text) }}
+	s.forgetCookies()
+	return s
 }
 
 // List asks the server what it offers. A server started only for this is
@@ -64,16 +70,23 @@ func (s *Server) ListWarm(ctx context.Context) (Listing, error) {
 }
 
 func (s *Server) list(ctx context.Context, enough func(Listing) bool) (Listing, error) {
+	listing, err := s.listOnce(ctx, enough)
+	if errors.Is(err, errSessionLost) {
+		listing, err = s.listOnce(ctx, enough)
+	}
+	return listing, s.describe(ctx, err)
+}
+
+func (s *Server) listOnce(ctx context.Context, enough func(Listing) bool) (Listing, error) {
 	s.mu.Lock()
 	expected := s.expected
 	s.mu.Unlock()
 	session, err := s.acquire(ctx, *cmp.Or(expected, &Caller{}), expected != nil)
 	if err != nil {
-		return Listing{}, s.describe(ctx, err)
+		return Listing{}, err
 	}
 	defer s.release(session)
-	listing, err := session.listing(ctx, enough)
-	return listing, s.describe(ctx, err)
+	return session.listing(ctx, enough)
 }
 
 // Expect says that c's request will follow the listing that is under way or

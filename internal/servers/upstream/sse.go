@@ -3,11 +3,13 @@ package upstream
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/servers/oauth"
 )
 
 // An sse is the link to a server on the HTTP transport of 2024: one event
@@ -44,7 +46,7 @@ func (l *sse) read(response *http.Response, announced chan struct{}) {
 			base := response.Request.URL
 			endpoint, err := base.Parse(string(data))
 			if err != nil || !trusted(base, endpoint) {
-				l.session.end(fmt.Errorf("names an endpoint outside %s, which is not given its credentials", origin(base)))
+				l.session.end(fmt.Errorf("names an endpoint outside %s, which is not given its credentials", oauth.Origin(base)))
 				return
 			}
 			l.endpoint = endpoint.String()
@@ -62,7 +64,11 @@ func (l *sse) send(ctx context.Context, m wire.Message, c *call) error {
 		// The reply can overtake the end of the post, which should still finish.
 		ctx, cancel := context.WithTimeout(l.session.ctx, l.session.server.def.Timeout)
 		defer cancel()
-		if err := l.post(ctx, m); err != nil && l.session.ctx.Err() == nil {
+		switch err := l.post(ctx, m); {
+		case errors.Is(err, oauth.ErrLoginChanged):
+			// Only this call may be sent again: the others lose their replies with the stream.
+			l.session.endSparing(c, err)
+		case err != nil && l.session.ctx.Err() == nil:
 			l.session.settle(c.id, nil, err)
 		}
 	}()

@@ -1,8 +1,6 @@
 package upstream
 
 import (
-	"encoding/json"
-	"net/url"
 	"strings"
 	"sync"
 )
@@ -13,8 +11,6 @@ const (
 	tailKept  = 16 << 10
 	tailShown = 2000
 )
-
-const redacted = "[redacted]"
 
 // A tail keeps the end of what is written to it.
 type tail struct {
@@ -37,24 +33,4 @@ func (t *tail) text(redact func(string) string) string {
 	defer t.mu.Unlock()
 	text := strings.TrimSpace(redact(string(t.data)))
 	return strings.ToValidUTF8(text[max(0, len(text)-tailShown):], "")
-}
-
-// redactor hides secrets, given longest first, in the forms that programs print them.
-func redactor(secrets []string) *strings.Replacer {
-	const minLine = 16
-	var pairs []string
-	for _, secret := range secrets {
-		quoted, _ := json.Marshal(secret)
-		forms := []string{secret, string(quoted[1 : len(quoted)-1]), url.QueryEscape(secret)}
-		for line := range strings.Lines(secret) {
-			line = strings.TrimSpace(line)
-			if len(line) >= minLine {
-				forms = append(forms, line)
-			}
-		}
-		for _, form := range forms {
-			pairs = append(pairs, form, redacted)
-		}
-	}
-	return strings.NewReplacer(pairs...)
 }
