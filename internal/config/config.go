@@ -73,6 +73,7 @@ type Config struct {
 	Agent      Agent
 
 	hosts       []string
+	checkout    checkout
 	skillPaths  []string
 	withholdEnv []string
 	onlyServers []string
@@ -100,7 +101,11 @@ func Load(o Options) (*Config, error) {
 		return nil, err
 	}
 	projectDirs := ProjectDirs(c.Dir)
-	c.Project = projectAmong(projectDirs)
+	c.Project = projectDirs[len(projectDirs)-1]
+	if c.Project == Home() {
+		c.Project = c.Dir // a home folder kept in git is not one project
+	}
+	c.checkout = checkoutAt(c.Project)
 
 	c.stamp(trustRecord().Path)
 	for _, dir := range projectDirs {
@@ -163,7 +168,7 @@ func (c *Config) readUserFile(path string) error {
 	if err != nil {
 		return err
 	}
-	at := place{files: filepath.Dir(path), servers: c.Dir, projectDir: c.Project}
+	at := place{files: filepath.Dir(path), servers: c.Dir, projectDir: c.Dir}
 	if path != UserFile() {
 		at.entry.Project = path
 	}

@@ -52,7 +52,7 @@ func ParseServer(entry []byte, dir string) (Server, error) {
 	if err != nil {
 		return Server{}, err
 	}
-	r := scope{document: d, at: place{files: filepath.Dir(UserFile()), servers: dir, projectDir: projectAmong(ProjectDirs(dir))}, config: &Config{}}
+	r := scope{document: d, at: place{files: filepath.Dir(UserFile()), servers: dir, projectDir: dir}, config: &Config{}}
 	server, read := r.server(root)
 	return server, read.Err
 }

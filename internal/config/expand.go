@@ -28,8 +28,11 @@ type expander struct {
 func (r scope) expander() *expander { return &expander{projectDir: r.at.projectDir} }
 
 func (e *expander) lookup(name string) (value string, set bool) {
-	if name == "projectDir" {
+	switch name {
+	case "projectDir", "workspaceFolder":
 		return e.projectDir, true
+	case "userHome":
+		return Home(), true
 	}
 	return os.LookupEnv(name)
 }

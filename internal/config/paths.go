@@ -61,14 +61,6 @@ func ProjectDirs(dir string) []string {
 	}
 }
 
-// projectAmong returns the project's root, given what [ProjectDirs] returned.
-func projectAmong(dirs []string) string {
-	if root := dirs[len(dirs)-1]; root != Home() {
-		return root
-	}
-	return dirs[0] // a home folder kept in git is not one project
-}
-
 // absolute resolves a path as typed in a file that speaks of base.
 func absolute(base, path string) string {
 	if path = expandTilde(path); filepath.IsAbs(path) {

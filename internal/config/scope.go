@@ -153,14 +153,22 @@ func (r scope) projectScopes(v hujson.Value, found *[]scope) error {
 		if err != nil {
 			return err
 		}
-		if dir := absolute(r.at.files, path); paths.Inside(dir, "", r.config.Dir) {
+		dir := absolute(r.at.files, path)
+		if r.config.worksIn(dir) {
 			project := r.inside("projects", typed, v)
 			project.at.files = dir
+			project.at.projectDir = r.config.checkout.inWorktree(dir)
 			project.at.entry.Project = dir
 			*found = append(*found, project)
 		}
 		return nil
 	})
+}
+
+// worksIn reports whether the working folder is in dir, or in a worktree's copy of it.
+func (c *Config) worksIn(dir string) bool {
+	twin, isWorktree := c.checkout.inMain(c.Dir)
+	return paths.Inside(dir, "", c.Dir) || isWorktree && paths.Inside(dir, "", twin)
 }
 
 func (r scope) userScopes(v hujson.Value) error {

@@ -70,9 +70,15 @@ func Trusts(dir string, hosts []string) ([]Trust, error) {
 		return nil, err
 	}
 	dirs := ProjectDirs(dir)
+	checkout := checkoutAt(dirs[len(dirs)-1])
 	var trusts []Trust
 	for _, dir := range slices.Backward(dirs) {
-		if t := projects.trustIn(dir, hosts); t.File != "" || t.Trusted || t.Changed {
+		t := projects.trustIn(dir, hosts)
+		if twin, ok := checkout.inMain(dir); ok && t.known.Digest == "" {
+			// What the user forbade in the main checkout holds until the worktree is trusted.
+			t.known = projects[twin]
+		}
+		if t.File != "" || t.Trusted || t.Changed {
 			trusts = append(trusts, t)
 		}
 	}
