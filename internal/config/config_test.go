@@ -209,11 +209,12 @@ func TestExpand(t *testing.T) {
 	t.Setenv("SET", "${SET} $x")
 	t.Setenv("EMPTY", "")
 	for typed, want := range map[string]string{
-		"a ${SET} b":                    "a ${SET} $x b",
-		"${env:SET}":                    "${SET} $x",
-		"${EMPTY}|${EMPTY:-d}":          "|d",
-		"${SKILLGATE_TEST_UNSET:-a:-b}": "a:-b",
-		"$SET pa$$word $${SET}":         "$SET pa$$word ${SET}",
+		"a ${SET} b":                         "a ${SET} $x b",
+		"${EMPTY?}|${SKILLGATE_TEST_UNSET?}": "|${SKILLGATE_TEST_UNSET}",
+		"${env:SET}":                         "${SET} $x",
+		"${EMPTY}|${EMPTY:-d}":               "|d",
+		"${SKILLGATE_TEST_UNSET:-a:-b}":      "a:-b",
+		"$SET pa$$word $${SET}":              "$SET pa$$word ${SET}",
 	} {
 		if got, err := new(expander).expand(typed); got != want || err != nil {
 			t.Errorf("%s gave %q, %v; want %q", typed, got, err, want)

@@ -18,6 +18,7 @@ var errUnset = errors.New("is not set")
 const unsetRemedy = "set the variable, or give it a default as in ${NAME:-default}"
 
 // An expander replaces ${NAME} and ${NAME:-default}, and $${ with a plain ${.
+// ${NAME?} becomes the text ${NAME} if the variable is unset, as some hosts leave it.
 // A bare $NAME stays, as it is often meant for a shell or part of a password.
 type expander struct {
 	projectDir string
@@ -56,12 +57,19 @@ func (e *expander) expand(typed string) (string, error) {
 		}
 		name, fallback, optional := strings.Cut(reference, ":-")
 		name = strings.TrimPrefix(name, "env:") // as editors spell it
+		name, mayStay := strings.CutSuffix(name, "?")
+		if mayStay {
+			fallback, optional = "${"+name+"}", true
+		}
 		value, set := e.lookup(name)
 		if !set && !optional {
 			return "", fmt.Errorf("${%s} %w", name, errUnset)
 		}
 		e.values = append(e.values, value)
-		out.WriteString(cmp.Or(value, fallback))
+		if value == "" && (!set || !mayStay) {
+			value = fallback
+		}
+		out.WriteString(value)
 		typed = rest
 	}
 }

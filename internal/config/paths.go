@@ -34,6 +34,12 @@ func CacheDir() string { return filepath.Join(xdg("XDG_CACHE_HOME", ".cache"), "
 // StateDir holds what the user decided: trust, approvals, tokens, setup records.
 func StateDir() string { return filepath.Join(xdg("XDG_STATE_HOME", ".local/state"), "skillgate") }
 
+// UsageDir holds the record of what was used.
+func UsageDir() string { return filepath.Join(StateDir(), "usage") }
+
+// ResultsDir holds the large results that were kept aside.
+func ResultsDir() string { return filepath.Join(StateDir(), "results") }
+
 // ModelDir holds the optional embedding model.
 func ModelDir() string {
 	return filepath.Join(xdg("XDG_DATA_HOME", ".local/share"), "skillgate", "model")

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/platform/secret"
 )
 
 // The transports of a [Server].
@@ -128,32 +128,13 @@ func (s Server) Secrets() []string {
 		_, credentials, _ := strings.Cut(header, " ")
 		values = append(values, header, credentials)
 	}
-	for i, arg := range s.Args {
-		flag, value, joined := strings.Cut(arg, "=")
-		if !joined && i+1 < len(s.Args) {
-			value = s.Args[i+1]
-		}
-		if namesSecret(flag) {
+	for name, value := range s.OAuth.Params {
+		if secret.Named(name) {
 			values = append(values, value)
 		}
 	}
-	for _, address := range append([]string{s.URL}, s.Args...) {
-		if u, err := url.Parse(address); err == nil && u.Host != "" {
-			password, _ := u.User.Password()
-			values = append(values, password)
-			for _, query := range u.Query() {
-				values = append(values, query...)
-			}
-		}
-	}
+	values = slices.Concat(values, secret.InArgs(s.Args), secret.InURL(s.URL))
 	values = slices.DeleteFunc(values, func(v string) bool { return len(v) < minSecretLength || filepath.IsAbs(v) })
 	slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return slices.Compact(values)
-}
-
-func namesSecret(flag string) bool {
-	flag = strings.ToLower(flag)
-	return slices.ContainsFunc([]string{"key", "token", "secret", "password", "header"}, func(word string) bool {
-		return strings.HasSuffix(flag, word)
-	})
 }
