@@ -51,7 +51,7 @@ func within(pkg, folder string) bool { return pkg == folder || strings.HasPrefix
 func imports(t *testing.T) map[string][]string {
 	all := map[string][]string{}
 	err := filepath.WalkDir(".", func(name string, entry fs.DirEntry, err error) error {
-		if entry.IsDir() && (name == "testenv" || entry.Name() == "testdata") {
+		if entry.IsDir() && (name == "testenv" || entry.Name() == "tinymodel" || entry.Name() == "testdata") {
 			return filepath.SkipDir
 		}
 		if err != nil || filepath.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
