@@ -192,7 +192,7 @@ func TestALockFileThatCannotBeUsedIsLeftAlone(t *testing.T) {
 		return `{"version": 1, "skills": {"` + name + `": {"files": {"SKILL.md": "x"}, "commit": "abc", ` + fields + `}}}`
 	}
 	for content, want := range map[string]string{
-		`{"version": 2, "skills": []}`:                "newer skillgate",
+		`{"version": 3, "skills": []}`:                "newer skillgate",
 		"{\n<<<<<<< HEAD":                             "skills.lock.json:2:",
 		pinned("../a", `"url": "x"`):                  "cannot be the name",
 		pinned("a", `"url": "--help"`):                "dash",

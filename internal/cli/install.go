@@ -3,15 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/toolbox/install"
-	"github.com/skillgate/skillgate/skill"
 )
 
 // installFlags are those that add, update and remove share.
@@ -27,18 +26,19 @@ func (f *installFlags) addTo(cmd *cobra.Command) *cobra.Command {
 func addCommand(a *app) *cobra.Command {
 	var flags installFlags
 	var ref, subfolder string
-	var only []string
+	var choice install.Choice
 	cmd := &cobra.Command{
 		Use:   "add [SOURCE]",
-		Short: "Install skills from a repository or a folder, or restore them from the lock file",
+		Short: "Install skills or plugins, or restore them from the lock file",
 		Example: `  skillgate add anthropics/skills --only pdf
+  skillgate add anthropics/skills --plugin document-skills
   skillgate add git@example.com:team/skills.git//review#v2
   skillgate add ../my-skill
   skillgate add`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 && (ref+subfolder != "" || len(only) > 0) {
-				return usagef("--ref, --path and --only need a source")
+			if len(args) == 0 && (ref+subfolder != "" || len(choice.Only)+len(choice.Plugins) > 0) {
+				return usagef("--ref, --path, --only and --plugin need a source")
 			}
 			return a.install(cmd.Context(), flags, func(ctx context.Context, plan *install.Plan) error {
 				if len(args) == 0 {
@@ -48,13 +48,14 @@ func addCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return plan.Add(ctx, source, only)
+				return plan.Add(ctx, source, choice)
 			})
 		},
 	}
 	cmd.Flags().StringVar(&ref, "ref", "", "take this branch, tag or `commit`")
 	cmd.Flags().StringVar(&subfolder, "path", "", "look in this `subfolder` of the source")
-	cmd.Flags().StringSliceVar(&only, "only", nil, "install just the skills with these `names`")
+	cmd.Flags().StringSliceVar(&choice.Only, "only", nil, "install just the skills with these `names`")
+	cmd.Flags().StringSliceVar(&choice.Plugins, "plugin", nil, "install the marketplace's plugins with these `names`")
 	return flags.addTo(cmd)
 }
 
@@ -62,7 +63,7 @@ func updateCommand(a *app) *cobra.Command {
 	var flags installFlags
 	return flags.addTo(&cobra.Command{
 		Use:   "update [NAME...]",
-		Short: "Show what has changed at the source of installed skills, and take it",
+		Short: "Show what has changed at the source of installed skills and plugins, and take it",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			return a.install(cmd.Context(), flags, func(ctx context.Context, plan *install.Plan) error { return plan.Update(ctx, names) })
 		},
@@ -73,7 +74,7 @@ func removeCommand(a *app) *cobra.Command {
 	var flags installFlags
 	return flags.addTo(&cobra.Command{
 		Use:   "remove NAME...",
-		Short: "Delete installed skills",
+		Short: "Delete installed skills and plugins",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
 			return a.install(cmd.Context(), flags, func(_ context.Context, plan *install.Plan) error { return plan.Remove(names) })
@@ -87,7 +88,12 @@ func (a *app) install(ctx context.Context, flags installFlags, fill func(context
 	if err != nil {
 		return err
 	}
-	plan, err := install.NewPlan(ctx, target, flags.force)
+	options := install.Options{Target: target, Force: flags.force}
+	options.Config = func() (*config.Config, error) { return hosts.Load(a.configOptions()) }
+	if file := a.configOptions().File; file != "" {
+		options.ConfigFile = a.absPath(file)
+	}
+	plan, err := install.NewPlan(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -152,92 +158,11 @@ func (a *app) review(ctx context.Context, plan *install.Plan, yes bool, target s
 		return err
 	}
 	a.notef("Made %s in %s, and recorded in %s.", plain.Count(len(plan.Changes), "change"), target, install.LockPath(target))
+	switch file, untrusted := plan.ServerFile(); {
+	case untrusted:
+		a.notef("The servers in %s start once you have reviewed it with `skillgate trust`.", shortPath(file))
+	case file != "":
+		a.notef("Changed the servers in %s.", shortPath(file))
+	}
 	return nil
-}
-
-func describeChange(c install.Change, style palette) string {
-	var text strings.Builder
-	verb := map[install.Action]string{install.Added: "add", install.Updated: "update", install.Removed: "remove"}[c.Action]
-	text.WriteString(style.bold(verb+" "+cell(c.Name)) + "\n")
-	row := func(label string, values ...string) {
-		if value := cell(revealed(strings.Join(values, ", "))); value != "" {
-			fmt.Fprintf(&text, "  %s %s\n", style.dim(fmt.Sprintf("%-15s", label)), value)
-		}
-	}
-	if source, commit := c.Origin(); commit != "" {
-		row("from", fmt.Sprintf("%s at %.12s", source, commit))
-	} else {
-		row("from", source.String())
-	}
-	for i, s := range c.Skills {
-		if i > 0 || s.Name != c.Name {
-			row("skill", s.Name)
-		}
-		row("description", s.Description)
-		row("tools", toolLimit(s))
-		row("runs unasked", s.Preapproved...)
-		row("withholds", s.Disallowed...)
-		row("host features", s.NeedsHost...)
-	}
-	row("scripts", c.Scripts...)
-	row("links left out", c.Skipped...)
-	row("discards edits", c.Discards...)
-	if c.Action == install.Updated {
-		text.WriteString("\n" + colorDiff(revealed(c.Diff()), style))
-	}
-	return text.String()
-}
-
-func toolLimit(s *skill.Skill) string {
-	switch {
-	case s.AllowedTools == nil:
-		return "any"
-	case len(s.AllowedTools) == 0:
-		return "none"
-	}
-	return "only " + strings.Join(s.AllowedTools, ", ")
-}
-
-// revealed spells out the characters that would hide something from a review.
-func revealed(text string) string {
-	var out strings.Builder
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {
-			out.WriteRune(r)
-		} else {
-			fmt.Fprintf(&out, "<%U>", r)
-		}
-	}
-	return out.String()
-}
-
-func colorDiff(diff string, style palette) string {
-	lines := strings.Split(diff, "\n")
-	for i, line := range lines {
-		if strings.HasPrefix(line, "+") {
-			lines[i] = style.good(line)
-		} else if strings.HasPrefix(line, "-") {
-			lines[i] = style.bad(line)
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-func planJSON(plan *install.Plan) any {
-	type change struct {
-		Name    string         `json:"name"`
-		Action  install.Action `json:"action"`
-		Source  string         `json:"source,omitempty"`
-		Commit  string         `json:"commit,omitempty"`
-		Scripts []string       `json:"scripts,omitempty"`
-	}
-	changes, failures := []change{}, []string{}
-	for _, c := range plan.Changes {
-		source, commit := c.Origin()
-		changes = append(changes, change{c.Name, c.Action, source.String(), commit, c.Scripts})
-	}
-	for _, err := range plan.Failed {
-		failures = append(failures, err.Error())
-	}
-	return map[string]any{"changes": changes, "failures": failures}
 }

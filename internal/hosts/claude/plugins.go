@@ -111,6 +111,8 @@ func addListing(found *host.Plugins, p *plugin.Plugin, id string, marketplaces m
 		marketplaces[dir] = marketplace
 	}
 	if entry, listed := marketplace.Find(name); listed {
+		name := p.Name // the manifest's, which is the one that Claude Code puts before a skill's
 		p.ListedAs(entry)
+		p.Name = name
 	}
 }

@@ -35,13 +35,20 @@ func (p *Plan) Apply(ctx context.Context) error {
 	if err := p.prepare(ctx, stage); err != nil {
 		return errors.Join(err, stage.clear())
 	}
+	if err := p.applyServers(ctx); err != nil {
+		return errors.Join(err, stage.clear())
+	}
 	for _, c := range p.Changes {
-		if err = stage.commit(c); err != nil {
+		err = stage.commit(c)
+		if err != nil {
 			break
 		}
-		if pins[c.Name] = c.pin; c.Action == Removed {
+		if c.Action == Removed {
 			delete(pins, c.Name)
+			continue
 		}
+		pins[c.Name] = c.pin
+		writeReceipt(c.new, c.given)
 	}
 	return errors.Join(err, writeLock(p.target, pins), stage.clear())
 }
@@ -61,11 +68,15 @@ func (p *Plan) prepare(ctx context.Context, stage staging) error {
 		}
 		now, err := installed(filepath.Join(p.target, c.Name))
 		if err == nil && !maps.Equal(now.digests(), c.old.digests()) {
-			return fmt.Errorf("%s changed in the meantime, so nothing was done; run the command again", c.Name)
+			return errChangedMeanwhile(c.Name)
 		}
 		return err
 	})
 	return cmp.Or(context.Cause(ctx), errors.Join(faults...))
+}
+
+func errChangedMeanwhile(what string) error {
+	return fmt.Errorf("%s changed in the meantime, so nothing was done; run the command again", what)
 }
 
 // staging is the folder in a target where skills wait on their way in and out.
@@ -95,7 +106,8 @@ func (s staging) lock(ctx context.Context) (unlock func(), err error) {
 }
 
 func (s staging) commit(c Change) error {
-	live, staged := filepath.Join(s.target, c.Name), s.path(incoming, c.Name)
+	live := filepath.Join(s.target, c.Name)
+	staged := s.path(incoming, c.Name)
 	switch {
 	case c.Action == Removed && !exists(live):
 		return nil

@@ -1,34 +1,60 @@
 package install
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
-	"unicode"
 
-	"github.com/skillgate/skillgate/internal/format/skillfile"
+	"github.com/skillgate/skillgate/internal/platform/paths"
+	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
-// The most that one skill may hold.
-const (
-	maxEntries = 10_000
-	maxBytes   = 256 << 20
-)
+// hasModes is false where a file cannot be marked as executable.
+const hasModes = runtime.GOOS != "windows"
 
 // A file is one of a skill's files, where it is now.
 type file struct {
 	path       string
 	digest     string
 	executable bool
+}
+
+func (f file) read() ([]byte, error) { return store.ReadFile(f.path, maxBytes) }
+
+// digestOf digests a file's bytes. Git makes mixed line ends alike when the file is committed, so those count as \n.
+func digestOf(data []byte) string {
+	if pairs := bytes.Count(data, crlf); pairs > 0 && pairs < bytes.Count(data, lf) && isText(data) {
+		data = bytes.ReplaceAll(data, crlf, lf)
+	}
+	return exactDigest(data)
+}
+
+func exactDigest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+
+var lf, crlf = []byte("\n"), []byte("\r\n")
+
+func isText(data []byte) bool { return bytes.IndexByte(data, 0) < 0 }
+
+// matches reports whether the file has a digest, or would with other line ends.
+func (f file) matches(digest string) bool {
+	if f.digest == digest {
+		return true
+	}
+	data, err := f.read()
+	if err != nil || !isText(data) {
+		return false
+	}
+	unix := bytes.ReplaceAll(data, crlf, lf)
+	return slices.Contains([]string{exactDigest(data), exactDigest(unix), exactDigest(bytes.ReplaceAll(unix, lf, crlf))}, digest)
 }
 
 // contents are a skill's files, by their slash-separated names in its folder.
@@ -44,67 +70,49 @@ func (c contents) digests() map[string]string {
 	return digests
 }
 
-// differences names the files that are not the same in both sets of digests.
-func differences(a, b map[string]string) []string {
-	all := map[string]string{}
-	maps.Copy(all, a)
-	maps.Copy(all, b)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return a[name] == b[name] })
+func (c contents) executables() []string {
+	return slices.DeleteFunc(c.names(), func(name string) bool { return !c[name].executable })
 }
 
-// A collector gathers a skill's files. A link becomes a copy of what it leads to, if that is within bounds.
-type collector struct {
-	within  func(realPath string) bool
-	files   contents
-	skipped []string
-	entries int
-	bytes   int64
-}
-
-// add takes in the file or folder at path, which lies under the real folders in parents.
-func (c *collector) add(name, at string, parents []string) error {
-	if c.entries++; c.entries > maxEntries {
-		return fmt.Errorf("it has more than %d files", maxEntries)
-	}
-	at, err := filepath.EvalSymlinks(at)
-	if err != nil || !c.within(at) || slices.ContainsFunc(parents, func(parent string) bool { return isUnder(at, parent) }) {
-		c.skipped = append(c.skipped, name)
-		return nil
-	}
-	info, err := os.Stat(at)
-	switch {
-	case err != nil:
-		return err
-	case info.IsDir():
-		return c.addFolder(name, at, parents)
-	case !info.Mode().IsRegular():
-		c.skipped = append(c.skipped, name)
-		return nil
-	}
-	if c.bytes += info.Size(); c.bytes > maxBytes {
-		return errors.New("it is larger than 256 MiB")
-	}
-	digest, err := copyAndDigest(io.Discard, at)
-	c.files[name] = file{at, digest, info.Mode()&0o100 != 0}
-	return err
-}
-
-func (c *collector) addFolder(name, at string, parents []string) error {
-	children, err := os.ReadDir(at)
-	for _, child := range children {
-		if err == nil && !isByproduct(child.Name()) && !skillfile.IsIgnored(strings.ToLower(child.Name())) {
-			err = c.add(path.Join(name, child.Name()), filepath.Join(at, child.Name()), append(parents, at))
+// unlike names the files that are added, missing or changed, other than in their line ends.
+func (c contents) unlike(digests map[string]string) (names []string) {
+	for name, f := range c {
+		if digest, ok := digests[name]; !ok || !f.matches(digest) {
+			names = append(names, name)
 		}
 	}
-	return err
+	for name := range digests {
+		if _, ok := c[name]; !ok && !slices.ContainsFunc(strings.Split(name, "/"), isByproduct) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
-// isByproduct reports whether a name is one that using a skill leaves behind, and that nobody would miss.
+// has reports whether there is a file or a folder of this name.
+func (c contents) has(name string) bool {
+	if _, ok := c[name]; ok || name == "." {
+		return true
+	}
+	for other := range c {
+		if strings.HasPrefix(other, name+"/") {
+			return true
+		}
+	}
+	return false
+}
+
+// isByproduct reports whether a name is one that using or viewing a skill leaves behind, and that nobody would miss.
 func isByproduct(name string) bool {
-	return name == "__pycache__" || name == "node_modules" || name == ".venv" || name == ".DS_Store"
+	switch name {
+	case "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules", ".venv", ".DS_Store", "Thumbs.db", "desktop.ini":
+		return true
+	}
+	return strings.HasPrefix(name, "._")
 }
 
-// installed returns what is at dir now, following no link. It is nil if nothing is.
+// installed returns what is at dir now, following no link. It is nil if no file is.
 func installed(dir string) (contents, error) {
 	if !exists(dir) {
 		return nil, nil
@@ -117,27 +125,24 @@ func installed(dir string) (contents, error) {
 		case at != dir && isByproduct(entry.Name()) && entry.IsDir():
 			return fs.SkipDir
 		case entry.IsDir() || isByproduct(entry.Name()):
-		case entry.Type().IsRegular():
-			f := file{path: at}
-			f.digest, err = copyAndDigest(io.Discard, at)
-			found[name] = f
 		default:
-			found[name] = file{digest: "not a regular file"}
+			found[name], err = installedFile(at, entry)
 		}
 		return err
 	})
+	if len(found) == 0 {
+		return nil, err
+	}
 	return found, err
 }
 
-func copyAndDigest(to io.Writer, from string) (string, error) {
-	in, err := os.Open(from)
-	if err != nil {
-		return "", err
+func installedFile(path string, entry fs.DirEntry) (file, error) {
+	info, err := entry.Info()
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxBytes {
+		return file{digest: "not one that could have been installed"}, err
 	}
-	defer in.Close()
-	hash := sha256.New()
-	_, err = io.Copy(io.MultiWriter(to, hash), in)
-	return fmt.Sprintf("sha256:%x", hash.Sum(nil)), err
+	data, err := os.ReadFile(path)
+	return file{path, digestOf(data), info.Mode()&0o100 != 0}, err
 }
 
 // writeTo copies the files into a new folder.
@@ -154,6 +159,13 @@ func (c contents) writeTo(dir string) error {
 }
 
 func (f file) writeTo(path string) error {
+	data, err := f.read()
+	if err != nil {
+		return err
+	}
+	if digestOf(data) != f.digest {
+		return fmt.Errorf("%s changed after it was shown", f.path)
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
@@ -165,26 +177,11 @@ func (f file) writeTo(path string) error {
 	if err != nil {
 		return err
 	}
-	digest, err := copyAndDigest(out, f.path)
-	if err == nil && digest != f.digest {
-		err = fmt.Errorf("%s changed after it was shown", f.path)
-	}
+	_, err = out.Write(data)
 	return errors.Join(err, out.Close())
 }
 
-// isUnder reports whether path is dir or lies below it.
 func isUnder(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
-// folderName makes a skill's name safe as the name of its folder. It may come out empty.
-func folderName(name string) string {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
-	runes := []rune(strings.Join(words, "-"))
-	name = strings.TrimSuffix(string(runes[:min(len(runes), 64)]), "-")
-	if !filepath.IsLocal(name) || skillfile.IsIgnored(name) {
-		return ""
-	}
-	return name
+	_, under := paths.Under(dir, path)
+	return under
 }

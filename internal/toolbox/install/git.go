@@ -11,12 +11,47 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/skillgate/skillgate/internal/format/skillfile"
+	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
 // A checkout is a source's files on disk.
 type checkout struct {
 	dir    string // without links
 	commit string // empty for a folder
+	// modes are git's, for all but plain files. Windows has them nowhere else.
+	modes map[string]string
+}
+
+// Git's modes.
+const (
+	executableMode = "100755"
+	linkMode       = "120000"
+	submoduleMode  = "160000"
+)
+
+// relative returns a path in the checkout as a Source has it.
+func (c checkout) relative(path string) string {
+	return strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(path, c.dir)), "/")
+}
+
+// shorten takes the temporary folder out of an error's paths.
+func (c checkout) shorten(err error) error {
+	if c.commit == "" {
+		return err
+	}
+	return errors.New(strings.ReplaceAll(err.Error(), c.dir+string(filepath.Separator), ""))
+}
+
+// isSubmodule reports whether a folder stands for a repository that is not there.
+func (c checkout) isSubmodule(dir string) bool {
+	name := c.relative(dir)
+	if c.commit != "" {
+		return c.modes[name] == submoduleMode
+	}
+	modules, _ := store.ReadFile(filepath.Join(c.dir, ".gitmodules"), skillfile.MaxSize) // most folders have none
+	return slices.Contains(strings.Fields(string(modules)), name) && !exists(filepath.Join(dir, ".git"))
 }
 
 // verbatim keeps a repository's own attributes from running a filter or changing bytes.
@@ -42,8 +77,24 @@ func fetch(ctx context.Context, scratch, url, revision string) (checkout, error)
 	if _, err := repo.git(ctx, "--work-tree", tree, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit); err != nil {
 		return checkout{}, err
 	}
+	modes, err := repo.modes(ctx, commit)
+	if err != nil {
+		return checkout{}, err
+	}
 	tree, err = filepath.EvalSymlinks(tree)
-	return checkout{tree, commit}, err
+	return checkout{tree, commit, modes}, err
+}
+
+func (r repository) modes(ctx context.Context, commit string) (map[string]string, error) {
+	listing, err := r.git(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+	modes := map[string]string{}
+	for entry := range strings.SplitSeq(listing, "\x00") {
+		mode, _, _ := strings.Cut(entry, " ")
+		if _, name, ok := strings.Cut(entry, "\t"); ok && mode != "100644" {
+			modes[name] = mode
+		}
+	}
+	return modes, err
 }
 
 // repositoryName is the folder of a clone, which names a skill at its root that has no name of its own.

@@ -1,4 +1,4 @@
-// Package install adds, updates and removes the skills in a folder, and keeps its lock file.
+// Package install adds, updates and removes the skills and plugins in a folder, and keeps its lock file.
 //
 // Each job has two steps. [Plan.Add], [Plan.Restore], [Plan.Update] and
 // [Plan.Remove] work out changes for the user to look at, and [Plan.Apply]
@@ -14,79 +14,70 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
+
+	"github.com/skillgate/skillgate/internal/config"
 )
+
+// Options say where a plan works.
+type Options struct {
+	Target string // the skills folder, absolute
+	Force  bool   // discard local edits
+	// Config loads the configuration. It is called only for a plugin with servers.
+	Config func() (*config.Config, error)
+	// ConfigFile takes plugins' servers, in place of the project's or the user's file.
+	ConfigFile string
+}
 
 // A Plan is a set of changes to one skills folder. Close it when done.
 type Plan struct {
 	Changes []Change
 	Notes   []string // what was left out, and why
-	Failed  []error  // skills that could not be planned for; the rest go ahead
+	Failed  []error  // what could not be planned for; the rest goes ahead
 
-	target    string
-	force     bool
-	pins      map[string]pin
-	scratch   string
-	checkouts map[[2]string]fetched
+	target     string
+	force      bool
+	pins       map[string]pin
+	folderOf   map[string]string // by the identity of what is in it
+	serverFile func() (*serverFile, error)
+	scratch    string
+	checkouts  map[revision]fetched
 }
+
+// A revision is a repository or folder, and a commit, branch or tag of it.
+type revision struct{ location, name string }
 
 type fetched struct {
 	checkout
 	err error
 }
 
-// NewPlan starts a plan for the skills folder at the absolute path target. Only with force does it discard local edits.
-func NewPlan(ctx context.Context, target string, force bool) (*Plan, error) {
-	unlock, err := staging{target}.lock(ctx)
+// NewPlan starts a plan.
+func NewPlan(ctx context.Context, o Options) (*Plan, error) {
+	unlock, err := staging{o.Target}.lock(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	pins, err := readLock(target)
+	pins, err := readLock(o.Target)
 	if err != nil {
 		return nil, err
 	}
+	folderOf := map[string]string{}
+	for name, pinned := range pins {
+		folderOf[pinned.identity()] = name
+	}
 	scratch, err := os.MkdirTemp("", "skillgate-")
-	return &Plan{target: target, force: force, pins: pins, scratch: scratch, checkouts: map[[2]string]fetched{}}, err
+	return &Plan{
+		target: o.Target, force: o.Force, pins: pins, folderOf: folderOf, scratch: scratch, checkouts: map[revision]fetched{},
+		serverFile: sync.OnceValues(func() (*serverFile, error) { return openServerFile(o) }),
+	}, err
 }
 
 // Close deletes what was downloaded.
 func (p *Plan) Close() error { return os.RemoveAll(p.scratch) }
-
-// Add plans to install the skills in a source: all of them, or those named.
-func (p *Plan) Add(ctx context.Context, source Source, only []string) error {
-	from, err := p.open(ctx, source, source.Ref)
-	if err != nil {
-		return err
-	}
-	skills, err := p.offered(from, source, only)
-	if err != nil {
-		return err
-	}
-	taken := map[string]bool{}
-	for _, s := range skills {
-		name := cmp.Or(folderName(s.Name), folderName(s.Alias), "skill")
-		source.Path = from.relative(cmp.Or(s.Dir, s.Path))
-		old, pinned := p.pins[name]
-		switch {
-		case taken[name]:
-			p.fail(s.Name, fmt.Errorf("another skill in the source also needs the folder %s", name))
-		case exists(filepath.Join(p.target, name+".md")):
-			p.fail(name, fmt.Errorf("your %s.md has the same name; rename or remove it first", name))
-		case pinned && !p.force && !old.sameOrigin(source):
-			p.fail(name, fmt.Errorf("it is already installed from %s; pass --force to replace it", old.Source))
-		default:
-			p.fail(name, p.take(ctx, name, source, from))
-		}
-		taken[name] = true
-	}
-	return nil
-}
-
-func (s Source) sameOrigin(other Source) bool {
-	repository := func(s Source) string { return strings.TrimSuffix(s.public().URL, ".git") + s.Folder }
-	return filepath.Join(repository(s), s.Path) == filepath.Join(repository(other), other.Path)
-}
 
 // Restore plans to make the folder hold what the lock file pins.
 func (p *Plan) Restore(ctx context.Context) error {
@@ -96,35 +87,56 @@ func (p *Plan) Restore(ctx context.Context) error {
 	for _, name := range slices.Sorted(maps.Keys(p.pins)) {
 		p.fail(name, p.restore(ctx, name))
 	}
+	p.noteUnpinned()
+	p.dropSatisfiedNeeds()
 	return ctx.Err()
 }
 
 func (p *Plan) restore(ctx context.Context, name string) error {
 	pinned := p.pins[name]
 	c, err := p.change(name)
-	if err != nil || c.old != nil && len(c.Discards) == 0 {
+	switch {
+	case err != nil:
 		return err
-	}
-	if c.old != nil && !p.force {
+	case len(c.Discards) > 0 && !p.force:
 		return c.refusal()
+	case c.asPinned && !c.modesDiffer(pinned.Executable) && p.hasServers(pinned):
+		return nil
 	}
-	from, err := p.open(ctx, pinned.Source, pinned.Commit)
+	o, err := p.reopen(ctx, pinned, false)
 	if err != nil {
 		return err
 	}
-	if err := p.read(&c, pinned.Source, from); err != nil {
+	if err := p.read(&c, o, true); err != nil {
 		return err
 	}
-	if changed := differences(pinned.Files, c.pin.Files); len(changed) > 0 {
+	if changed := c.new.unlike(pinned.Files); len(changed) > 0 {
 		return fmt.Errorf("%s does not hold what the lock file pins (%s); run skillgate update to see and accept the difference", pinned.Source, listed(changed))
 	}
+	// Restoring follows the lock file, and does not rewrite it.
+	c.pin.Files = pinned.Files
+	c.pin.Executable = pinned.Executable
 	return p.propose(c)
 }
 
-// Update plans to bring the named skills, or all, up to date with the branch, tag or folder that they came from.
+// noteUnpinned names what was installed once, and has since left the lock file.
+func (p *Plan) noteUnpinned() {
+	entries, _ := os.ReadDir(p.target) // it may not be there yet
+	for _, entry := range entries {
+		name := entry.Name()
+		if _, pinned := p.pins[name]; pinned {
+			continue
+		}
+		if c, err := p.change(name); err == nil && c.old != nil && len(c.Discards) == 0 {
+			p.notef("%s is no longer in the lock file; skillgate remove %[1]s deletes it", name)
+		}
+	}
+}
+
+// Update plans to bring the named skills and plugins, or all, up to date with the branch, tag or folder that they came from.
 func (p *Plan) Update(ctx context.Context, names []string) error {
 	if len(p.pins) == 0 {
-		p.Notes = append(p.Notes, LockPath(p.target)+" lists no skills.")
+		p.notef("%s lists no skills.", LockPath(p.target))
 	}
 	if len(names) == 0 {
 		names = slices.Sorted(maps.Keys(p.pins))
@@ -134,30 +146,50 @@ func (p *Plan) Update(ctx context.Context, names []string) error {
 		if !ok {
 			return p.unknown(name)
 		}
-		from, err := p.open(ctx, pinned.Source, pinned.Ref)
-		if err == nil {
-			err = p.take(ctx, name, pinned.Source, from)
-		}
-		p.fail(name, err)
+		p.fail(name, p.update(ctx, name, pinned))
 	}
+	p.dropSatisfiedNeeds()
 	return ctx.Err()
 }
 
-// Remove plans to delete the named skills.
+func (p *Plan) update(ctx context.Context, name string, pinned pin) error {
+	o, err := p.reopen(ctx, pinned, true)
+	if err != nil {
+		return err
+	}
+	if o.plugin == nil && !o.holdsSkill() {
+		if o.Path, err = p.follow(ctx, name, o); err != nil {
+			return err
+		}
+	}
+	return p.take(ctx, name, o, false)
+}
+
+// Remove plans to delete the named skills and plugins.
 func (p *Plan) Remove(names []string) error {
 	for _, typed := range names {
 		name := p.entryOf(typed)
 		if name == "" {
 			return p.unknown(typed)
 		}
-		c, err := p.change(name)
-		if err == nil {
-			c.Action = Removed
-			err = p.propose(c)
-		}
-		p.fail(name, err)
+		p.fail(name, p.remove(name))
 	}
 	return nil
+}
+
+func (p *Plan) remove(name string) error {
+	if p.planned(name) {
+		return nil
+	}
+	c, err := p.change(name)
+	if err != nil {
+		return err
+	}
+	c.Action = Removed
+	if err := p.planServers(&c, nil, false); err != nil {
+		return err
+	}
+	return p.propose(c)
 }
 
 // entryOf returns the folder or file in the target that a name stands for, or "".
@@ -176,13 +208,8 @@ func (p *Plan) entryOf(name string) string {
 	return ""
 }
 
-func folderNames(names []string) []string {
-	folders := make([]string, len(names))
-	for i, name := range names {
-		folders[i] = cmp.Or(folderName(name), name)
-	}
-	slices.Sort(folders)
-	return slices.Compact(folders)
+func (p *Plan) planned(name string) bool {
+	return slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Name == name })
 }
 
 func (p *Plan) unknown(name string) error {
@@ -195,27 +222,33 @@ func (p *Plan) fail(name string, err error) {
 	}
 }
 
+func (p *Plan) notef(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+}
+
 // open returns a source's files at a revision, fetching each at most once. A folder without one is read in place.
-func (p *Plan) open(ctx context.Context, s Source, revision string) (checkout, error) {
-	key := [2]string{s.URL + s.Folder, revision}
+func (p *Plan) open(ctx context.Context, s Source, name string) (checkout, error) {
+	key := revision{s.URL + s.Folder, name}
 	f, ok := p.checkouts[key]
-	if !ok {
-		if s.URL == "" && revision == "" {
-			f.dir, f.err = filepath.EvalSymlinks(s.Folder)
-		} else {
-			f.checkout, f.err = fetch(ctx, filepath.Join(p.scratch, fmt.Sprint(len(p.checkouts))), key[0], revision)
-		}
-		if f.err != nil && !errors.Is(f.err, context.Canceled) {
-			f.err = fmt.Errorf("cannot get %s: %w", Source{URL: key[0], Ref: revision}, f.err)
-		}
-		p.checkouts[key] = f
+	if ok {
+		return f.checkout, f.err
 	}
+	if s.URL == "" && name == "" {
+		f.dir, f.err = filepath.EvalSymlinks(s.Folder)
+	} else {
+		f.checkout, f.err = fetch(ctx, filepath.Join(p.scratch, strconv.Itoa(len(p.checkouts))), key.location, name)
+	}
+	if f.err != nil && !errors.Is(f.err, context.Canceled) {
+		f.err = fmt.Errorf("cannot get %s: %w", Source{URL: key.location, Ref: name}, f.err)
+	}
+	p.checkouts[key] = f
 	return f.checkout, f.err
 }
 
 // listed joins the first few names.
-func listed(names []string) string {
-	const most = 8
+func listed(names []string) string { return few(names, 8) }
+
+func few(names []string, most int) string {
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}

@@ -78,7 +78,7 @@ func TestAnEditMadeWhileTheUserIsAskedSurvives(t *testing.T) {
 	testenv.Isolate(t)
 	target := filepath.Join(t.TempDir(), "skills")
 	path := testenv.WriteFile(t, filepath.Join(target, "a", "SKILL.md"), "shown")
-	plan, err := NewPlan(t.Context(), target, true)
+	plan, err := NewPlan(t.Context(), Options{Target: target, Force: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -40,7 +40,8 @@ func ParseSource(dir, typed, ref, subfolder string) (Source, error) {
 		return s, err
 	}
 	s.Ref = cmp.Or(ref, s.Ref)
-	if s.Path = path.Clean(strings.Trim(filepath.ToSlash(cmp.Or(subfolder, s.Path)), "/")); skillfile.InFolder(s.Path) {
+	s.Path = path.Clean(strings.Trim(filepath.ToSlash(cmp.Or(subfolder, s.Path)), "/"))
+	if skillfile.InFolder(s.Path) {
 		s.Path = path.Dir(s.Path)
 	}
 	if s.Path == "." {
@@ -140,6 +141,24 @@ func (s Source) public() Source {
 		s.URL = scheme + "://" + rest[at+1:]
 	}
 	return s
+}
+
+// repository spells the repository or folder alike, by whichever protocol it is reached.
+func (s Source) repository() string {
+	location := filepath.ToSlash(s.public().URL + s.Folder)
+	if _, rest, ok := strings.Cut(location, "://"); ok {
+		location = rest
+	}
+	location = strings.Replace(strings.TrimPrefix(location, "git@"), ":", "/", 1)
+	return strings.Trim(strings.TrimSuffix(path.Clean(location), ".git"), "/")
+}
+
+// sameOrigin reports whether two sources are fetched from the same place in the same way.
+func (s Source) sameOrigin(other Source) bool {
+	place := func(s Source) string {
+		return filepath.Join(strings.TrimSuffix(s.public().URL, ".git")+s.Folder, s.Path)
+	}
+	return place(s) == place(other)
 }
 
 // String returns the source in the form that ParseSource reads, without credentials.
