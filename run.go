@@ -57,6 +57,8 @@ func (g *Gateway) Begin(ctx context.Context, prompt string, o RunOptions) (*Run,
 	r := &Run{gateway: g.core, core: g.core.NewOwnedRun(), caller: o.caller(), readable: o.Readable, guide: g.core.Guide()}
 	if o.After != nil {
 		r.core = o.After.core.Next()
+	} else {
+		g.core.NoteConversation()
 	}
 
 	decision, err := r.core.Prompt(ctx, prompt, o.Files)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/live"
+	"github.com/skillgate/skillgate/internal/core/results"
 	"github.com/skillgate/skillgate/internal/core/route"
 )
 
@@ -42,6 +43,10 @@ func (r *Run) Tools() []Tool {
 		for _, i := range listed {
 			entries = append(entries, s.Entry(i))
 		}
+	}
+
+	if slices.Contains(r.State().Tools, results.Name) {
+		entries = append(entries, resultReader())
 	}
 
 	tools := slices.Clone(r.g.guideTo(s).tools)

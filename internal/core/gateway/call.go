@@ -12,6 +12,7 @@ import (
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/core/usage"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/servers/pool"
 	"github.com/skillgate/skillgate/internal/servers/upstream"
@@ -33,6 +34,8 @@ type Caller struct {
 
 	// Approved is set if the host has asked its user about this very call.
 	Approved bool
+	// Script is set if a host's script makes the call, and so needs the result whole.
+	Script bool
 	// Unattended is set if Confirm answers for a user who is not there, so that nothing is remembered.
 	Unattended bool
 	// OutsideHost is set if the user calls by hand and has not named the host. Its
@@ -79,10 +82,14 @@ func (r *Run) Call(ctx context.Context, call Call, caller Caller) (json.RawMessa
 
 func (r *Run) dispatch(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
 	switch call.Name {
-	case Catalog:
-		return r.search(ctx, call, caller)
-	case Discover:
-		return r.discover(ctx, call, caller)
+	case Catalog, Discover:
+		lookUp := r.search
+		if call.Name == Discover {
+			lookUp = r.discover
+		}
+		result, err := lookUp(ctx, call, caller)
+		r.g.recorder().Saved(usage.Lookups, -len(result))
+		return result, err
 	case SkillShow:
 		return r.showSkill(ctx, call, caller)
 	case CallTool:
@@ -96,7 +103,7 @@ func (r *Run) dispatch(ctx context.Context, call Call, caller Caller) (json.RawM
 func (r *Run) CallDirect(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
 	e, err := r.findTool(ctx, call.Name, &caller)
 	if err != nil {
-		return nil, err
+		return nil, r.g.reportRefusal(call.Name, err)
 	}
 	return r.run(ctx, e, call, caller)
 }
@@ -113,13 +120,16 @@ func (r *Run) findForModel(ctx context.Context, name string, caller *Caller) (ca
 func (r *Run) callNative(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
 	e, err := r.findForModel(ctx, call.Name, &caller)
 	if err != nil {
-		return nil, err
+		return nil, r.g.reportRefusal(call.Name, err)
 	}
-	if !r.keepActive(e.Name) && !r.g.Off() && !e.NamedBy(r.g.Config().AlwaysOn) {
+	if !r.keepActive(e.Name) && !r.g.Off() && !isResultReader(e) && !e.NamedBy(r.g.Config().AlwaysOn) {
 		return nil, fmt.Errorf("%s is not active in this run; call it through %s", e.Name, CallTool)
 	}
 	result, err := r.run(ctx, e, call, caller)
-	return r.forModel(e, result, err)
+	if err != nil {
+		return nil, err
+	}
+	return r.forModel(e, result, wire.ParseObject(e.Definition).Get("outputSchema") != nil, caller), nil
 }
 
 func (r *Run) callByName(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
@@ -129,7 +139,7 @@ func (r *Run) callByName(ctx context.Context, call Call, caller Caller) (json.Ra
 	}
 	e, err := r.findForModel(ctx, name, &caller)
 	if err != nil {
-		return nil, err
+		return nil, r.g.reportRefusal(name, err)
 	}
 	if e.NamedBy(r.g.Config().NativeOnly) {
 		return nil, fmt.Errorf("%s runs only under its own name, so that the user's rules for it apply; "+
@@ -143,24 +153,32 @@ func (r *Run) callByName(ctx context.Context, call Call, caller Caller) (json.Ra
 
 	result, err := r.run(ctx, e, call, caller)
 	result, err = withSchemaIfNeeded(e, call.Arguments, result, err)
-	return r.forModel(e, result, err)
-}
-
-// forModel adds to a tool's result what the model has not been told yet.
-func (r *Run) forModel(e catalog.Entry, result json.RawMessage, err error) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.forModel(e, result, false, caller), nil
+}
+
+// forModel keeps a large result aside, and adds what the model has not been
+// told yet. Typed says that the client has the tool's outputSchema.
+func (r *Run) forModel(e catalog.Entry, result json.RawMessage, typed bool, caller Caller) json.RawMessage {
+	if isResultReader(e) {
+		return result
+	}
+	result = r.shorten(result, typed, caller)
 	if r.owesBriefing(e) {
 		result = withText(result, strings.TrimSpace(r.brief(e.Server)))
 	}
-	return result, nil
+	return result
 }
 
 func (r *Run) run(ctx context.Context, e catalog.Entry, call Call, caller Caller) (result json.RawMessage, err error) {
 	use := e.Use()
 	if use.Arguments, err = argumentObject(call.Arguments); err != nil {
 		return nil, err
+	}
+	if isResultReader(e) {
+		return r.readResult(ctx, use.Arguments, caller)
 	}
 	settings := r.g.Settings() // the server that runs is the one that was authorized
 	event := Event{Kind: ToolEvent, Name: e.Name, Server: e.Server}
@@ -175,6 +193,9 @@ func (r *Run) run(ctx context.Context, e catalog.Entry, call Call, caller Caller
 	event.Bytes = len(result)
 	event.Failed = isError(result)
 	r.g.report(event, began, err)
+	if err == nil && !event.Failed {
+		r.noteUsed(e)
+	}
 	return result, err
 }
 

@@ -30,9 +30,9 @@ var pageOrder = []string{SkillShow, Catalog, Discover, CallTool}
 
 // contents is what a guide or an overview names.
 type contents struct {
-	servers []catalog.Server
-	skills  []catalog.Entry
-	uses    func() map[string]int // of each skill, lately; asked only if some must go unnamed
+	servers  []catalog.Server
+	skills   []catalog.Entry
+	mostUsed func() []string // the skills, the most used first; asked only if some must go unnamed
 }
 
 // serversOf returns the servers that have tools or may have, and then a program's own tools.
@@ -149,7 +149,11 @@ func (c contents) fitSkills(budget int) skillList {
 // byClaimToAName orders the skills: the project's, then by use, and then those
 // that no group could stand for before the members of a large family.
 func (c contents) byClaimToAName() []catalog.Entry {
-	uses := c.uses()
+	uses := map[string]int{}
+	mostUsed := c.mostUsed()
+	for i, name := range mostUsed {
+		uses[name] = len(mostUsed) - i
+	}
 	family := func(e catalog.Entry) string { return e.Name[:max(0, strings.IndexAny(e.Name, "-_:"))] }
 	kin := map[string]int{}
 	for _, e := range c.skills {

@@ -1,10 +1,12 @@
 package gateway
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
 	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/core/usage"
 )
 
 // An Event is one use, after it has ended. It holds no arguments and no content.
@@ -23,18 +25,32 @@ type Event struct {
 
 // The kinds of an [Event].
 const (
-	ToolEvent    = "tool"
-	SkillEvent   = "skill"
+	ToolEvent    = usage.Tool
+	SkillEvent   = usage.Skill
 	ContentEvent = "content" // a resource, a prompt or a completion
 )
 
 // report completes an event that began at a given time, and passes it on.
 func (g *Gateway) report(e Event, began time.Time, err error) {
-	_, e.Refused = errors.AsType[*Refusal](err)
+	if refusal, refused := errors.AsType[*Refusal](err); refused {
+		e.Refused = true
+		e.Ruling = cmp.Or(refusal.Ruling, e.Ruling)
+	}
 	e.Failed = e.Failed || err != nil
 	e.User = g.user
 	e.Took = time.Since(began)
+	if e.Kind != ContentEvent && !e.Refused {
+		g.recorder().Used(e.Kind, e.Name, e.Took, e.Bytes, e.Failed)
+	}
 	if g.options.Observe != nil {
 		g.options.Observe(e)
 	}
+}
+
+// reportRefusal passes on that a tool was not found because a rule hides it, and returns the error.
+func (g *Gateway) reportRefusal(tool string, err error) error {
+	if refusal, refused := errors.AsType[*Refusal](err); refused {
+		g.report(Event{Kind: ToolEvent, Name: clip(tool, longestName), Server: refusal.Use.Server}, time.Now(), err)
+	}
+	return err
 }

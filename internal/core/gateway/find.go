@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/live"
-	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/core/results"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/servers/pool"
 )
@@ -25,8 +26,12 @@ func (r *Run) findTool(ctx context.Context, name string, caller *Caller) (catalo
 	if e, ok := r.g.host().findShortened(s, name); ok {
 		return e, nil
 	}
-	if use := (policy.Use{Tool: name}); s.Config.Permissions.Hides(use) {
-		return catalog.Entry{}, denied(use, "Skillgate permissions")
+	if name == results.Name && r.keepsAside() {
+		return resultReader(), nil
+	}
+	j := r.judge(*cmp.Or(caller, &Caller{}))
+	if err := j.refuseHidden(s, name); err != nil {
+		return catalog.Entry{}, err
 	}
 
 	mayOwn := func(server string) bool { return catalog.MayOwn(server, name) }
@@ -44,14 +49,14 @@ func (r *Run) findTool(ctx context.Context, name string, caller *Caller) (catalo
 		if e, ok := s.Find(route.Tool, name); ok {
 			return e, nil
 		}
+		if err := j.refuseHidden(s, name); err != nil {
+			return catalog.Entry{}, err
+		}
 		need.List = func(s *live.Snapshot) []string {
 			return slices.DeleteFunc(live.Provisional(s), func(server string) bool { return !mayOwn(server) })
 		}
 	}
 
-	if server := r.g.withheldOwner(name); server != "" {
-		return catalog.Entry{}, denied(catalog.ServerUse(server), "permissions")
-	}
 	owners := s.Pool.Names(func(server *pool.Server) bool { return mayOwn(server.Name) })
 	for _, server := range owners {
 		if failure := s.Pool.Get(server).Health().Error; failure != "" && !s.Server(server).Listed {
@@ -61,7 +66,7 @@ func (r *Run) findTool(ctx context.Context, name string, caller *Caller) (catalo
 	if len(owners) == 0 {
 		s = r.g.Snapshot(ctx, live.Settled) // so as to have names to offer
 	}
-	return catalog.Entry{}, notFound(s, r.judge(Caller{}), route.Tool, name)
+	return catalog.Entry{}, notFound(s, j, route.Tool, name)
 }
 
 // FindSkill returns the skill of exactly this name, or of this folder name.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/live"
+	"github.com/skillgate/skillgate/internal/core/usage"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -49,14 +50,18 @@ type Gateway struct {
 	user  string
 	guide atomic.Pointer[guide] // the last one made
 
-	handlers sync.Map // name to Handler
+	conversations atomic.Int64 // whose saving is not recorded yet
+	handlers      sync.Map     // name to Handler
 }
 
 // shared is what the gateways of all users have in common.
 type shared struct {
 	options Options
 	group   *live.Group
-	users   sync.Map // name to *Gateway
+	usage   *usage.Recorder
+	// mostUsed is read once, so that the guide stays as providers have cached it.
+	mostUsed func() []string
+	users    sync.Map // name to *Gateway
 }
 
 // Open reads the configuration. It starts no server.
@@ -70,7 +75,8 @@ func Open(o Options) (*Gateway, error) {
 	o.Off = o.Off || switchedOff()
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 
-	s := &shared{options: o}
+	record := usage.Record{Dir: config.UsageDir()}
+	s := &shared{options: o, usage: usage.NewRecorder(record), mostUsed: sync.OnceValue(record.TopSkills)}
 	s.group = live.NewGroup(live.Options{Load: s.load, Withheld: s.deniedServers, Offline: o.Offline, Logger: o.Logger})
 	g, err := s.For(o.Config.User)
 	if err != nil {
@@ -121,7 +127,13 @@ func (s *shared) Dismiss(user string) {
 
 // Close stops every server that was started, for any user.
 func (s *shared) Close() error {
+	for _, g := range s.users.Range {
+		g.(*Gateway).recordSaving()
+	}
 	s.group.Close()
+	if err := s.usage.Flush(); err != nil {
+		s.options.Logger.Warn("the last uses were not recorded", "error", err)
+	}
 	return nil
 }
 

@@ -60,7 +60,7 @@ func (g *Gateway) hostLists(e catalog.Entry) bool {
 
 func (g *Gateway) compactGuide(s *live.Snapshot) *guide {
 	skills := slices.DeleteFunc(g.modelSkills(s), func(e catalog.Entry) bool { return g.hostLists(e) || e.NamedBy(s.Config.AlwaysOn) })
-	names := contents{servers: serversOf(s), skills: skills, uses: g.skillUses()}
+	names := contents{servers: serversOf(s), skills: skills, mostUsed: g.mostUsed}
 	always := g.alwaysOn(s)
 
 	servers, skillNames := names.fit(s.Config.GuideBytes)
@@ -126,30 +126,3 @@ func (g *Gateway) fullGuide(s *live.Snapshot) *guide {
 func indexLine(e catalog.Entry) string {
 	return "\n- " + plain.OneLine(e.Name+": "+e.Description+" "+e.Skill.WhenToUse)
 }
-
-// ContextSize is the bytes that the catalog adds to every request.
-type ContextSize struct {
-	Without int `json:"without"` // the gateway: every definition, and the skill index
-	With    int `json:"with"`
-	Saved   int `json:"saved"`
-}
-
-// ContextSize measures what the gateway saves, whether it is on or not.
-func (g *Gateway) ContextSize() ContextSize {
-	s := g.known()
-	compact := g.compactGuide(s)
-	size := ContextSize{Without: wireSize(g.fullGuide(s).instructions), With: wireSize(compact.instructions)}
-	for e := range s.All(route.Tool) {
-		size.Without += len(e.Definition)
-	}
-	for _, tool := range compact.tools {
-		size.With += len(tool.Definition)
-	}
-	for _, i := range s.AlwaysOn {
-		size.With += len(s.Entry(i).Definition)
-	}
-	size.Saved = size.Without - size.With
-	return size
-}
-
-func (g *Gateway) skillUses() func() map[string]int { return func() map[string]int { return nil } }

@@ -25,7 +25,7 @@ func TestGuideNamesEverySkillAndServer(t *testing.T) {
 }
 
 func drawContents(t *rapid.T) contents {
-	c := contents{uses: func() map[string]int { return nil }}
+	c := contents{mostUsed: func() []string { return nil }}
 	for i := range rapid.IntRange(0, 600).Draw(t, "skills") {
 		c.skills = append(c.skills, catalog.Entry{Name: fmt.Sprintf("%s-skill%d", []string{"kubernetes", "invoice", "基因"}[i%3], i)})
 	}
@@ -72,7 +72,7 @@ func TestPagesLoseNoSkillAndKeepTheLimit(t *testing.T) {
 }
 
 func TestTheProjectsAndTheUsedSkillsKeepTheirNames(t *testing.T) {
-	c := contents{uses: func() map[string]int { return map[string]int{"cloud-skill98": 3} }}
+	c := contents{mostUsed: func() []string { return []string{"cloud-skill98"} }}
 	for i := range 100 {
 		c.skills = append(c.skills, catalog.Entry{Name: fmt.Sprint("cloud-skill", i)})
 	}

@@ -50,7 +50,7 @@ func (r *Run) nextStep(found []Match) string {
 
 // needsOwnName reports whether an entry is a tool that should not go through capability_call.
 func (r *Run) needsOwnName(e catalog.Entry) bool {
-	return e.Kind == route.Tool && (r.g.host().AsksByName || e.NamedBy(r.g.Config().NativeOnly))
+	return e.Kind == route.Tool && !isResultReader(e) && (r.g.host().AsksByName || e.NamedBy(r.g.Config().NativeOnly))
 }
 
 // uniqueHit gives all that is needed to use an entry at once. It activates nothing.

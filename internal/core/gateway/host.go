@@ -18,6 +18,9 @@ type Host struct {
 	// ListsSkill reports whether the host, as it is configured now, shows the model
 	// a skill's name and loads that skill by itself. The guide leaves such a name out.
 	ListsSkill func(catalog.Entry) bool
+	// Cost returns the bytes that the host itself puts into every request for an
+	// entry, without the gateway and with it. If nil, they are [FullCost] and none.
+	Cost func(catalog.Entry) (without, with int)
 	// GuideLimit is how many bytes of a server's instructions reach the model; 0 is all.
 	GuideLimit int
 	// NameLimit is the longest name under which the host can list a tool; 0 is any.

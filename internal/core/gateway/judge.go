@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/skillgate/skillgate/internal/config"
@@ -52,12 +51,13 @@ func (j judge) rule(use policy.Use, fallback policy.Verdict) (policy.Ruling, err
 		return j.skill(use)
 	}
 	if err := j.limits.Check(use); err != nil {
-		return policy.Ruling{Verdict: policy.Deny, Rule: "an active skill's restriction"}, &Refusal{err.Error()}
+		ruling := policy.Ruling{Verdict: policy.Deny, Rule: "an active skill's restriction"}
+		return ruling, &Refusal{err.Error(), use, ruling}
 	}
 
 	own := j.preapprove(j.own(use, fallback), use)
 	if own.Verdict == policy.Deny {
-		return own, denied(use, "Skillgate permissions")
+		return own, denied(use, own, ownRules)
 	}
 	hosts := j.preapprove(j.host(use), use)
 	switch {
@@ -66,7 +66,7 @@ func (j judge) rule(use policy.Use, fallback policy.Verdict) (policy.Ruling, err
 	case hosts.Verdict == policy.Ask && hosts.Yields && own.Verdict == policy.Allow && !own.ByDefault:
 		return own, nil
 	case hosts.Verdict == policy.Deny:
-		return hosts, denied(use, "permissions")
+		return hosts, denied(use, hosts, hostRules)
 	case hosts.Verdict == own.Verdict && (own.ByDefault || hosts.EveryTime), policy.Stricter(own.Verdict, hosts.Verdict) != own.Verdict:
 		return hosts, nil
 	}
@@ -78,7 +78,7 @@ func (j judge) rule(use policy.Use, fallback policy.Verdict) (policy.Ruling, err
 func (j judge) skill(use policy.Use) (policy.Ruling, error) {
 	ruling := j.host(use)
 	if ruling.Verdict == policy.Deny {
-		return ruling, denied(use, "permissions")
+		return ruling, denied(use, ruling, hostRules)
 	}
 	ruling.Verdict = cmp.Or(ruling.Verdict, policy.Allow)
 	return ruling, nil
@@ -108,6 +108,9 @@ func (j judge) preapprove(ruling policy.Ruling, use policy.Use) policy.Ruling {
 // offers reports whether to show the model an entry of the catalog, which
 // already lacks what Skillgate's own rules hide.
 func (j judge) offers(e catalog.Entry) bool {
+	if isResultReader(e) {
+		return true
+	}
 	use := e.Use()
 	use.Dir, use.Mode = j.dir, j.mode
 	if e.Kind == route.Tool && (!j.limits.Offers(use) || e.AppOnly) {
@@ -125,10 +128,10 @@ func (j judge) server(name string) error {
 	use := catalog.ServerUse(name)
 	use.Dir, use.Mode = j.dir, j.mode
 	if j.config.Permissions.Hides(use) {
-		return denied(use, "Skillgate permissions")
+		return denied(use, j.config.Ruling(use), ownRules)
 	}
 	if ruling := j.host(use); ruling.Verdict == policy.Deny && !ruling.ByDefault {
-		return denied(use, "permissions")
+		return denied(use, ruling, hostRules)
 	}
 	return nil
 }
@@ -147,27 +150,4 @@ func (s *shared) deniedServers(c *config.Config) []string {
 	}
 	slices.Sort(names)
 	return names
-}
-
-// A Refusal is the error for a use that policy stopped. It is worded for the
-// model, which can pass the remedy on.
-type Refusal struct{ Reason string }
-
-func (r *Refusal) Error() string { return r.Reason }
-
-func refusef(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
-
-func denied(use policy.Use, by string) error {
-	return refusef("%s is denied by the user's %s. Do not try to get round that.", subject(use), by)
-}
-
-// subject names a use in a message.
-func subject(use policy.Use) string {
-	switch {
-	case use.Skill != "":
-		return "The skill " + use.Skill
-	case use.Server != "" && use.ServerTool == "":
-		return "The server " + use.Server
-	}
-	return use.Tool
 }

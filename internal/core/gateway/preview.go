@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
@@ -27,27 +26,20 @@ func (r *Run) Preview(ctx context.Context, call Call, caller Caller) (Question, 
 	}
 
 	e, err := r.findTool(ctx, call.Name, nil)
-	if _, refused := errors.AsType[*Refusal](err); refused {
-		return r.previewHidden(call.Name, caller, err)
-	} else if err != nil {
+	if err != nil {
+		if refusal, ok := errors.AsType[*Refusal](r.judge(caller).whyHidden(r.g.known(), call.Name)); ok {
+			return Question{Use: refusal.Use}, refusal.Ruling, refusal
+		}
 		return Question{}, policy.Ruling{}, err
 	}
 	use := e.Use()
+	if isResultReader(e) {
+		return Question{Use: use}, policy.Ruling{Verdict: policy.Allow}, nil
+	}
 	if use.Arguments, err = argumentObject(call.Arguments); err != nil {
 		return Question{}, policy.Ruling{}, err
 	}
 	return r.weigh(ctx, use, e.Default(r.g.Config()), caller)
-}
-
-// previewHidden finds the rule that keeps a tool out of the catalog.
-func (r *Run) previewHidden(name string, caller Caller, refusal error) (Question, policy.Ruling, error) {
-	use := policy.Use{Tool: name}
-	if server := r.g.withheldOwner(name); server != "" {
-		use = catalog.ServerUse(server)
-	}
-	ruling, _ := r.judge(caller).rule(use, policy.Allow)
-	ruling.Verdict = policy.Deny
-	return Question{Use: use}, ruling, refusal
 }
 
 func (r *Run) previewSkill(ctx context.Context, call Call, caller Caller) (Question, policy.Ruling, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/core/usage"
 )
 
 // An Invocation is a skill that a prompt names as /name or $name.
@@ -70,7 +71,9 @@ func invocations(s *live.Snapshot, named []route.Invocation) []Invocation {
 // The error is that of a skill that could not be loaded; the rest is done.
 func (r *Run) Prompt(ctx context.Context, text string, files []string) (Decision, error) {
 	last := r.State()
-	state := State{Message: text, Files: files, Prompts: last.Prompts, Dir: last.Dir, Mode: last.Mode, EndReported: last.EndReported}
+	state := last.Ended()
+	state.Message, state.Files = text, files
+	state.Dir, state.Mode, state.EndReported = last.Dir, last.Mode, last.EndReported
 	r.Restore(state)
 	d := r.Route(ctx, route.Prompt{Text: text, Files: files})
 	r.Restore(state.After(d))
@@ -109,7 +112,7 @@ const (
 	adviceLine = 220
 )
 
-// Advice words matches for the model, a line for each. It is empty if there are none.
+// Advice words matches for the model, a line for each, and counts them as shown. It is empty if there are none.
 func (r *Run) Advice(matches []Match) string {
 	if len(matches) == 0 {
 		return ""
@@ -131,5 +134,8 @@ func (r *Run) Advice(matches []Match) string {
 		room -= wireSize(line + "\n")
 		lines = append(lines, line)
 	}
-	return strings.Join(append(lines, closing), "\n")
+	advice := strings.Join(append(lines, closing), "\n")
+	r.g.recorder().HintShown()
+	r.g.recorder().Saved(usage.Lookups, -len(advice))
+	return advice
 }

@@ -25,6 +25,7 @@ type Run struct {
 	called   []string             // the tools that ran, active or not
 	previous []string             // those of the last run that called any
 	briefed  map[string]bool      // servers that a search showed; true once their instructions went out
+	trail    trail
 	lapse    *time.Timer
 }
 
@@ -57,6 +58,7 @@ func (r *Run) Restore(s State) {
 	r.previous = r.lastCalled()
 	r.state = s.clone()
 	r.used, r.called, r.briefed = nil, nil, nil
+	r.trail = trail{}
 	r.resume()
 	r.postponeLapse()
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/live"
+	"github.com/skillgate/skillgate/internal/core/results"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/servers/pool"
@@ -36,6 +37,8 @@ type Match struct {
 type Results struct {
 	Matches []Match
 	Unique  bool // the query can only mean the first
+
+	wording route.Wording
 }
 
 // Search ranks the catalog as it stands, less what the run may not use.
@@ -44,10 +47,13 @@ func (r *Run) Search(ctx context.Context, q route.Query) Results {
 }
 
 func (r *Run) searchIn(s *live.Snapshot, j judge, q route.Query) Results {
+	if q.Text == results.Name && r.keepsAside() {
+		return Results{Matches: []Match{{Entry: resultReader()}}, Unique: true}
+	}
 	offered := offeredEntries{snapshot: s, judge: j}
 	q.Skip = offered.skip
-	results := s.Index.Search(q)
-	return Results{offered.matches(results.Matches), results.Unique}
+	found := s.Index.Search(q)
+	return Results{offered.matches(found.Matches), found.Unique, found.Wording}
 }
 
 // offeredEntries answers the router's question of which entries to skip, and
@@ -98,6 +104,7 @@ func (r *Run) search(ctx context.Context, call Call, caller Caller) (json.RawMes
 			s = r.g.Snapshot(ctx, live.Need{List: live.Unlisted, Patience: pool.Long})
 			answers[i] = r.searchIn(s, j, q)
 		}
+		r.noteSearch(q.Text, answers[i])
 		if len(answers[i].Matches) == 0 {
 			r.g.Snapshot(ctx, live.Need{List: live.Provisional}) // for the next search
 		}
@@ -165,7 +172,7 @@ func parseQueries(arguments json.RawMessage) ([]route.Query, error) {
 
 // overview answers a search without a query.
 func (g *Gateway) overview(s *live.Snapshot, kind route.Kind) string {
-	names := contents{uses: g.skillUses()}
+	names := contents{mostUsed: g.mostUsed}
 	if kind != route.Skill {
 		names.servers = serversOf(s)
 	}

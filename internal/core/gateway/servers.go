@@ -21,7 +21,7 @@ func (r *Run) Server(name string, caller Caller) (*pool.Server, error) {
 	case server == nil:
 		return nil, fmt.Errorf("no server is named %q", name)
 	case s.Server(name).Closed:
-		return nil, denied(catalog.ServerUse(name), "Skillgate permissions")
+		return nil, denied(catalog.ServerUse(name), s.Config.DefaultRuling(), ownRules)
 	}
 	return server, nil
 }
@@ -39,13 +39,3 @@ func (r *Run) Request(ctx context.Context, name, method string, params json.RawM
 
 // Offers returns a test of whether this run may be shown an entry. It reads the rules once.
 func (r *Run) Offers(caller Caller) func(catalog.Entry) bool { return r.judge(caller).offers }
-
-// withheldOwner returns the denied server that a tool of this name would belong to, or "".
-func (g *Gateway) withheldOwner(tool string) string {
-	for _, server := range g.Settings().Withheld {
-		if catalog.MayOwn(server, tool) {
-			return server
-		}
-	}
-	return ""
-}

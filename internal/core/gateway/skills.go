@@ -86,6 +86,9 @@ func (r *Run) load(ctx context.Context, e catalog.Entry, arguments string, calle
 	defer func(began time.Time) {
 		event.Bytes = len(active.Text)
 		r.g.report(event, began, err)
+		if err == nil {
+			r.noteUsed(e)
+		}
 	}(time.Now())
 
 	if err := r.checkOpenToModel(e); err != nil {

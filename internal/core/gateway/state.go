@@ -15,6 +15,8 @@ type State struct {
 	Hinted  []string      `json:"hinted,omitempty"`  // the entries that the model was told of with the prompt
 	Skills  []ActiveSkill `json:"skills,omitempty"`
 
+	// Conversation is the host's id for the conversation in which the user talks, if it has one.
+	Conversation string `json:"conversation,omitempty"`
 	// Prompts holds the conversation's last few, this run's among them, as hashes.
 	Prompts []route.Wording `json:"prompts,omitempty"`
 	// FollowsUp is set if the prompt carries on from the one before it.
@@ -45,7 +47,7 @@ func (s State) After(d Decision) State {
 }
 
 // Ended returns what outlives the run.
-func (s State) Ended() State { return State{Prompts: s.Prompts} }
+func (s State) Ended() State { return State{Conversation: s.Conversation, Prompts: s.Prompts} }
 
 // Limits returns the restrictions of the active skills.
 func (s State) Limits() policy.Limits {
