@@ -33,7 +33,8 @@ type Options struct {
 	Untracked bool
 	// InferHost takes for Host the one that setup has been run for, if there is just one.
 	InferHost bool
-	// Withhold names environment variables that no server inherits, such as a model's key.
+	// Withhold names the environment variables that hold your agent's keys. No server
+	// inherits them, or with them the one that [AgentSettings.APIKeyEnv] names.
 	Withhold []string
 	Logger   *slog.Logger // nil discards
 }

@@ -30,6 +30,10 @@ const (
 	ContentEvent = "content" // a resource, a prompt or a completion
 )
 
+// OnUse has observer told of every use of a tool, a skill or a server's content,
+// by any user, refused or not. It replaces an earlier observer.
+func (s *shared) OnUse(observer func(Event)) { s.observer.Store(&observer) }
+
 // report completes an event that began at a given time, and passes it on.
 func (g *Gateway) report(e Event, began time.Time, err error) {
 	if refusal, refused := errors.AsType[*Refusal](err); refused {
@@ -42,8 +46,8 @@ func (g *Gateway) report(e Event, began time.Time, err error) {
 	if e.Kind != ContentEvent && !e.Refused {
 		g.recorder().Used(e.Kind, e.Name, e.Took, e.Bytes, e.Failed)
 	}
-	if g.options.Observe != nil {
-		g.options.Observe(e)
+	if observer := g.observer.Load(); observer != nil {
+		(*observer)(e)
 	}
 }
 

@@ -33,14 +33,14 @@ type Options struct {
 	// asked often, and must read no file. It may be nil.
 	Host func(*config.Config) Host
 
-	Off       bool     // list every tool and skill, as if there were no gateway
-	Offline   bool     // never start a server
-	Untracked bool     // neither learn from use nor record it, and rank as if there had been none
-	Withhold  []string // variables that no server inherits, unless its entry names them
+	Off       bool // list every tool and skill, as if there were no gateway
+	Offline   bool // never start a server
+	Untracked bool // neither learn from use nor record it, and rank as if there had been none
+	// Withhold names the variables that hold an agent's keys. Neither they nor the
+	// one in agent.apiKeyEnv are inherited by a server, unless its entry names them.
+	Withhold []string
 
-	// Observe is told of every use of a tool, a skill or a server's content, refused or not.
-	Observe func(Event)
-	Logger  *slog.Logger
+	Logger *slog.Logger
 }
 
 // A Gateway is one user's view of the skills and tools. It is safe for concurrent use.
@@ -56,9 +56,10 @@ type Gateway struct {
 
 // shared is what the gateways of all users have in common.
 type shared struct {
-	options Options
-	group   *live.Group
-	usage   *usage.Recorder
+	options  Options
+	group    *live.Group
+	observer atomic.Pointer[func(Event)]
+	usage    *usage.Recorder
 	// mostUsed is read once, so that the guide stays as providers have cached it.
 	mostUsed func() []string
 	users    sync.Map // name to *Gateway
@@ -95,11 +96,11 @@ func (s *shared) load(user string) (*config.Config, error) {
 	options := s.options.Config
 	options.User = user
 	c, err := s.options.Load(options)
-	if err != nil {
-		return nil, err
+	if err != nil || len(s.options.Withhold) == 0 {
+		return c, err
 	}
 	for name, server := range c.Servers {
-		server.Withhold = slices.Concat(server.Withhold, s.options.Withhold)
+		server.Withhold = slices.Concat(server.Withhold, s.options.Withhold, []string{c.Agent.APIKeyEnv})
 		c.Servers[name] = server
 	}
 	return c, nil
