@@ -44,8 +44,8 @@ func (c *Config) ProjectFile() string {
 	return c.Trust.path()
 }
 
-// Edit changes the user's file or a project's. A project's file that counted still
-// counts afterwards, and so does one that is new; an untrusted one stays untrusted.
+// Edit changes the user's file or a project's. See [RewriteProject] for what
+// becomes of the project's trust.
 func (c *Config) Edit(ctx context.Context, path string, change func(*Editor) error) error {
 	// Setup writes the same files, under the same lock.
 	unlock, err := store.Lock(ctx, filepath.Join(StateDir(), "setup"))
@@ -68,7 +68,7 @@ func (c *Config) Edit(ctx context.Context, path string, change func(*Editor) err
 		return fmt.Errorf("%s: the file is read-only", path)
 	}
 	if filepath.Base(path) == ProjectFileName {
-		return rewriteProject(ctx, filepath.Dir(path), c.hosts, e.text, e.doc.Bytes())
+		return RewriteProject(ctx, filepath.Dir(path), c.hosts, e.text, e.doc.Bytes())
 	}
 	return store.WriteFile(path, e.doc.Bytes(), 0o600)
 }

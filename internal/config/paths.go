@@ -75,6 +75,14 @@ func absolute(base, path string) string {
 	return filepath.Join(base, path)
 }
 
+// Tilde shortens a path in the home folder, for people to read.
+func Tilde(path string) string {
+	if rest, ok := strings.CutPrefix(path, Home()+string(filepath.Separator)); ok {
+		return filepath.Join("~", rest)
+	}
+	return path
+}
+
 func expandTilde(path string) string {
 	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
 		return filepath.Join(Home(), rest)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -140,9 +141,10 @@ func (t Trust) record(ctx context.Context, known trustedProject) error {
 	})
 }
 
-// rewriteProject replaces a project's configuration with the user's own edit of it.
-// The record knows the new text first, so that no gateway drops the project's servers in between.
-func rewriteProject(ctx context.Context, dir string, hosts []string, before, after []byte) error {
+// RewriteProject replaces a project's configuration with the user's own edit of
+// it, or with a nil after deletes it. A file that counted still counts, and so
+// does the first one; an untrusted one stays untrusted.
+func RewriteProject(ctx context.Context, dir string, hosts []string, before, after []byte) error {
 	projects, err := trustRecord().Read()
 	if err != nil {
 		return err
@@ -151,29 +153,39 @@ func rewriteProject(ctx context.Context, dir string, hosts []string, before, aft
 	if !bytes.Equal(t.content, before) {
 		return fmt.Errorf("%s changed meanwhile; try again", t.path())
 	}
+	t.content = after
 	// A file that was deleted may have had rules, which only `skillgate trust` ends.
 	isFirst := t.File == "" && !t.Changed
 	if !t.Counts && !isFirst {
-		return store.WriteFile(t.path(), after, 0o644)
+		return t.write()
 	}
 
-	t.content = after
 	next, err := t.remember()
 	if err != nil {
 		return err
 	}
 	next.FileOnly = !t.Trusted
 	if t.Counts {
+		// The record knows the new text first, so that no gateway drops the project's servers in between.
 		t.known.Next = next.Digest
-		err = t.record(ctx, t.known)
+		if err := t.record(ctx, t.known); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = store.WriteFile(t.path(), after, 0o644)
-	}
-	if err != nil {
+	if err := t.write(); err != nil {
 		return err
 	}
+	if after == nil && next.FileOnly {
+		return t.Revoke(ctx)
+	}
 	return t.record(ctx, next)
+}
+
+func (t Trust) write() error {
+	if t.content == nil {
+		return os.Remove(t.path())
+	}
+	return store.WriteFile(t.path(), t.content, 0o644)
 }
 
 // remember returns what to keep of a configuration, if every scope in it can be read.
