@@ -108,3 +108,21 @@ func TestADamagedCacheIsRebuilt(t *testing.T) {
 		equal(t, "starts once it is rebuilt", len(journal.Starts()), starts)
 	}
 }
+
+func TestAListFromAWarmUpDoesNotStick(t *testing.T) {
+	testenv.Slow(t)
+	tools := testenv.WriteFile(t, filepath.Join(t.TempDir(), "tools.json"), `{"tools":[{"name":"restart"},{"name":"count_goats"}]}`)
+	env := machine(t, object{"called": testenv.Fake(t, "-warm-up", "400ms"), "searched": testenv.Fake(t, "-tools", tools, "-warm-up", "400ms")})
+	env.OK("list")
+	env.OK("call", "called__inspect")
+
+	h := serve(t, env)
+	testenv.Eventually(t, "a search finds the late tool", func() bool {
+		found := h.request("tools/call", direct("capability_catalog", `{"query":"count goats"}`))
+		return strings.Contains(found.Raw, "searched__count_goats")
+	})
+	h.kill()
+
+	env.OK("status", "--check")
+	testenv.Contains(t, env.OK("list"), "called__inspect", "searched__count_goats")
+}

@@ -166,3 +166,21 @@ func TestMessagesDuringACall(t *testing.T) {
 		})
 	}
 }
+
+func TestSecretsThatAServerEchoesAreBlanked(t *testing.T) {
+	secrets := []string{"9f86d081884c7d659a2feaa0", "open-sesame", "correct-horse", "battery-staple"}
+	entry := testenv.Fake(t, "-fault", "crash", "--", secrets[0], "--auth", secrets[1], "postgres://app:"+secrets[2]+"@db/main", `{"apiKey":"`+secrets[3]+`"}`)
+	env := machine(t, object{"s": entry})
+	h := serve(t, env, "--log-level", "debug")
+	h.fails("s__echo", "{}", "cannot reach the database", "postgres://app:[redacted]@db/main")
+	said := h.stderr.String()
+	for _, args := range [][]string{{"status", "--check"}, {"status", "--json"}, {"list", "--json"}, {"call", "s__echo"}} {
+		result := env.Run(args...)
+		testenv.Contains(t, result.Stdout+result.Stderr, "cannot reach the database")
+		said += result.Stdout + result.Stderr
+	}
+	for _, file := range cacheFiles(env) {
+		said += env.Read(file)
+	}
+	testenv.Lacks(t, said, secrets...)
+}

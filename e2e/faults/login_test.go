@@ -1,13 +1,17 @@
 package faults_test
 
 import (
+	"bufio"
+	"crypto/sha256"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -43,10 +47,26 @@ func visit(t *testing.T) func(*process, string) {
 	}
 }
 
-func signIn(t *testing.T, env *testenv.Env) {
+// signIn logs in to "docs", or with these arguments, and visits each page shown.
+func signIn(t *testing.T, env *testenv.Env, args ...string) {
 	t.Helper()
-	if stderr, ok := login(t, env, visit(t)); !ok {
-		t.Fatal(stderr)
+	if args == nil {
+		args = []string{"docs"}
+	}
+	env.Setenv("BROWSER", "no-such-browser")
+	cmd := env.Command(append([]string{"login"}, args...)...)
+	stderr, _ := cmd.StderrPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	var said strings.Builder
+	for lines := bufio.NewScanner(io.TeeReader(stderr, &said)); lines.Scan(); {
+		if strings.Contains(lines.Text(), "/authorize?") {
+			visit(t)(nil, strings.TrimSpace(lines.Text()))
+		}
+	}
+	if err := cmd.Wait(); err != nil {
+		t.Fatal(said.String())
 	}
 }
 
@@ -87,8 +107,8 @@ func TestOneRefreshServesEveryCallAndProcess(t *testing.T) {
 	for _, h := range hosts {
 		h.succeeds("docs__echo", "{}")
 	}
-	// The second round works only if the first stored its new refresh token.
-	for round := 1; round <= 2; round++ {
+	// The second expiry is survived only if the first stored its new refresh token.
+	for expiry := 1; expiry <= 2; expiry++ {
 		p.with(func() { clear(p.access) })
 		var waits []func() gjson.Result
 		for i := range 5 * len(hosts) {
@@ -98,7 +118,7 @@ func TestOneRefreshServesEveryCallAndProcess(t *testing.T) {
 		for i, wait := range waits {
 			equal(t, "result", textOf(wait().Get("result")), fmt.Sprintf(`{"n":%d}`, i))
 		}
-		equal(t, "refreshes", p.state().refreshes, round)
+		equal(t, "refreshes", p.state().refreshes, expiry)
 	}
 }
 
@@ -217,4 +237,91 @@ func TestATokenStaysWithItsAddress(t *testing.T) {
 	headers := env.OK("call", "docs__inspect")
 	testenv.Contains(t, headers, "User-Agent")
 	testenv.Lacks(t, headers, "Authorization")
+}
+
+// tokenOf returns the token that a call through these arguments carries.
+func tokenOf(env *testenv.Env, tool string, args ...string) string {
+	header := gjson.Get(env.OK(append([]string{"call", tool}, args...)...), "header.Authorization.0").Str
+	return strings.TrimPrefix(header, "Bearer ")
+}
+
+func TestTwoAccountsAtOneAddressStayApart(t *testing.T) {
+	p := newProvider(t, "/mcp")
+	entry := object{"url": p.resource}
+	env := machine(t, nil)
+	env.Configure(object{"mcpServers": object{"docs": entry, "private": entry}})
+	signIn(t, env)
+	first := p.state().latest
+	testenv.Contains(t, env.Run("call", "private__echo").Stderr, "skillgate login private")
+	signIn(t, env, "private")
+	equal(t, "the second entry's token", tokenOf(env, "private__inspect"), p.state().latest)
+	env.OK("logout", "private")
+	equal(t, "the first entry's token", tokenOf(env, "docs__inspect"), first)
+}
+
+func TestOneCommandSignsInTheEntryOfEachHost(t *testing.T) {
+	p, env := guarded(t)
+	scope := object{"mcpServers": object{"docs": object{"url": p.resource}}}
+	env.Configure(object{"hosts": object{"codex": scope, "gemini": scope}})
+	signIn(t, env)
+	if codex := tokenOf(env, "docs__inspect", "--host", "codex"); codex == tokenOf(env, "docs__inspect", "--host", "gemini") {
+		t.Errorf("both have %q", codex)
+	}
+}
+
+func TestALoginAndALogoutReachASessionUnderWay(t *testing.T) {
+	for transport, path := range map[string]string{"http": "/mcp", "sse": "/sse"} {
+		t.Run(transport, func(t *testing.T) {
+			p := newProvider(t, path)
+			env := machine(t, object{"docs": object{"type": transport, "url": p.resource}})
+			h := serve(t, env)
+			for range 2 {
+				signIn(t, env)
+				testenv.Contains(t, h.succeeds("docs__inspect", "{}"), p.state().latest)
+			}
+			env.OK("logout", "docs")
+			h.fails("docs__echo", "{}", remedy)
+		})
+	}
+}
+
+func TestALoginKeptByAddressStillOpens(t *testing.T) {
+	p := newProvider(t, "/mcp")
+	entry := object{"url": p.resource}
+	env := machine(t, nil)
+	env.Configure(object{"mcpServers": object{"docs": entry, "other": entry}})
+	stored, err := os.ReadFile("testdata/login-by-address.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	id := sha256.Sum256([]byte(p.resource + "\n"))
+	placed := strings.NewReplacer("{server}", p.URL, "{provider}/oauth2/grant", p.URL+"/token").Replace(string(stored))
+	env.Write(fmt.Sprintf("~/.local/state/skillgate/logins/%x.json", id[:12]), placed)
+	p.with(func() {
+		p.clients["made-up"] = client{}
+		p.refresh["alice"] = true
+	})
+
+	// Both entries have it, and so its one refresh.
+	shared := tokenOf(env, "docs__inspect")
+	equal(t, "the other entry's token", tokenOf(env, "other__inspect"), shared)
+	equal(t, "refreshes", p.state().refreshes, 1)
+
+	signIn(t, env)
+	env.OK("logout", "docs")
+	testenv.Contains(t, env.Run("call", "docs__echo").Stderr, remedy)
+	equal(t, "the other entry's token", tokenOf(env, "other__inspect"), shared)
+	env.OK("logout", "other")
+	testenv.Contains(t, env.Run("call", "other__echo").Stderr, "needs a login")
+}
+
+func TestATeamMemberHasTheirOwnLogin(t *testing.T) {
+	p, env := guarded(t)
+	servers := object{"mcpServers": object{"docs": object{"url": p.resource}}}
+	env.Configure(object{"mcpServers": servers["mcpServers"], "users": object{"ana": servers, "ben": servers}})
+	signIn(t, env, "docs", "--user", "ana")
+	testenv.Contains(t, env.Run("call", "docs__echo").Stderr, remedy)
+	testenv.Contains(t, env.Run("logout", "docs", "--user", "ben").Stderr, "has no tokens")
+	testenv.Contains(t, env.Run("login", "docs", "--user", "cy").Stderr, "is everybody's", "users.cy.mcpServers")
+	testenv.Contains(t, env.Run("logout", "docs", "--user", "ana").Stderr, "Deleted the tokens of docs (ana)")
 }

@@ -171,5 +171,5 @@ func (v vault) delete(ctx context.Context) (hadTokens bool, err error) {
 			return false, err
 		}
 	}
-	return damage != nil || file.InKeyring || file.Credentials.ClientID != "", os.Remove(v.file.Path)
+	return damage != nil || file.InKeyring || file.Credentials.AccessToken != "", os.Remove(v.file.Path)
 }

@@ -105,6 +105,21 @@ func TestWrongAddressesAreExplainedAndGetNoCredentials(t *testing.T) {
 	}
 }
 
+func TestEachServerKeepsItsCookies(t *testing.T) {
+	for _, transport := range []string{config.HTTP, config.SSE} {
+		def, _ := dialect{transport, wire.Handshake}.fake(t, "-fault", "sticky")
+		cookie := func(s *Server) string {
+			return gjson.Get(mustCall(t, s, "inspect", "{}", Caller{}), "header.Cookie.0").Str
+		}
+		first, second := open(t, def, Options{}), open(t, def, Options{})
+		kept := cookie(first)
+		first.running().end(errStopped)
+		if kept == "" || cookie(first) != kept || cookie(second) == kept {
+			t.Errorf("%s: %q became %q, and the other server has %q", transport, kept, cookie(first), cookie(second))
+		}
+	}
+}
+
 func readEvents(text string, slowly bool) (events []string, stream eventStream) {
 	body := iotest.DataErrReader(strings.NewReader(text))
 	if slowly {

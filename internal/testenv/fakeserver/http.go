@@ -41,6 +41,9 @@ func serveHTTP(s *server) {
 			http.Error(w, "wrong key "+r.Header.Get(name), http.StatusUnauthorized)
 			return
 		}
+		if _, err := r.Cookie("node"); err != nil && faulty("sticky") {
+			http.SetCookie(w, &http.Cookie{Name: "node", Value: rand.Text(), Path: "/"})
+		}
 		mux.ServeHTTP(w, r)
 	})))
 }

@@ -54,6 +54,7 @@ var faults = []string{
 	"json-replies",     // on HTTP, answers without an event stream
 	"broken-streams",   // on HTTP, drops a call's stream, which must be resumed
 	"no-sessions",      // on HTTP, keeps no session
+	"sticky",           // on HTTP, gives each new client a cookie
 	"stale-400",        // on HTTP, answers 400 to an unknown session
 }
 
