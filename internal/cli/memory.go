@@ -7,13 +7,21 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"github.com/skillgate/skillgate/internal/core/live"
+	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
-// tuneCollector fits the garbage collector to the command, unless the user has.
+// tuneCollector fits the process to its command: most end within milliseconds, and a few stay.
 func tuneCollector(ctx context.Context, command string) {
+	live.MakeVectorsWith(embedInBackground)
+	stays := command == "serve" || command == "chat" || command == "run"
+	if !stays {
+		store.MapViews()
+	}
 	switch {
-	case os.Getenv("GOGC") != "":
-	case command == "serve":
+	case os.Getenv("GOGC") != "": // the user has tuned the collector
+	case stays:
 		go releaseWhenIdle(ctx)
 	default:
 		postponeFirstCollection()
@@ -44,6 +52,7 @@ func releaseWhenIdle(ctx context.Context) {
 		if allocated-previous < busy && allocated-released > worthReleasing {
 			runtime.GC() // it takes two collections to empty a sync.Pool
 			debug.FreeOSMemory()
+			releaseProgramPages()
 			released = allocated
 		}
 		previous = allocated

@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/core/vectors"
 	"github.com/skillgate/skillgate/internal/platform/stamp"
 	"github.com/skillgate/skillgate/internal/platform/store"
 	"github.com/skillgate/skillgate/internal/servers/pool"
@@ -31,6 +32,7 @@ type Sources struct {
 	Servers  *pool.Set
 	Own      []json.RawMessage // the definitions of a program's own tools
 	Embedder route.Embedder    // nil to rank by words alone
+	Vectors  *vectors.Cache    // nil to rank by words alone
 	ModelID  string            // names the embedder
 }
 

@@ -1,78 +1,95 @@
 package embedding
 
 import (
+	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"hash/crc32"
-	"hash/fnv"
+
+	"github.com/skillgate/skillgate/internal/core/embedding/kernel"
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
-// A model file is a series of blocks, each of which is read on its own: the
-// header, the buckets of a hash table from word pieces to rows, and the rows.
-// A row is one piece's vector, a signed byte to a dimension.
+// A model file is a preamble, a header in JSON, and from the next cache line
+// its body: the network as [lay] places it, and then the compiled tokenizer.
 const (
 	fileName      = "model.bin"
 	magic         = "skillgate model\n"
-	formatVersion = 1
-
-	dimensions = 256
-	blockSize  = dimensions
-
-	// A slot holds the top of a piece's hash, and below it the number of the
-	// row's block. An empty slot is zero.
-	slotSize  = 8
-	blockBits = 24
-	blockMask = 1<<blockBits - 1
-
-	wordStart     = ' ' // leads the key of a piece that begins a word
-	maxPieceBytes = 32
+	formatVersion = 2
 )
 
-type block = [blockSize]byte
+type preamble struct {
+	Magic      [len(magic)]byte
+	Version    uint32
+	HeaderSize uint32
+	Checksum   uint32 // of the header
+}
 
-// A header fills the first block, but for the checksum in its last four bytes.
 type header struct {
-	Magic         [len(magic)]byte
-	Version       uint32
-	Buckets, Rows uint32
-	Digest        [32]byte  // SHA-256 of the other blocks
-	Name          [192]byte // of the source, padded with zeros
+	Name     string // of the source
+	Digest   string // of all that decides the vectors
+	Size     int    // of the body
+	Checksum uint32 // of the body
+
+	// The start of the tokenizer says where its parts are, so every Open checks it.
+	TokenizerChecksum uint32
+
+	behaviour
 }
 
-const checksumOffset = blockSize - crc32.Size
-
-var errDamaged = errors.New("the file is damaged")
-
-func (h *header) encode() []byte {
-	data, _ := binary.Append(nil, binary.LittleEndian, h) // fails only for a type of no fixed size
-	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
+// A behaviour is what decides a model's vectors, beside its body.
+type behaviour struct {
+	Shape   shape
+	Pooling pooling
+	Prefixes
 }
 
-// decode reads the first block of a file of the given size.
-func (h *header) decode(first *block, size int64) error {
-	if _, err := binary.Decode(first[:], binary.LittleEndian, h); err != nil {
-		return err
-	}
+// Prefixes lead the texts of a model that was trained to tell queries from what they look for.
+type Prefixes struct{ Query, Entry string }
+
+var (
+	errDamaged = errors.New("the file is damaged")
+	errEarlier = errors.New("an earlier skillgate pulled this model, and kept only a part of it")
+	errLater   = errors.New("a later skillgate pulled this model")
+)
+
+// encode returns all that comes before the body.
+func (h header) encode() []byte {
+	text := wire.Encode(h)
+	p := preamble{Version: formatVersion, HeaderSize: uint32(len(text)), Checksum: crc32.ChecksumIEEE(text)}
+	copy(p.Magic[:], magic)
+	data, _ := binary.Append(nil, binary.LittleEndian, p) // fails only for a type of no fixed size
+	data = append(data, text...)
+	return append(data, bytes.Repeat([]byte{' '}, kernel.Pad(len(data), cacheLine)-len(data))...)
+}
+
+// split returns the header and the body of a file.
+func split(file []byte) (h header, body []byte, err error) {
+	var p preamble
+	start, err := binary.Decode(file, binary.LittleEndian, &p)
 	switch {
-	case string(h.Magic[:]) != magic:
-		return errDamaged
-	case h.Version != formatVersion:
-		return fmt.Errorf("the file has format %d, and this skillgate reads format %d", h.Version, formatVersion)
-	case binary.LittleEndian.Uint32(first[checksumOffset:]) != crc32.ChecksumIEEE(first[:checksumOffset]),
-		h.Buckets == 0, size != h.fileSize():
-		return errDamaged
+	case err != nil, string(p.Magic[:]) != magic:
+		return h, nil, errDamaged
+	case p.Version < formatVersion:
+		return h, nil, errEarlier
+	case p.Version > formatVersion:
+		return h, nil, errLater
+	case int64(p.HeaderSize) > int64(len(file)-start):
+		return h, nil, errDamaged
 	}
-	return nil
+	text := file[start:][:p.HeaderSize]
+	if crc32.ChecksumIEEE(text) != p.Checksum || json.Unmarshal(text, &h) != nil {
+		return h, nil, errDamaged
+	}
+	bodyStart := kernel.Pad(start+len(text), cacheLine)
+	if bodyStart+h.Size != len(file) {
+		return h, nil, errDamaged
+	}
+	return h, file[bodyStart:], nil
 }
 
-func (h *header) fileSize() int64 { return (1 + int64(h.Buckets) + int64(h.Rows)) * blockSize }
-
-// locate returns the block of the bucket that a key belongs in, and the top of its slot there.
-func (h *header) locate(key []byte) (bucket uint32, tag uint64) {
-	hash := fnv.New64a()
-	hash.Write(key)
-	// FNV leaves the last byte out of the top bits, so spread it.
-	sum := hash.Sum64() * 0x9e3779b97f4a7c15
-	return 1 + uint32(sum%uint64(h.Buckets)), sum &^ blockMask
+// checksumOfStart covers a compiled tokenizer's table of contents.
+func checksumOfStart(compiled []byte) uint32 {
+	return crc32.ChecksumIEEE(compiled[:min(len(compiled), 4096)])
 }

@@ -1,6 +1,7 @@
 package embedding
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha1"
@@ -18,17 +19,19 @@ import (
 )
 
 // Default is the model that is pulled when none is named.
-const Default = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+const Default = "ibm-granite/granite-embedding-107m-multilingual"
 
 const (
-	defaultRevision = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-	tokenizerFile   = "tokenizer.json"
-	weightsFile     = "model.safetensors"
-
 	maxListingBytes = 16 << 20
 	maxFileBytes    = 8 << 30
 	maxSilence      = 5 * time.Minute // a mirror may fetch a whole file before it answers
 )
+
+// A repository is one revision of a model on the hub.
+type repository struct {
+	name, revision string
+	files          []hubFile
+}
 
 // A hubFile is an entry of a repository's listing. The hub knows a large file
 // by its SHA-256, and a small one by its Git object name.
@@ -41,57 +44,90 @@ type hubFile struct {
 
 type largeFile struct{ OID string }
 
-// download saves a model's two files from the hub into dir.
-func download(ctx context.Context, name, dir string, progress Progress) error {
-	revision, files, err := listing(ctx, name)
+// defaultRepository is pinned, so that no hub or mirror can change it.
+func defaultRepository() *repository {
+	return &repository{Default, "d6cffd338414d6a1c1f5decfad5fec62eebc90d5", []hubFile{
+		{Path: configFile, Size: 697, LFS: largeFile{"aa3b6a5d1d6efeacdb844fb8ba773556463af2195003ad5e70a6f014d11be9cf"}},
+		{Path: poolingFile, Size: 191, LFS: largeFile{"7fae3727656cff4a760964a58f1e4b31695c97c75d2e26346df32a87d494bbca"}},
+		{Path: tokenizerFile, Size: 9081382, LFS: largeFile{"7fc9e475f2ac473f070052d92b0c46ec2b91d9cd672935feb6fd837a65d33f78"}},
+		{Path: weightsFile, Size: 214000232, LFS: largeFile{"ae6f20cc5dc433041118c900b652d87532e1335dade78c37765f0b94d1161283"}},
+	}}
+}
+
+// download saves a model's files from the hub into dir, and reads them. The
+// weights come last, so that a model that is of no use is refused early.
+func download(ctx context.Context, name, dir string, progress Progress) (*source, error) {
+	r, err := findRepository(ctx, name)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, f := range files {
-		if err := f.save(ctx, name+"/resolve/"+revision+"/"+f.Path, dir, progress); err != nil {
-			return fmt.Errorf("download %s: %w", f.Path, err)
+	if r.file(weightsFile) == nil {
+		return nil, fmt.Errorf("the model has no %s", weightsFile)
+	}
+	for _, path := range []string{configFile, modulesFile, poolingFile, sentenceConfigFile, promptsFile, tokenizerConfigFile, vocabularyFile} {
+		if err := r.save(ctx, path, dir, quietly); err != nil {
+			return nil, err
 		}
+	}
+	if err := r.save(ctx, tokenizerFile, dir, progress); err != nil {
+		return nil, err
+	}
+	s, err := readSource(name, dir)
+	if err != nil {
+		return nil, err
+	}
+	return s, r.save(ctx, weightsFile, dir, progress)
+}
+
+func findRepository(ctx context.Context, name string) (*repository, error) {
+	if name == Default {
+		return defaultRepository(), nil
+	}
+	var listing bytes.Buffer
+	if err := get(ctx, "api/models/"+name+"/tree/main?recursive=true", &listing, maxListingBytes, func(int) {}); err != nil {
+		return nil, err
+	}
+	r := &repository{name: name, revision: "main"}
+	if err := json.Unmarshal(listing.Bytes(), &r.files); err != nil {
+		return nil, fmt.Errorf("read the hub's list of files: %w", err)
+	}
+	return r, nil
+}
+
+// file returns the repository's file of that path, or nil.
+func (r *repository) file(path string) *hubFile {
+	if at := slices.IndexFunc(r.files, func(f hubFile) bool { return f.Path == path }); at >= 0 {
+		return &r.files[at]
 	}
 	return nil
 }
 
-// listing returns the files to download. The default's are pinned, so no hub or mirror can change them.
-func listing(ctx context.Context, name string) (revision string, files []hubFile, err error) {
-	if name == Default {
-		return defaultRevision, []hubFile{
-			{Path: tokenizerFile, Size: 9081518, LFS: largeFile{"2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8"}},
-			{Path: weightsFile, Size: 470641600, LFS: largeFile{"eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b"}},
-		}, nil
+// save downloads a file into dir, if the repository has it.
+func (r *repository) save(ctx context.Context, path, dir string, progress Progress) error {
+	f := r.file(path)
+	if f == nil {
+		return nil
 	}
-	var body strings.Builder
-	if err := get(ctx, "api/models/"+name+"/tree/main", &body, maxListingBytes, func(int) {}); err != nil {
-		return "", nil, err
+	if f.Size > maxFileBytes {
+		return fmt.Errorf("%s is larger than %d GiB", path, maxFileBytes>>30)
 	}
-	var all []hubFile
-	if err := json.Unmarshal([]byte(body.String()), &all); err != nil {
-		return "", nil, fmt.Errorf("read the hub's list of files: %w", err)
+	if err := f.save(ctx, r.name+"/resolve/"+r.revision+"/"+path, filepath.Join(dir, path), progress); err != nil {
+		return fmt.Errorf("download %s: %w", path, err)
 	}
-	for _, path := range []string{tokenizerFile, weightsFile} {
-		at := slices.IndexFunc(all, func(f hubFile) bool { return f.Path == path })
-		if at < 0 {
-			return "", nil, fmt.Errorf("the model has no %s", path)
-		}
-		if all[at].Size > maxFileBytes {
-			return "", nil, fmt.Errorf("%s is larger than %d GiB", path, maxFileBytes>>30)
-		}
-		files = append(files, all[at])
-	}
-	return "main", files, nil
+	return nil
 }
 
-// save downloads the file into dir and checks its checksum.
-func (f hubFile) save(ctx context.Context, hubPath, dir string, progress Progress) error {
+// save downloads the file and checks its checksum.
+func (f hubFile) save(ctx context.Context, hubPath, target string, progress Progress) error {
 	want, digest := f.LFS.OID, sha256.New()
 	if want == "" {
 		want, digest = f.OID, sha1.New()
 		fmt.Fprintf(digest, "blob %d\x00", f.Size)
 	}
-	file, err := os.Create(filepath.Join(dir, f.Path))
+	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+		return err
+	}
+	file, err := os.Create(target)
 	if err != nil {
 		return err
 	}

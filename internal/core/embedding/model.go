@@ -1,120 +1,123 @@
 // Package embedding turns text into vectors that lie close together when the
-// texts mean the same.
+// texts mean the same, with a BERT or XLM-R encoder.
 //
-// The model is static: one vector for each word piece, and a text is the sum
-// of its pieces. [Pull] distills that table from a sentence transformer, and
-// [Open] reads it in place, so that a new process pays only for the words that
-// it looks up.
+// [Pull] converts a model to 8-bit weights, laid out as they are used. [Open]
+// maps that file, so a new process has nothing to load before its first vector.
 package embedding
 
 import (
-	"bytes"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
+	"hash/crc32"
 	"io/fs"
-	"math"
-	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"sync"
+
+	"github.com/skillgate/skillgate/internal/core/embedding/tokenizer"
+	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
+// How much of a text is read. Time follows length, and a query's is spent while a person waits.
 const (
-	maxTextBytes = 8 << 10 // how much of a text is read; a sum of more words says little
-	bulkLookups  = 5000    // more than a prompt needs, so a catalog is being embedded
+	QueryTokens = 64
+	EntryTokens = 128
 )
 
 // A Model is safe for concurrent use.
 type Model struct {
-	// The file is read rather than mapped: a mapping makes many pages resident
-	// for each one touched, and crashes the process if the file is cut short.
-	file   *os.File
-	header header
-
-	// Each reader keeps what it has read. The pool lets an idle server give that back.
-	readers sync.Pool
+	file      *store.Mapping
+	header    header
+	body      []byte
+	network   *network
+	tokenizer *tokenizer.Tokenizer
+	passes    sync.Pool // which lets an idle server give their memory back
 }
+
+// Path returns the file of the model installed in dir.
+func Path(dir string) string { return filepath.Join(dir, fileName) }
 
 // Open returns the model installed in dir, or nil if there is none.
 func Open(dir string) (*Model, error) {
-	file, err := os.Open(filepath.Join(dir, fileName))
+	file, err := store.Map(Path(dir))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{file: file}
-	info, err := file.Stat()
-	if err == nil {
-		err = m.header.decode(m.reader().block(0), info.Size())
-	}
+	m, err := load(file.Bytes())
 	if err != nil {
 		file.Close()
-		return nil, fmt.Errorf("%s: %w", file.Name(), err)
+		return nil, fmt.Errorf("%s: %w", Path(dir), err)
 	}
+	m.file = file
 	return m, nil
 }
 
-// Close releases the model's file.
-func (m *Model) Close() error { return m.file.Close() }
-
-// ID is the model's name with a digest of its content.
-func (m *Model) ID() string {
-	return fmt.Sprintf("%s@%x", bytes.TrimRight(m.header.Name[:], "\x00"), m.header.Digest[:6])
+func load(file []byte) (*Model, error) {
+	h, body, err := split(file)
+	if err != nil {
+		return nil, err
+	}
+	network, size := lay(h.Shape, body)
+	if size > len(body) || checksumOfStart(body[size:]) != h.TokenizerChecksum {
+		return nil, errDamaged
+	}
+	m := &Model{header: h, body: body, network: network}
+	m.passes.New = func() any { return &pass{network: network} }
+	m.tokenizer, err = tokenizer.Open(body[size:])
+	return m, err
 }
 
-// Size returns the bytes that the model takes on disk.
-func (m *Model) Size() int64 { return m.header.fileSize() }
+// Close releases the model's file, which otherwise happens once the model is garbage.
+// No other method may be running.
+func (m *Model) Close() { m.file.Close() }
 
-// Verify reads the whole file, to find damage beyond the header and the length that [Open] checks.
+// ID is the model's name with its digest.
+func (m *Model) ID() string { return m.header.Name + "@" + m.Digest() }
+
+// Digest is the same for two models only if their vectors are.
+func (m *Model) Digest() string { return m.header.Digest }
+
+// Size returns the bytes that the model takes on disk.
+func (m *Model) Size() int64 { return int64(len(m.file.Bytes())) }
+
+// Verify reads the whole file, to find damage beyond the headers and the length that [Open] checks.
 func (m *Model) Verify() error {
-	digest := sha256.New()
-	if _, err := io.Copy(digest, io.NewSectionReader(m.file, blockSize, m.Size()-blockSize)); err != nil {
-		return err
-	}
-	if !bytes.Equal(digest.Sum(nil), m.header.Digest[:]) {
-		return fmt.Errorf("%s: %w", m.file.Name(), errDamaged)
+	defer runtime.KeepAlive(m)
+	if !m.file.Use() || crc32.ChecksumIEEE(m.body) != m.header.Checksum {
+		return fmt.Errorf("%s: %w", m.file.Path(), errDamaged)
 	}
 	return nil
 }
 
-// Embed returns a vector of unit length, or of zeros if the model knows no
-// part of the text. It adds integers, so every platform gives the same result.
-func (m *Model) Embed(text string) []float32 {
-	r := m.reader()
-	defer m.readers.Put(r)
-	return r.embed(text)
+// Query returns the unit vector of a prompt or a search, or nil if the file is damaged.
+// It uses every processor.
+func (m *Model) Query(text string) []float32 {
+	return m.embed(m.header.Query+text, QueryTokens, runtime.GOMAXPROCS(0))
 }
 
-func (r *reader) embed(text string) []float32 {
-	var sum [dimensions]int32
-	for word := range words(text[:min(len(text), maxTextBytes)]) {
-		for at := 1; at < len(word); {
-			var row uint32
-			if row, at = r.longestPiece(word, at); row != 0 {
-				add(&sum, r.block(row))
-			}
-		}
-	}
-	var squares int64
-	for _, v := range sum {
-		squares += int64(v) * int64(v)
-	}
-	length := max(1, math.Sqrt(float64(squares)))
-	vector := make([]float32, dimensions)
-	for i, v := range sum {
-		vector[i] = float32(float64(v) / length)
-	}
-	return vector
+// Entry is like [Model.Query] for the text of a skill or a tool. It uses one
+// processor, as there are many entries to work on side by side.
+func (m *Model) Entry(text string) []float32 {
+	return m.embed(m.header.Entry+text, EntryTokens, 1)
 }
 
-func add(sum *[dimensions]int32, row *block) {
-	for i := 0; i < dimensions; i += 4 {
-		sum[i] += int32(int8(row[i]))
-		sum[i+1] += int32(int8(row[i+1]))
-		sum[i+2] += int32(int8(row[i+2]))
-		sum[i+3] += int32(int8(row[i+3]))
+func (m *Model) embed(text string, limit, threads int) []float32 {
+	defer runtime.KeepAlive(m)
+	if !m.file.Use() {
+		return nil
 	}
+	tokens := m.tokenizer.Encode(text, min(limit, m.network.Positions))
+	if len(tokens) == 0 || slices.Max(tokens) >= m.network.Tokens {
+		return nil
+	}
+	p := m.passes.Get().(*pass)
+	defer m.passes.Put(p)
+	return p.run(tokens, m.header.Pooling, threads)
 }
+
+// Embed is [Model.Query].
+func (m *Model) Embed(text string) []float32 { return m.Query(text) }

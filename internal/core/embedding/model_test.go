@@ -1,29 +1,26 @@
 package embedding
 
 import (
+	"errors"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/skillgate/skillgate/internal/core/embedding/tinymodel"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
-var topics = []string{"weather forecast cuaca 天气 ##天气 météo", "invoice bill Faktur", "rain", "##coat jacket", "##预报 outlook"}
+var words = strings.Fields("sun moon star rain wind snow query: passage:")
 
-func quietly(string, int64) func(int) { return func(int) {} }
-
-// pulled returns a folder with a tiny model installed.
-func pulled(t testing.TB, kind tinymodel.Kind) string {
+// pulled installs a model, and returns its folder.
+func pulled(t testing.TB, source *tinymodel.Model) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "model")
-	if err := Pull(t.Context(), dir, tinymodel.Write(t, t.TempDir(), kind, topics...), quietly); err != nil {
+	if err := Pull(t.Context(), dir, source.Write(t, t.TempDir()), PullOptions{}); err != nil {
 		t.Fatal(err)
 	}
 	return dir
@@ -35,175 +32,136 @@ func open(t testing.TB, dir string) *Model {
 	if m == nil {
 		t.Fatalf("no model: %v", err)
 	}
-	t.Cleanup(func() { m.Close() })
+	t.Cleanup(m.Close)
 	return m
 }
 
-func dot(a, b []float32) (sum float64) {
-	for i := range a {
-		sum += float64(a[i]) * float64(b[i])
-	}
-	return sum
-}
+func TestVectorsMatchTheReference(t *testing.T) {
+	for _, c := range []struct {
+		kind          tinymodel.Kind
+		firstPosition int
+		dtype         string
+		settings      map[string]any
+		pooling       pooling
+	}{
+		{tinymodel.WordPiece, 0, "F32", map[string]any{}, meanOfAll},
+		{tinymodel.Unigram, 2, "BF16", map[string]any{"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false}, firstToken},
+		{tinymodel.Unigram, 2, "F16", map[string]any{"pooling_mode": "max"}, maximumOfAll},
+	} {
+		source := tinymodel.New(c.kind, 1, words...)
+		source.Dtype = c.dtype
+		source.Files[poolingFile] = c.settings
+		m := open(t, pulled(t, source))
 
-func unitOrZero(v []float32) bool {
-	return len(v) == dimensions && (dot(v, v) == 0 || math.Abs(dot(v, v)-1) < 1e-5)
-}
-
-func TestLikeMeaningsLieClose(t *testing.T) {
-	for _, kind := range []tinymodel.Kind{tinymodel.WordPiece, tinymodel.Unigram, tinymodel.Model2Vec} {
-		t.Run(string(kind), func(t *testing.T) {
-			m := open(t, pulled(t, kind))
-			for _, pair := range [][2]string{
-				{"weather", "cuaca"},
-				{"bill", "faktur"},
-				{"raincoat", "rain jacket"},
-				{"明日天气预报", "weather outlook"},
-			} {
-				if cosine := dot(m.Embed(pair[0]), m.Embed(pair[1])); cosine < 0.85 {
-					t.Errorf("%q: cosine %.2f", pair, cosine)
-				}
+		random := rand.New(rand.NewPCG(3, 4))
+		for _, length := range []int{33, 0, 1, 2, 3, 14, 15} { // a pass is used again, for a shorter text
+			text, tokens := "", []int{tinymodel.Start}
+			for range length {
+				word := random.IntN(6)
+				text += " " + words[word]
+				tokens = append(tokens, tinymodel.FirstWord+word)
 			}
-			if cosine := dot(m.Embed("weather"), m.Embed("invoice")); cosine > 0.4 {
-				t.Errorf("unrelated words: cosine %.2f", cosine)
+			got := m.Entry(text)
+			want := reference{source}.embed(append(tokens, tinymodel.End), c.firstPosition, c.pooling)
+			if cosine := dot(got, want) / math.Sqrt(dot(want, want)); !(math.Abs(cosine-1) < 0.0005) {
+				t.Errorf("%s in %s, %d words: the cosine is %v", c.kind, c.dtype, length, cosine)
 			}
-		})
-	}
-}
-
-func TestCommonWordsCountForLittle(t *testing.T) {
-	for _, kind := range []tinymodel.Kind{tinymodel.WordPiece, tinymodel.Unigram} {
-		m := open(t, pulled(t, kind))
-		if cosine := dot(m.Embed("qzaa qzab qzac weather"), m.Embed("weather")); cosine < 0.99 {
-			t.Errorf("%s: cosine %.3f", kind, cosine)
-		}
-	}
-}
-
-func TestSpellingsOfOneText(t *testing.T) {
-	m := open(t, pulled(t, tinymodel.Unigram))
-	want := m.Embed("météo bill")
-	for _, text := range []string{"MÉTÉO BILL", "météoBill", "météo_bill2", "\ufeffme\u0301te\u0301o,\r\nｂｉｌｌ!", "bill\xffmétéo"} {
-		if !slices.Equal(m.Embed(text), want) {
-			t.Errorf("%q differs from its plain spelling", text)
-		}
-	}
-	for _, text := range []string{"", "12 + 3", "xyzzy", "[UNK]", strings.Repeat(" ", maxTextBytes) + "bill"} {
-		if v := m.Embed(text); dot(v, v) != 0 {
-			t.Errorf("%.20q has a vector", text)
-		}
-	}
-}
-
-func TestAnyTextGivesOneVector(t *testing.T) {
-	dir := pulled(t, tinymodel.Unigram)
-	shared, other := open(t, dir), open(t, dir)
-	parts := rapid.SliceOf(rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{" ", "rain", "coat", "天气", "\xe5"})))
-	testenv.Property(t, func(t *rapid.T) {
-		text := strings.Join(parts.Draw(t, "parts"), "")
-		var got [4][]float32
-		var embedding sync.WaitGroup
-		for i := range got {
-			embedding.Go(func() { got[i] = shared.Embed(text) })
-		}
-		embedding.Wait()
-		for _, v := range got {
-			if !unitOrZero(v) || !slices.Equal(v, other.Embed(text)) {
-				t.Fatalf("got %v", v)
+			if !slices.Equal(m.embed(text, EntryTokens, 3), got) {
+				t.Errorf("%s, %d words: three threads give another vector than one", c.kind, length)
 			}
 		}
-	})
-}
-
-func TestBulkReadingGivesTheSameVectors(t *testing.T) {
-	r := open(t, pulled(t, tinymodel.Unigram)).reader()
-	want := r.embed("raincoat 天气预报")
-	for range bulkLookups {
-		r.embed("bill")
-	}
-	if r.table == nil || !slices.Equal(r.embed("raincoat 天气预报"), want) {
-		t.Error("the table was not read at once, or not alike")
 	}
 }
 
-func TestIDFollowsTheContent(t *testing.T) {
-	id := func(kind tinymodel.Kind) string {
-		_, digest, _ := strings.Cut(open(t, pulled(t, kind)).ID(), "@")
-		return digest
+func TestOnlyTheStartOfALongTextCounts(t *testing.T) {
+	m := open(t, pulled(t, tinymodel.New(tinymodel.Unigram, 1, words...)))
+	start := strings.Repeat("sun ", QueryTokens)
+	if !slices.Equal(m.Query(start+"moon"), m.Query(start+strings.Repeat("rain ", 1e6))) {
+		t.Error("the end of a long query counts")
 	}
-	if first, again, other := id(tinymodel.Unigram), id(tinymodel.Unigram), id(tinymodel.WordPiece); first != again || first == other {
-		t.Errorf("digests %s, %s and %s", first, again, other)
+	if slices.Equal(m.Entry(start+"moon"), m.Entry(start+"rain")) {
+		t.Error("an entry is cut as short as a query")
 	}
 }
 
-func TestDamageIsReported(t *testing.T) {
-	dir := pulled(t, tinymodel.WordPiece)
-	path := filepath.Join(dir, fileName)
-	sound, err := os.ReadFile(path)
+func TestPrefixes(t *testing.T) {
+	plain := open(t, pulled(t, tinymodel.New(tinymodel.Unigram, 1, words...)))
+	declared := tinymodel.New(tinymodel.Unigram, 1, words...)
+	declared.Files[promptsFile] = map[string]any{"prompts": map[string]string{"query": "query: ", "document": "passage: "}}
+	named := tinymodel.New(tinymodel.Unigram, 1, words...)
+	named.Files[configFile]["_name_or_path"] = "acme/multilingual-e5-tiny"
+
+	for _, source := range []*tinymodel.Model{declared, named} {
+		m := open(t, pulled(t, source))
+		if !slices.Equal(m.Query("sun"), plain.Query("query: sun")) || !slices.Equal(m.Entry("sun"), plain.Entry("passage: sun")) {
+			t.Errorf("the prefixes are %q", m.header.Prefixes)
+		}
+		if m.Digest() == plain.Digest() {
+			t.Error("the prefixes are no part of the digest")
+		}
+	}
+}
+
+func TestDamageIsFoundAndNeverCrashes(t *testing.T) {
+	dir := pulled(t, tinymodel.New(tinymodel.Unigram, 1, words...))
+	sound, err := os.ReadFile(Path(dir))
 	if err != nil {
 		t.Fatal(err)
 	}
-	testenv.Property(t, func(t *rapid.T) {
-		data, at := slices.Clone(sound), rapid.IntRange(0, len(sound)-1).Draw(t, "at")
-		cut := rapid.Bool().Draw(t, "cut")
-		if data[at] ^= rapid.ByteMin(1).Draw(t, "bits"); cut {
-			data = data[:at]
+	_, body, _ := split(sound)
+	random := rand.New(rand.NewPCG(5, 6))
+	for i := range 150 {
+		damaged := slices.Clone(sound)
+		at := []int{random.IntN(100), len(sound) - 1 - random.IntN(len(body)), len(sound) - 1 - random.IntN(400)}[i%3]
+		damaged[at] ^= 0xff
+		if i%10 == 0 {
+			damaged = damaged[:at]
 		}
-		if err := os.WriteFile(path, data, 0o600); err != nil {
-			t.Fatal(err)
-		}
+		testenv.WriteFile(t, Path(dir), string(damaged))
 		m, err := Open(dir)
 		if err == nil {
-			defer m.Close()
-			if cut || at < blockSize || !unitOrZero(m.Embed("raincoat weather bill")) {
-				t.Fatal("a damaged model is in use")
-			}
+			m.Query("sun moon other")
 			err = m.Verify()
+			m.Close()
 		}
-		if err == nil || !strings.Contains(err.Error(), path) {
-			t.Fatalf("got %v", err)
+		if err == nil {
+			t.Fatalf("damage at byte %d of %d went unnoticed", at, len(sound))
 		}
-	})
+	}
 }
 
-func TestFileCutShortWhileOpen(t *testing.T) {
-	dir := pulled(t, tinymodel.Unigram)
+func TestAFileCutShortInUseGivesNoVector(t *testing.T) {
+	dir := pulled(t, tinymodel.New(tinymodel.Unigram, 1, words...))
 	m := open(t, dir)
-	if err := os.Truncate(filepath.Join(dir, fileName), 0); err != nil {
-		t.Fatal(err)
+	if err := os.Truncate(Path(dir), 100); err != nil {
+		t.Skip(err) // Windows guards a mapped file
 	}
-	if v := m.Embed("weather"); dot(v, v) != 0 {
-		t.Errorf("got %v", v)
-	}
-}
-
-// installed returns the folder that SKILLGATE_BENCH_MODEL names, or one with a tiny model.
-func installed(b *testing.B) string {
-	if dir := os.Getenv("SKILLGATE_BENCH_MODEL"); dir != "" {
-		return dir
-	}
-	return pulled(b, tinymodel.Unigram)
-}
-
-const prompt = "Could you please look through the quarterly spreadsheets in our shared drive, reconcile the invoices " +
-	"against the bank statement, flag duplicated payments to suppliers, and then draft a short message to the finance " +
-	"team that explains the discrepancies you found, with a chart of monthly totals attached before Friday afternoon"
-
-func BenchmarkOpenAndEmbed(b *testing.B) {
-	dir := installed(b)
-	for b.Loop() {
-		m, err := Open(dir)
-		if m == nil {
-			b.Fatalf("no model: %v", err)
-		}
-		m.Embed(prompt)
-		m.Close()
+	if vector, err := m.Query("sun"), m.Verify(); vector != nil || !errors.Is(err, errDamaged) {
+		t.Errorf("got %v and %v", vector, err)
 	}
 }
 
-func BenchmarkEmbed(b *testing.B) {
-	m := open(b, installed(b))
-	for b.Loop() {
-		m.Embed(prompt)
+// BenchmarkModel times the model that is installed in the folder $SKILLGATE_BENCH_MODEL.
+func BenchmarkModel(b *testing.B) {
+	dir := os.Getenv("SKILLGATE_BENCH_MODEL")
+	if dir == "" {
+		b.Skip("SKILLGATE_BENCH_MODEL is not set")
+	}
+	const text = "Why does the deploy job fail on main? It passed yesterday and I haven't touched the workflow file."
+	warm := open(b, dir)
+	for name, embed := range map[string]func(){
+		"query": func() { warm.Query(text) },
+		"entry": func() { warm.Entry(text) },
+		"first": func() {
+			m, _ := Open(dir)
+			m.Query(text)
+			m.Close()
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				embed()
+			}
+		})
 	}
 }

@@ -20,65 +20,58 @@ const downloadDir = "download"
 // will make. It returns the function to call as they are made.
 type Progress func(step string, total int64) (advance func(bytes int))
 
-// Pull installs in dir the model that source names: a folder, or else
-// OWNER/NAME on Hugging Face. If it fails, the installed model stays as it was.
-func Pull(ctx context.Context, dir, source string, progress Progress) error {
-	info, err := os.Stat(source)
-	isFolder := err == nil
-	switch {
-	case isFolder && !info.IsDir():
-		return fmt.Errorf("this is a file: name the folder that holds %s and %s", tokenizerFile, weightsFile)
-	case !isFolder && !regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*$`).MatchString(source):
-		return errors.New("neither a folder nor a model's OWNER/NAME on Hugging Face")
+func quietly(string, int64) func(int) { return func(int) {} }
+
+// PullOptions are the choices of a pull. None is needed.
+type PullOptions struct {
+	Progress Progress
+	Prefixes *Prefixes // in place of those that the model's files name
+}
+
+// Pull installs in dir the model that from names: a folder, or else OWNER/NAME
+// on Hugging Face. If it fails, the installed model stays as it was.
+func Pull(ctx context.Context, dir, from string, options PullOptions) error {
+	if options.Progress == nil {
+		options.Progress = quietly
 	}
 	unlock, err := store.Lock(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer unlock()
+	sweep(dir)
 	defer sweep(dir)
 
-	name, folder := source, filepath.Join(dir, downloadDir)
-	if isFolder {
-		folder, err = filepath.Abs(source)
-		name = filepath.Base(folder)
-	} else if err = os.MkdirAll(folder, 0o700); err == nil {
-		err = download(ctx, name, folder, progress)
-	}
+	s, err := fetch(ctx, from, filepath.Join(dir, downloadDir), options.Progress)
 	if err != nil {
 		return err
 	}
-	model, err := convert(ctx, name, folder, progress)
+	if options.Prefixes != nil {
+		s.Prefixes = *options.Prefixes
+	}
+	model, err := convert(ctx, s, options.Progress)
 	if err != nil {
 		return err
 	}
-	return store.WriteFile(filepath.Join(dir, fileName), model, 0o644)
+	return store.WriteFile(Path(dir), model, 0o644)
 }
 
-// convert returns the model file for the source in a folder.
-func convert(ctx context.Context, name, folder string, progress Progress) ([]byte, error) {
-	pieces, err := readVocabulary(filepath.Join(folder, tokenizerFile))
+func fetch(ctx context.Context, from, downloads string, progress Progress) (*source, error) {
+	info, err := os.Stat(from)
+	if err != nil {
+		if !regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*$`).MatchString(from) {
+			return nil, errors.New("neither a folder nor a model's OWNER/NAME on Hugging Face")
+		}
+		return download(ctx, from, downloads, progress)
+	}
+	if !info.IsDir() {
+		return nil, fmt.Errorf("this is a file: name the folder that holds %s and %s", configFile, weightsFile)
+	}
+	folder, err := filepath.Abs(from)
 	if err != nil {
 		return nil, err
 	}
-	weights, err := os.Open(filepath.Join(folder, weightsFile))
-	if err != nil {
-		return nil, err
-	}
-	defer weights.Close()
-	info, err := weights.Stat()
-	if err != nil {
-		return nil, err
-	}
-	var model []byte
-	t, err := openTable(weights, info.Size())
-	if err == nil {
-		model, err = distill(ctx, name, pieces, t, progress)
-	}
-	if err != nil && ctx.Err() == nil {
-		err = fmt.Errorf("%s: %w", weightsFile, err)
-	}
-	return model, err
+	return readSource(filepath.Base(folder), folder)
 }
 
 // Remove deletes the model in dir, and reports whether there was one.
@@ -89,7 +82,8 @@ func Remove(ctx context.Context, dir string) (removed bool, err error) {
 	}
 	defer unlock()
 	defer sweep(dir)
-	if err = os.Remove(filepath.Join(dir, fileName)); errors.Is(err, fs.ErrNotExist) {
+	err = os.Remove(Path(dir))
+	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
 	return err == nil, err

@@ -1,11 +1,14 @@
 package embedding
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
+	"io"
 	"math"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,40 +16,51 @@ import (
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
-const twoWords = `{"model":{"type":"Unigram","vocab":[["▁sun",-9],["▁moon",-12]]}}`
-
-func weights(name, dtype, shape string, values ...float32) string {
-	header := fmt.Sprintf(`{%q:{"dtype":%q,"shape":%s,"data_offsets":[0,%d]}}`, name, dtype, shape, 4*len(values))
-	return tinymodel.Safetensors(header, values...)
-}
-
 func TestBadSourceLeavesTheInstalledModel(t *testing.T) {
-	const name = "word_embeddings.weight"
-	sound := weights(name, "F32", "[2,1]", 1, 2)
-	dir := pulled(t, tinymodel.Unigram)
+	type model = *tinymodel.Model
+	const lastTensor = "encoder.layer.1.output.dense.weight"
+	set := func(file, key string, value any) func(model) {
+		return func(m model) { m.Files[file][key] = value }
+	}
+	sound := tinymodel.New(tinymodel.Unigram, 1, words...)
+	weights := string(sound.Safetensors())
+	dir := pulled(t, sound)
 	before := open(t, dir).ID()
-	for _, c := range []struct{ tokenizer, weights, want string }{
-		{`{"model":{"type":"BPE"}}`, sound, `tokenizer.json: the tokenizer's type is "BPE"`},
-		{`{"model":`, sound, "tokenizer.json: unexpected end"},
-		{`{"model":{"type":"Unigram","vocab":[["a"]]}}`, sound, "token 0 is not a piece with its score"},
-		{`{"model":{"type":"Unigram","vocab":[["<s>",0]]}}`, sound, "no words"},
-		{twoWords, "", "model.safetensors: not in the safetensors format"},
-		{twoWords, "version https://git-lfs.github.com/spec/v1\n", "not in the safetensors format"},
-		{twoWords, sound[:len(sound)-1], "damaged"},
-		{twoWords, weights("conv.weight", "F32", "[2,1]", 1, 2), "no tensor holds word embeddings"},
-		{twoWords, weights(name, "I8", "[2,4]", 1, 2), "only F32"},
-		{twoWords, weights(name, "F32", "[2]", 1, 2), "must be a matrix"},
-		{twoWords, weights(name, "F32", "[2,4611686018427387904]"), "must be a matrix"},
-		{twoWords, weights(name, "F32", "[1,2]", 1, 2), "there are 1 vectors"},
-		{twoWords, weights(name, "F32", "[2,1]", 1, float32(math.NaN())), "not finite"},
-		{twoWords, weights(name, "F32", "[2,1]", 1, 1), "all alike"},
-		{twoWords, weights("embeddings", "F32", "[2,1]", 0, 0), "all alike"},
-		{twoWords, tinymodel.Safetensors(`{"embeddings":{},"mapping":{}}`), "not supported"},
+
+	for _, c := range []struct {
+		change        func(model)
+		file, content string
+		want          string
+	}{
+		{change: set(configFile, "model_type", "mpnet"), want: `config.json: the model's type is "mpnet"`},
+		{change: set(configFile, "hidden_act", "relu"), want: "only GELU"},
+		{change: set(configFile, "position_embedding_type", "alibi"), want: "only absolute"},
+		{change: set(configFile, "num_attention_heads", 7), want: "do not fit together"},
+		{change: set(configFile, "num_hidden_layers", 1e6), want: "the limits are"},
+		{change: set(configFile, "vocab_size", 2e6), want: "too short for the model"},
+		{change: set(configFile, "vocab_size", 5), want: "the tokenizer has 12 tokens"},
+		{change: set(configFile, "intermediate_size", 71), want: "by config.json should have [71]"},
+		{change: set(tokenizerFile, "pre_tokenizer", nil), want: "tokenizer.json: only BERT's WordPiece"},
+		{change: func(m model) { delete(m.Files, configFile) }, want: "has no config.json"},
+		{change: func(m model) { delete(m.Files, tokenizerFile) }, want: "neither tokenizer.json nor vocab.txt"},
+		{change: func(m model) { delete(m.Tensors, lastTensor) }, want: "there is no tensor " + lastTensor},
+		{change: func(m model) { m.Tensors[lastTensor].Values[9] = float32(math.Inf(1)) }, want: "not finite"},
+		{change: func(m model) { m.Dtype = "I32" }, want: "only F32, F16 and BF16"},
+		{file: tokenizerFile, content: `{"model":`, want: "tokenizer.json: unexpected end"},
+		{file: poolingFile, content: `{"pooling_mode_lasttoken":true}`, want: "pooling by lasttoken is not supported"},
+		{file: modulesFile, content: `[{"type":"sentence_transformers.models.Dense"}]`, want: "Dense\" is not supported"},
+		{file: weightsFile, content: "version https://git-lfs.github.com/spec/v1\n", want: "model.safetensors: not in the safetensors format"},
+		{file: weightsFile, content: weights[:len(weights)-1], want: "cut short"},
 	} {
-		source := t.TempDir()
-		testenv.WriteFile(t, filepath.Join(source, tokenizerFile), c.tokenizer)
-		testenv.WriteFile(t, filepath.Join(source, weightsFile), c.weights)
-		if err := Pull(t.Context(), dir, source, quietly); err == nil || !strings.Contains(err.Error(), c.want) {
+		source := tinymodel.New(tinymodel.Unigram, 1, words...)
+		if c.change != nil {
+			c.change(source)
+		}
+		folder := source.Write(t, t.TempDir())
+		if c.file != "" {
+			testenv.WriteFile(t, filepath.Join(folder, c.file), c.content)
+		}
+		if err := Pull(t.Context(), dir, folder, PullOptions{}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
@@ -55,32 +69,53 @@ func TestBadSourceLeavesTheInstalledModel(t *testing.T) {
 	}
 }
 
+func TestAnEarlyBERTLoads(t *testing.T) {
+	source := tinymodel.New(tinymodel.WordPiece, 1, words...)
+	want := open(t, pulled(t, source)).Query("sun moon")
+
+	early := &tinymodel.Model{Dtype: "F32", Tensors: map[string]tinymodel.Tensor{}, Files: source.Files}
+	for name, tensor := range source.Tensors {
+		early.Tensors["bert."+strings.NewReplacer("Norm.weight", "Norm.gamma", "Norm.bias", "Norm.beta").Replace(name)] = tensor
+	}
+	delete(early.Files, tokenizerFile)
+	folder := early.Write(t, t.TempDir())
+	testenv.WriteFile(t, filepath.Join(folder, vocabularyFile), "\ufeff[CLS]\r\n[PAD]\r\n[SEP]\r\n[UNK]\r\nsun\r\nmoon\r\n")
+	dir := filepath.Join(t.TempDir(), "model")
+	if err := Pull(t.Context(), dir, folder, PullOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	if !slices.Equal(open(t, dir).Query("Sun MOON"), want) {
+		t.Error("it gives other vectors")
+	}
+}
+
 func TestCancelledPullInstallsNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	dir := filepath.Join(t.TempDir(), "model")
-	err := Pull(ctx, dir, tinymodel.Write(t, t.TempDir(), tinymodel.Unigram), func(string, int64) func(int) {
-		cancel()
-		return func(int) {}
-	})
-	if m, openErr := Open(dir); !errors.Is(err, context.Canceled) || m != nil || openErr != nil {
-		t.Errorf("Pull gave %v, and Open %v, %v", err, m, openErr)
+	err := Pull(ctx, dir, tinymodel.Write(t, t.TempDir(), tinymodel.Unigram), PullOptions{Progress: func(string, int64) func(int) {
+		return func(int) { cancel() }
+	}})
+	if _, statErr := os.Stat(Path(dir)); !errors.Is(err, context.Canceled) || statErr == nil {
+		t.Errorf("Pull gave %v, and the file %v", err, statErr)
 	}
 }
 
-func FuzzSource(f *testing.F) {
-	f.Add(twoWords, weights("word_embeddings.weight", "F32", "[2,2]", 1, 2, 3, 5))
-	f.Add(`{"model":{"type":"WordPiece","continuing_subword_prefix":"##","vocab":{"sun":0,"##s":1}}}`, weights("embeddings", "F32", "[2,1]", 1, 2))
-	f.Fuzz(func(t *testing.T, tokenizer, weights string) {
-		pieces, tokenizerErr := parseTokenizer([]byte(tokenizer))
-		table, tableErr := openTable(strings.NewReader(weights), int64(len(weights)))
-		if tokenizerErr != nil || tableErr != nil {
-			return
-		}
-		if file, err := distill(t.Context(), "fuzz", pieces, table, quietly); err == nil {
-			if err := new(header).decode((*block)(file), int64(len(file))); err != nil {
-				t.Fatal(err)
-			}
+func FuzzWeights(f *testing.F) {
+	model := tinymodel.New(tinymodel.Unigram, 1, words...)
+	model.Dtype = "F16"
+	s, err := readSource("fuzz", model.Write(f, f.TempDir()))
+	if err != nil {
+		f.Fatal(err)
+	}
+	sound := model.Safetensors()
+	headerEnd := bytes.Index(sound, []byte("]}}")) + 3
+	f.Add(sound[:headerEnd])
+	f.Fuzz(func(t *testing.T, header []byte) {
+		file := slices.Concat(header, sound[headerEnd:])
+		memory, err := convertWeights(t.Context(), s, io.NewSectionReader(bytes.NewReader(file), 0, int64(len(file))), quietly)
+		if _, size := lay(s.Shape, nil); err == nil && len(memory) != size {
+			t.Errorf("the network has %d bytes, and should have %d", len(memory), size)
 		}
 	})
 }

@@ -1,99 +1,123 @@
 package embedding
 
 import (
+	"bufio"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 )
 
-// Limits on a source model. The largest in common use have half as many tokens, and a quarter of the width.
 const (
-	maxTokens      = 1 << 20
-	maxWidth       = 4096
 	maxHeaderBytes = 16 << 20
+	wordsTensor    = "embeddings.word_embeddings.weight"
 )
 
 // A tensor is an entry of a safetensors file's header.
 type tensor struct {
 	Dtype   string
-	Shape   []int64
+	Shape   []int
 	Offsets [2]int64 `json:"data_offsets"`
 }
 
-// A table is a source model's matrix of one vector for each token, left on disk.
-type table struct {
-	data          io.ReaderAt
-	tokens, width int
-	static        bool // made to be summed, so already decorrelated and weighted
+// A weightsReader reads the tensors of a safetensors file.
+type weightsReader struct {
+	data    *io.SectionReader // what follows the header
+	tensors map[string]tensor
+	prefix  string // of the encoder's tensors, if it was saved as part of a larger model
 }
 
-// openTable finds the token vectors in a safetensors file: a transformer's
-// input embeddings, or the whole of a model2vec model.
-func openTable(file io.ReaderAt, size int64) (*table, error) {
-	tensors, start, err := readTensors(file, size)
-	if err != nil {
-		return nil, err
-	}
-	names := slices.Sorted(maps.Keys(tensors))
-	at := slices.IndexFunc(names, func(name string) bool {
-		return name == "embeddings" || strings.HasSuffix(name, "word_embeddings.weight")
-	})
-	if at < 0 {
-		return nil, errors.New("no tensor holds word embeddings")
-	}
-	name, t := names[at], tensors[names[at]]
-	static := name == "embeddings"
-	switch {
-	case static && len(tensors) > 1:
-		return nil, errors.New("a model2vec model with separate weights or a token mapping is not supported")
-	case t.Dtype != "F32":
-		return nil, fmt.Errorf("%s has type %q, and only F32 is supported", name, t.Dtype)
-	case len(t.Shape) != 2, min(t.Shape[0], t.Shape[1]) < 1, t.Shape[0] > maxTokens, t.Shape[1] > maxWidth:
-		return nil, fmt.Errorf("%s has shape %v, and must be a matrix of at most %d by %d", name, t.Shape, maxTokens, maxWidth)
-	}
-	length := 4 * t.Shape[0] * t.Shape[1]
-	if t.Offsets[0] < 0 || t.Offsets[0] > size-start-length || t.Offsets[1] != t.Offsets[0]+length {
-		return nil, errDamaged
-	}
-	return &table{io.NewSectionReader(file, start+t.Offsets[0], length), int(t.Shape[0]), int(t.Shape[1]), static}, nil
-}
-
-// readTensors returns the header's entries, and the place that their offsets count from.
-func readTensors(file io.ReaderAt, size int64) (tensors map[string]tensor, start int64, err error) {
+func openWeights(file *io.SectionReader) (*weightsReader, error) {
 	var length int64
-	r := io.NewSectionReader(file, 0, min(size, maxHeaderBytes))
-	if binary.Read(r, binary.LittleEndian, &length) != nil || length > r.Size() ||
-		json.NewDecoder(io.LimitReader(r, length)).Decode(&tensors) != nil {
-		return nil, 0, errors.New("not in the safetensors format")
+	w := new(weightsReader)
+	if binary.Read(file, binary.LittleEndian, &length) != nil || length > maxHeaderBytes ||
+		json.NewDecoder(io.LimitReader(file, length)).Decode(&w.tensors) != nil {
+		return nil, errors.New("not in the safetensors format")
 	}
-	delete(tensors, "__metadata__")
-	return tensors, 8 + length, nil
+	w.data = io.NewSectionReader(file, 8+length, file.Size()-8-length)
+
+	var prefixes []string
+	for name := range w.tensors {
+		if prefix, found := strings.CutSuffix(name, wordsTensor); found {
+			prefixes = append(prefixes, prefix)
+		}
+	}
+	if prefixes == nil {
+		return nil, fmt.Errorf("there is no tensor %s", wordsTensor)
+	}
+	w.prefix = slices.Min(prefixes)
+	return w, nil
 }
 
-// vectors returns the pieces' vectors, one after another.
-func (t *table) vectors(pieces []piece) ([]float64, error) {
-	values := make([]float64, 0, len(pieces)*t.width)
-	row := make([]byte, 4*t.width)
-	for _, p := range pieces {
-		if p.token >= t.tokens {
-			return nil, fmt.Errorf("there are %d vectors, and %s has a token %d", t.tokens, tokenizerFile, p.token)
+// find returns a tensor, by today's name or the one that early BERT models gave it.
+func (w *weightsReader) find(name string) (tensor, bool) {
+	if t, found := w.tensors[w.prefix+name]; found {
+		return t, true
+	}
+	early := strings.NewReplacer("LayerNorm.weight", "LayerNorm.gamma", "LayerNorm.bias", "LayerNorm.beta").Replace(name)
+	t, found := w.tensors[w.prefix+early]
+	return t, found
+}
+
+// eachRow calls do with each row of a tensor, which must have the given shape. A row lasts until the next.
+func (w *weightsReader) eachRow(name string, shape []int, do func(i int, row []float32) error) error {
+	t, found := w.find(name)
+	if !found {
+		return fmt.Errorf("there is no tensor %s", name)
+	}
+	if !slices.Equal(t.Shape, shape) {
+		return fmt.Errorf("%s has the shape %v, and by %s should have %v", name, t.Shape, configFile, shape)
+	}
+	size, decode := decoderOf(t.Dtype)
+	if decode == nil {
+		return fmt.Errorf("%s has the type %q, and only F32, F16 and BF16 are supported", name, t.Dtype)
+	}
+	rows, row := 1, make([]float32, shape[len(shape)-1])
+	if len(shape) == 2 {
+		rows = shape[0]
+	}
+	encoded := make([]byte, size*len(row))
+	reader := bufio.NewReaderSize(io.NewSectionReader(w.data, t.Offsets[0], t.Offsets[1]-t.Offsets[0]), 64<<10)
+	for i := range rows {
+		if _, err := io.ReadFull(reader, encoded); err != nil {
+			return fmt.Errorf("%s is cut short: %w", name, err)
 		}
-		if _, err := t.data.ReadAt(row, int64(p.token)*int64(len(row))); err != nil {
-			return nil, err
-		}
-		for bits := range slices.Chunk(row, 4) {
-			v := float64(math.Float32frombits(binary.LittleEndian.Uint32(bits)))
-			if math.IsNaN(v) || math.IsInf(v, 0) {
-				return nil, fmt.Errorf("the vector of token %d is not finite", p.token)
+		for column := range row {
+			row[column] = decode(encoded[size*column:])
+			if !(math.Abs(float64(row[column])) <= math.MaxFloat32) {
+				return fmt.Errorf("%s has a value that is not finite", name)
 			}
-			values = append(values, v)
+		}
+		if err := do(i, row); err != nil {
+			return err
 		}
 	}
-	return values, nil
+	return nil
+}
+
+// decoderOf returns the size of a type's values and the way to read one, or nil.
+func decoderOf(dtype string) (size int, decode func([]byte) float32) {
+	switch dtype {
+	case "F32":
+		return 4, func(b []byte) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(b)) }
+	case "BF16":
+		return 2, func(b []byte) float32 { return math.Float32frombits(uint32(binary.LittleEndian.Uint16(b)) << 16) }
+	case "F16":
+		return 2, func(b []byte) float32 { return fromHalf(binary.LittleEndian.Uint16(b)) }
+	}
+	return 0, nil
+}
+
+// fromHalf widens a 16-bit IEEE float.
+func fromHalf(half uint16) float32 {
+	const signBit, exponentBits = 0x8000, 0x7c00
+	if half&exponentBits == exponentBits {
+		return float32(math.NaN())
+	}
+	// The exponent's bias is 15 there and 127 here.
+	return math.Float32frombits(uint32(half&signBit)<<16|uint32(half&^signBit)<<13) * 0x1p112
 }

@@ -2,6 +2,7 @@ package vectors
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -24,7 +25,8 @@ type Match struct {
 // Nearness is how near one query is to the entries of a set.
 type Nearness struct {
 	set    *Set
-	words  []int16 // nil if there is no query
+	query  []float32 // centered
+	words  []int16   // nil if there is no query
 	scale  float32
 	sketch []uint64
 }
@@ -35,14 +37,14 @@ func (s *Set) Near(vector []float32) *Nearness {
 	if len(vector) == 0 || len(s.center) == 0 {
 		return n
 	}
-	centered := make([]float32, len(s.center))
-	copy(centered, vector)
-	s.recenter(centered)
+	n.query = make([]float32, len(s.center))
+	copy(n.query, vector)
+	s.recenter(n.query)
 
-	n.words = make([]int16, len(centered))
-	n.scale = kernel.RoundToWords(n.words, centered)
-	n.sketch = make([]uint64, sketchWords(len(centered)))
-	drawSketch(n.sketch, centered)
+	n.words = make([]int16, len(n.query))
+	n.scale = kernel.RoundToWords(n.words, n.query)
+	n.sketch = make([]uint64, sketchWords(len(n.query)))
+	drawSketch(n.sketch, n.query)
 	return n
 }
 
@@ -52,6 +54,23 @@ func (n *Nearness) Cosine(doc int) float64 {
 		return 0
 	}
 	return float64(float32(kernel.Dot(n.words, n.set.row(doc))) * n.scale * n.set.scales[doc])
+}
+
+// CosineTo is like Cosine for the vector of another query. It is 0 for a vector of another length.
+func (n *Nearness) CosineTo(vector []float32) float64 {
+	if kernel.Pad(len(vector), kernel.TileColumns) != len(n.query) {
+		return 0
+	}
+	var products, squares float32
+	for i, value := range vector {
+		value -= n.set.center[i]
+		products += value * n.query[i]
+		squares += value * value
+	}
+	if squares == 0 {
+		return 0
+	}
+	return float64(products) / math.Sqrt(float64(squares))
 }
 
 // Best returns up to limit of the nearest entries: the nearest first, and equals in the catalog's order.

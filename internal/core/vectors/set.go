@@ -74,21 +74,7 @@ func expand(out []float32, bytes []int8) {
 	for i, value := range bytes {
 		out[i] = float32(value)
 	}
-	normalize(out)
-}
-
-func normalize(vector []float32) {
-	var squares float32
-	for _, value := range vector {
-		squares += value * value
-	}
-	if squares == 0 {
-		return
-	}
-	factor := float32(1 / math.Sqrt(float64(squares)))
-	for i := range vector {
-		vector[i] *= factor
-	}
+	kernel.Normalize(out)
 }
 
 // encode returns the stored form of a set, given the vectors of the entries and then of the ballast.
@@ -148,7 +134,7 @@ func (s *Set) recenter(vector []float32) {
 	for i, value := range s.center {
 		vector[i] -= value
 	}
-	normalize(vector)
+	kernel.Normalize(vector)
 }
 
 func (s *Set) row(doc int) []int8 { return s.rows[doc*len(s.center):][:len(s.center)] }

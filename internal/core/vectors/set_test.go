@@ -3,11 +3,14 @@ package vectors
 import (
 	"fmt"
 	"hash/crc32"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/skillgate/skillgate/internal/core/embedding/kernel"
 )
 
 // bagOfWords gives each word a direction of its own, and a text the sum of its words'.
@@ -31,7 +34,7 @@ func (b *bagOfWords) Query(text string) []float32 {
 			vector[i] += random.Float32() - 0.4 // off center, as real models are
 		}
 	}
-	normalize(vector)
+	kernel.Normalize(vector)
 	return vector
 }
 
@@ -50,6 +53,14 @@ func TestSmallCatalogsTellNearFromFar(t *testing.T) {
 		if near < 0.5 || far > 0.3 || far < -0.3 {
 			t.Errorf("among %q, near is %.2f and far is %.2f", texts, near, far)
 		}
+	}
+}
+
+func TestAQueryIsAsNearToAnotherAsToAnEntryOfItsText(t *testing.T) {
+	set := Build(&bagOfWords{width: 100}, numbered(9))
+	near := set.Near(set.Embed("a3 b4"))
+	if got, want := near.CosineTo(set.Embed("a3 b3 c3")), near.Cosine(3); math.Abs(got-want) > 0.01 || near.CosineTo(make([]float32, 300)) != 0 {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

@@ -43,6 +43,15 @@ func (b Blobs) At(i int) []byte {
 	return b[b.word(i+1):end:end]
 }
 
+// Strings returns a copy of every item.
+func (b Blobs) Strings() []string {
+	items := make([]string, b.Len())
+	for i := range items {
+		items[i] = string(b.At(i))
+	}
+	return items
+}
+
 // A Number is a type of which an array can be stored as it lies in memory.
 type Number interface {
 	int8 | uint8 | uint32 | uint64 | float32

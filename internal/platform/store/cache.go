@@ -32,27 +32,53 @@ type Entry struct {
 	Version uint32 // of the payload's format
 }
 
+// Entries returns those in a cache folder, without the ones that are being written.
+func Entries(dir string, version uint32) (entries []Entry) {
+	files, _ := os.ReadDir(dir)
+	for _, file := range files {
+		if !strings.HasSuffix(file.Name(), tempSuffix) {
+			entries = append(entries, Entry{filepath.Join(dir, file.Name()), version})
+		}
+	}
+	return entries
+}
+
 // Read returns the payload. The error is [fs.ErrNotExist], [ErrCorrupt],
 // [ErrOtherVersion] or one from the file system.
 func (e Entry) Read() ([]byte, error) {
 	data, err := os.ReadFile(e.Path)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case len(data) < headerSize || binary.LittleEndian.Uint32(data) != crc32.ChecksumIEEE(data[4:]):
+	}
+	return e.payload(data, time.Time{})
+}
+
+// payload checks an entry's file, which was last changed at the given time.
+func (e Entry) payload(data []byte, modified time.Time) ([]byte, error) {
+	if len(data) < headerSize {
 		return nil, fmt.Errorf("%s: %w", e.Path, ErrCorrupt)
-	case binary.LittleEndian.Uint32(data[4:]) != e.Version:
+	}
+	checksum := binary.LittleEndian.Uint32(data)
+	sealed := len(data) >= sealedSize && modified.Nanosecond() == seal(checksum, len(data))
+	if !sealed && checksum != crc32.ChecksumIEEE(data[4:]) {
+		return nil, fmt.Errorf("%s: %w", e.Path, ErrCorrupt)
+	}
+	if binary.LittleEndian.Uint32(data[4:]) != e.Version {
 		return nil, fmt.Errorf("%s: %w", e.Path, ErrOtherVersion)
 	}
 	return data[headerSize:], nil
 }
 
-// Write replaces the entry.
-func (e Entry) Write(payload []byte) error {
-	header := make([]byte, headerSize)
-	binary.LittleEndian.PutUint32(header[4:], e.Version)
-	binary.LittleEndian.PutUint32(header, crc32.Update(crc32.ChecksumIEEE(header[4:]), crc32.IEEETable, payload))
+// A large entry takes too long to check on every prompt. So it is synced, which
+// rules out a torn write, and its time of change is given a fraction of a second
+// that follows from its content, which any later write would replace.
+const sealedSize = 4 << 20
 
+// seal returns that fraction in nanoseconds. It is never zero.
+func seal(checksum uint32, size int) int { return int((checksum+uint32(size))%999_999+1) * 1000 }
+
+// Write replaces the entry with the parts of a payload.
+func (e Entry) Write(payload ...[]byte) error {
 	dir := filepath.Dir(e.Path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -61,15 +87,41 @@ func (e Entry) Write(payload []byte) error {
 	if err != nil {
 		return err
 	}
-	_, headerErr := temp.Write(header)
-	_, payloadErr := temp.Write(payload)
-	if err = errors.Join(headerErr, payloadErr, temp.Close()); err == nil {
+	err = e.writeAndClose(temp, payload)
+	if err == nil {
 		err = os.Rename(temp.Name(), e.Path)
 	}
 	if err != nil {
 		_ = os.Remove(temp.Name())
 	}
 	return err
+}
+
+func (e Entry) writeAndClose(file *os.File, payload [][]byte) error {
+	header := make([]byte, headerSize)
+	binary.LittleEndian.PutUint32(header[4:], e.Version)
+	checksum := crc32.ChecksumIEEE(header[4:])
+	size := headerSize
+	for _, part := range payload {
+		checksum = crc32.Update(checksum, crc32.IEEETable, part)
+		size += len(part)
+	}
+	binary.LittleEndian.PutUint32(header, checksum)
+
+	for _, part := range append([][]byte{header}, payload...) {
+		if _, err := file.Write(part); err != nil {
+			return errors.Join(err, file.Close())
+		}
+	}
+	if size < sealedSize {
+		return file.Close()
+	}
+	if err := errors.Join(file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	// Without the seal, readers go by the checksum.
+	_ = os.Chtimes(file.Name(), time.Time{}, time.Unix(time.Now().Unix(), int64(seal(checksum, size))))
+	return nil
 }
 
 // ReadJSON decodes the payload into v.

@@ -57,14 +57,16 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil
 }
 
-// TryLock is like [Lock], but returns nil at once if the lock cannot be had.
-func TryLock(path string) (unlock func()) {
-	_ = os.MkdirAll(filepath.Dir(path), 0o700)
-	lock := flock.New(path + ".lock")
-	if locked, _ := lock.TryLock(); !locked {
-		return nil
+// TryLock is like [Lock], but does not wait: unlock is nil if another has the lock.
+func TryLock(path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
 	}
-	return func() { _ = lock.Unlock() }
+	lock := flock.New(path + ".lock")
+	if locked, err := lock.TryLock(); !locked {
+		return nil, err
+	}
+	return func() { _ = lock.Unlock() }, nil
 }
 
 // ReadFile reads a file that a user or another program wrote. It refuses at once

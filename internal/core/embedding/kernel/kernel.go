@@ -128,3 +128,19 @@ func Dot(words []int16, bytes []int8) int32 {
 	}
 	return dot(words, bytes)
 }
+
+// Normalize scales a vector to unit length, and reports whether it had a length to scale.
+func Normalize(vector []float32) bool {
+	var squares float32
+	for _, value := range vector {
+		squares += value * value
+	}
+	if !(squares > 0 && squares <= math.MaxFloat32) {
+		return false
+	}
+	factor := float32(1 / math.Sqrt(float64(squares)))
+	for i := range vector {
+		vector[i] *= factor
+	}
+	return true
+}
