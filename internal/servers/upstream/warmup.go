@@ -32,13 +32,9 @@ func (s *session) beginWarmUp() *warmUp {
 	if !found {
 		return w
 	}
-	tools := toolNames(cached)
-	// For a client of other capabilities, other tools are right.
-	if sameJSON(cached.Client, s.capabilities) {
-		w.expected = tools
-	}
+	w.expected = toolNames(cached)
 	if !cached.Provisional {
-		w.confirmed = tools
+		w.confirmed = w.expected
 	}
 	return w
 }
