@@ -31,12 +31,17 @@ func withSchemaIfNeeded(e catalog.Entry, arguments, result json.RawMessage, err 
 	return withText(result, advice), nil
 }
 
-// fits reports whether arguments are valid, and are all ones that the schema names.
+// fits reports whether arguments are valid, and are all ones that the schema
+// names. Where the validator cannot tell, it goes by the required names.
 func fits(arguments, schema json.RawMessage) bool {
-	fields := wire.ParseObject(schema)
+	given, fields := wire.ParseObject(arguments), wire.ParseObject(schema)
 	properties := wire.ParseObject(fields.Get("properties"))
 	unnamed := func(m wire.Member) bool { return properties.Get(m.Key) == nil }
-	if len(properties) > 0 && fields.Get("additionalProperties") == nil && slices.ContainsFunc(wire.ParseObject(arguments), unnamed) {
+	if len(properties) > 0 && fields.Get("additionalProperties") == nil && slices.ContainsFunc(given, unnamed) {
+		return false
+	}
+	missing := func(name json.RawMessage) bool { return given.Get(wire.Text(name)) == nil }
+	if slices.ContainsFunc(wire.ParseArray(fields.Get("required")), missing) {
 		return false
 	}
 
@@ -44,8 +49,8 @@ func fits(arguments, schema json.RawMessage) bool {
 	var parsed jsonschema.Schema
 	var value any
 	if json.Unmarshal(fields.JSON(), &parsed) != nil || json.Unmarshal(arguments, &value) != nil {
-		return false
+		return true
 	}
 	resolved, err := parsed.Resolve(nil)
-	return err == nil && resolved.Validate(value) == nil
+	return err != nil || resolved.Validate(value) == nil
 }
