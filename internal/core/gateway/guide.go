@@ -40,9 +40,24 @@ func (g *Gateway) guideTo(s *live.Snapshot) *guide {
 		made = g.fullGuide
 	}
 	next := made(s)
+	if g.host().DropsGuide {
+		next.moveIntoTool()
+	}
 	next.of, next.budget = s.Catalog, s.Config.GuideBytes
 	g.guide.Store(next)
 	return next
+}
+
+// moveIntoTool puts the instructions into the description of the tool that loads skills.
+func (g *guide) moveIntoTool() {
+	i := slices.IndexFunc(g.tools, func(tool Tool) bool { return tool.Name == SkillShow })
+	g.tools[i] = skillLoader("\n" + g.instructions)
+	g.instructions = ""
+}
+
+func skillLoader(more string) Tool {
+	i := slices.IndexFunc(capabilities, func(c capability) bool { return c.name == SkillShow })
+	return capabilities[i].tool(more)
 }
 
 // modelSkills returns the skills that the model may load.
@@ -119,8 +134,7 @@ func (g *Gateway) fullGuide(s *live.Snapshot) *guide {
 	for _, server := range s.Servers {
 		index.WriteString(instructionsOf(server.Name, server.Instructions))
 	}
-	i := slices.IndexFunc(capabilities, func(c capability) bool { return c.name == SkillShow })
-	return &guide{instructions: strings.TrimSpace(index.String()), tools: []Tool{capabilities[i].tool("")}}
+	return &guide{instructions: strings.TrimSpace(index.String()), tools: []Tool{skillLoader("")}}
 }
 
 func indexLine(e catalog.Entry) string {

@@ -23,6 +23,8 @@ type Host struct {
 	Cost func(catalog.Entry) (without, with int)
 	// GuideLimit is how many bytes of a server's instructions reach the model; 0 is all.
 	GuideLimit int
+	// DropsGuide is set if none do. The guide then goes into a tool's description.
+	DropsGuide bool
 	// NameLimit is the longest name under which the host can list a tool; 0 is any.
 	NameLimit int
 }

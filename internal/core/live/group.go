@@ -17,7 +17,9 @@ const (
 	// idleSpacing has an idle gateway spend a five-hundredth of the time looking for edits.
 	idleSpacing = 500
 	idleTick    = 500 * time.Millisecond
-	renewalTick = time.Hour
+	// The first renewal is for the lists that were taken from servers which were still warming up.
+	firstRenewal = 70 * time.Second
+	laterRenewal = time.Hour
 	// settlePause lets a burst of changes become one.
 	settlePause = 30 * time.Millisecond
 )
@@ -125,15 +127,16 @@ func (k *Keeper) Watch(ctx context.Context) {
 	g := k.group
 	g.work.Go(func() {
 		s := k.Snapshot(ctx, Need{List: Due})
-		ticks, renewals := time.Tick(idleTick), time.Tick(renewalTick)
+		ticks, renewal := time.Tick(idleTick), time.After(firstRenewal)
 		for {
 			select {
 			case <-ctx.Done():
 				return
 			case <-g.ctx.Done():
 				return
-			case <-renewals:
+			case <-renewal:
 				g.renew(ctx)
+				renewal = time.After(laterRenewal)
 			case <-ticks:
 				s = k.lookAround(ctx, s)
 			case <-g.changed:
