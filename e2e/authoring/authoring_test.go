@@ -3,6 +3,7 @@ package authoring
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/skillgate/skillgate/internal/testenv"
@@ -59,7 +60,7 @@ func TestLint(t *testing.T) {
 
 	fails(t, e.Run("lint"), "skills/a,b/one/SKILL.md:3: yaml: ", "skills/two/SKILL.md:3: when-to-use: ", "1 error, 1 warning; --fix repairs 1")
 	fails(t, e.Run("lint", "--format", "github"), "::error file=skills/a%2Cb/one/SKILL.md,line=3,title=yaml::", "::warning file=")
-	fails(t, e.Run("lint", "--json"), `"line":3,"rule":"yaml","severity":"error","message":`)
+	fails(t, e.Run("lint", "--json"), `"line":3,"severity":"error","message":`, `"rule":"yaml"`)
 
 	e.OK("lint", "--fix")
 	if got, want := e.Read("skills/a,b/one/SKILL.md"), skillFile("one", `"Use when: asked"`); got != want {
@@ -67,6 +68,21 @@ func TestLint(t *testing.T) {
 	}
 	fails(t, e.Run("lint", "--strict"), "0 errors, 1 warning")
 	testenv.Contains(t, e.OK("lint", "--json", "skills/a,b"), `"problems":[]`)
+}
+
+func TestLintSaysRepeatedAdviceOnce(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	for _, name := range strings.Fields("ants bees cows dogs eels foxes") {
+		e.Write("skills/"+name+"/SKILL.md", skillFile(name, "Counts "+name+"."))
+	}
+	folded := e.OK("lint")
+	testenv.Contains(t, filepath.ToSlash(folded), "skills/ants/SKILL.md:3: when-to-use: ", "skills/dogs/SKILL.md:3 and 2 more")
+	for out, want := range map[string]int{folded: 1, e.OK("lint", "--all"): 6, e.OK("lint", "--json"): 6} {
+		if got := strings.Count(out, "when-to-use"); got != want {
+			t.Errorf("the rule comes %d times, want %d, in\n%s", got, want, out)
+		}
+	}
 }
 
 func TestBuiltinSkillsPassTheirOwnChecks(t *testing.T) {

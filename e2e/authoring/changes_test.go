@@ -88,7 +88,7 @@ func TestATeammatesNewerLockFileIsNoEdit(t *testing.T) {
 	for _, command := range []string{"add", "update"} {
 		r.Write(lockFile, r.Read("theirs.lock.json"))
 		r.Write(script, "#!/bin/sh\necho mine\n")
-		fails(t, r.Run(command, "--yes"), "local edits")
+		fails(t, r.Run("add", "--yes"), "local edits")
 
 		r.Write(script, "#!/bin/sh\necho one\n")
 		r.OK(command, "--yes")

@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/internal/format/shell"
 	"github.com/skillgate/skillgate/internal/format/skillfile"
 	"github.com/skillgate/skillgate/internal/hosts"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 	"github.com/skillgate/skillgate/internal/toolbox/author"
 )
 
@@ -36,17 +37,17 @@ func newCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			paths, err := author.Scaffold(root, args[0], description, singleFile)
+			files, err := author.Scaffold(root, args[0], description, singleFile)
 			if err != nil {
 				return err
 			}
 			if a.json {
-				return a.printJSON(map[string]any{"name": args[0], "path": paths[0], "files": paths})
+				return a.printJSON(map[string]any{"name": args[0], "path": files[0], "files": files})
 			}
-			for _, path := range paths {
+			for _, path := range files {
 				a.printf("%s\n", shortPath(path))
 			}
-			a.notef("Edit these, then run:\n  skillgate lint %s\n  skillgate test %[1]s", shell.POSIX.Word(shortPath(paths[0])))
+			a.notef("Edit these, then run:\n  skillgate lint %s\n  skillgate test %[1]s", shell.POSIX.Word(shortPath(files[0])))
 			return nil
 		},
 	}
@@ -88,20 +89,20 @@ func (a *app) ownSkills() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var paths []string
+	var folders []string
 	for _, root := range c.SkillRoots {
 		if _, err := os.Stat(root.Path); !errors.Is(err, fs.ErrNotExist) && (root.Source == config.Project || len(a.skillDirs) > 0) {
-			paths = append(paths, root.Path)
+			folders = append(folders, root.Path)
 		}
 	}
-	if len(paths) == 0 {
+	if len(folders) == 0 {
 		return []string{here}, nil
 	}
-	return paths, nil
+	return folders, nil
 }
 
-func errNoSkills(paths []string) error {
-	return fmt.Errorf("there is no skill in %s; name a folder that has one, or start one with skillgate new", shortPath(paths[0]))
+func errNoSkills(folders []string) error {
+	return fmt.Errorf("there is no skill in %s; name a folder that has one, or start one with skillgate new", shortPath(folders[0]))
 }
 
 // absPath resolves a path that the user typed.
@@ -115,8 +116,8 @@ func (a *app) absPath(path string) string {
 
 // shortPath returns a path relative to the working folder, if it lies there.
 func shortPath(path string) string {
-	if rel, err := filepath.Rel(workingDir(), path); err == nil && filepath.IsLocal(rel) {
-		return rel
+	if rel, under := paths.Under(workingDir(), path); under {
+		return filepath.FromSlash(rel)
 	}
 	return path
 }

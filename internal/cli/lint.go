@@ -9,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 	"github.com/skillgate/skillgate/internal/toolbox/lint"
 	"github.com/skillgate/skillgate/skill"
 )
 
 func lintCommand(a *app) *cobra.Command {
-	var fix, strict bool
+	var fix, strict, all bool
 	format := "text"
 	cmd := &cobra.Command{
 		Use:   "lint [PATH...]",
@@ -35,7 +36,7 @@ func lintCommand(a *app) *cobra.Command {
 			if a.json || format == "json" {
 				err = a.printJSON(report)
 			} else {
-				a.printLint(report, format == "github")
+				a.printLint(report, format == "github", all || strict)
 			}
 			if failed {
 				return errReported
@@ -45,40 +46,52 @@ func lintCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "make the repairs that cannot change what a skill means")
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
+	cmd.Flags().BoolVar(&all, "all", false, "give every warning a line of its own")
 	cmd.Flags().Var(oneOf(&format, "text", "json", "github"), "format", "text, json, or github for annotations in GitHub Actions")
 	return cmd
 }
 
 func (a *app) lint(args []string, fix bool) (report lint.Report, err error) {
-	var paths []string
+	var places []string
 	for _, arg := range args {
-		paths = append(paths, a.absPath(arg))
+		places = append(places, a.absPath(arg))
 	}
-	if len(paths) == 0 {
-		if paths, err = a.ownSkills(); err != nil {
+	if len(places) == 0 {
+		if places, err = a.ownSkills(); err != nil {
 			return report, err
 		}
 	}
 	defer a.spin(func() string { return "Checking" })()
-	if report, err = lint.Run(paths, fix); err == nil && report.Skills == 0 {
-		err = errNoSkills(paths)
+	if report, err = lint.Run(places, fix); err == nil && report.Skills == 0 {
+		err = errNoSkills(places)
 	}
 	return report, err
 }
 
-func (a *app) printLint(report lint.Report, github bool) {
+func (a *app) printLint(report lint.Report, github, unfolded bool) {
 	for _, p := range report.Fixed {
 		a.notef("fixed %s:%d: %s", shortPath(p.Path), p.Line, p.Rule)
 	}
+	single := report.Problems
+	var folded []lint.Advice
+	if !github && !unfolded {
+		single, folded = lint.Fold(single)
+	}
 	var out strings.Builder
-	var errs, fixable int
 	style := paletteFor(a.stdout)
-	for _, p := range report.Problems {
+	for _, p := range single {
 		if github {
 			out.WriteString(annotation(p))
 		} else {
 			out.WriteString(style.finding(p))
 		}
+	}
+	for _, advice := range folded {
+		out.WriteString(style.advice(advice))
+	}
+
+	var errs, fixable int
+	for _, p := range report.Problems {
 		if p.Severity == skill.Error {
 			errs++
 		}
@@ -91,14 +104,30 @@ func (a *app) printLint(report lint.Report, github bool) {
 	if fixable > 0 {
 		summary += fmt.Sprintf("; --fix repairs %d", fixable)
 	}
+	if len(folded) > 0 {
+		summary += "; --all lists each"
+	}
 	a.notef("%s", summary)
+}
+
+// advice words a rule's warnings as one line, which opens with the first place, as a finding does.
+func (p palette) advice(a lint.Advice) string {
+	var others []string
+	for _, place := range a.Places[1:] {
+		others = append(others, fmt.Sprintf("%s:%d", shortPath(place.Path), place.Line))
+	}
+	first := a.Places[0]
+	first.Message = fmt.Sprintf("%s; also at %s", a.Message, plain.Few(others, 3))
+	return p.finding(first)
 }
 
 // finding words a problem as "path:line: rule: message", on one line.
 func (p palette) finding(problem lint.Problem) string {
-	rule, suffix := p.bad(problem.Rule), ""
+	var suffix string
+	rule := p.bad(problem.Rule)
 	if problem.Severity == skill.Warning {
-		rule, suffix = p.warn(problem.Rule), p.dim(" (warning)")
+		rule = p.warn(problem.Rule)
+		suffix = p.dim(" (warning)")
 	}
 	oneLine := func(text string) string { return strings.ReplaceAll(printable(text), "\n", " ") }
 	return fmt.Sprintf("%s:%d: %s: %s%s\n", oneLine(shortPath(problem.Path)), problem.Line, rule, oneLine(problem.Message), suffix)
@@ -107,7 +136,7 @@ func (p palette) finding(problem lint.Problem) string {
 // annotation words a problem as a GitHub Actions workflow command, whose paths start at the workspace.
 func annotation(p lint.Problem) string {
 	path := shortPath(p.Path)
-	if rel, err := filepath.Rel(os.Getenv("GITHUB_WORKSPACE"), p.Path); err == nil && filepath.IsLocal(rel) {
+	if rel, under := paths.Under(os.Getenv("GITHUB_WORKSPACE"), p.Path); under {
 		path = rel
 	}
 	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")

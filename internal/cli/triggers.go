@@ -7,11 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/toolbox/author"
-	"github.com/skillgate/skillgate/internal/toolbox/lint"
-	"github.com/skillgate/skillgate/skill"
 )
 
 func testCommand(a *app) *cobra.Command {
@@ -60,16 +57,7 @@ func (a *app) testTriggers(args []string) (report author.Report, err error) {
 }
 
 func (a *app) printTests(report author.Report) error {
-	type problem struct {
-		lint.Problem
-		Matches []skillgate.Match `json:"matches,omitempty"`
-	}
-	problems := []problem{}
-	for _, f := range report.Failures {
-		problems = append(problems, problem{
-			lint.Problem{Path: f.Path, Line: f.Line, Rule: f.Rule, Severity: skill.Error, Message: f.Message}, f.Matches,
-		})
-	}
+	problems := orEmpty(report.Failures)
 	if a.json {
 		return a.printJSON(map[string]any{"problems": problems, "passed": report.Passed, "untested": orEmpty(report.Untested)})
 	}

@@ -93,7 +93,9 @@ func Find(root string) []Entry {
 			listings := parallel.Map(level, folder.list)
 			level = nil
 			for _, l := range listings {
-				found, level, links = append(found, l.entries...), append(level, l.folders...), append(links, l.links...)
+				found = append(found, l.entries...)
+				level = append(level, l.folders...)
+				links = append(links, l.links...)
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/platform/parallel"
 	"github.com/skillgate/skillgate/internal/platform/paths"
+	"github.com/skillgate/skillgate/internal/toolbox/lint"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -26,11 +27,13 @@ type Report struct {
 
 // A Failure is a test that failed, or something that kept tests from running.
 type Failure struct {
-	Path    string
-	Line    int
-	Rule    string // "trigger", "tests" or "load"
-	Message string
-	Matches []skillgate.Match // what won and why, then the skill itself if it lost
+	lint.Problem                   // its rule is "trigger", "tests" or "load"
+	Matches      []skillgate.Match `json:"matches,omitempty"` // what won and why, then the skill itself if it lost
+}
+
+func failed(rule, path string, line int, message string) Failure {
+	problem := skill.Problem{Path: path, Line: max(line, 1), Severity: skill.Error, Message: message}
+	return Failure{Problem: lint.Problem{Problem: problem, Rule: rule}}
 }
 
 // Test routes the test prompts of some skills through the user's whole catalog.
@@ -43,7 +46,7 @@ func Test(o skillgate.Options, paths, names []string) (report Report, err error)
 		skills = append(skills, found...)
 		for _, p := range problems {
 			if p.Severity == skill.Error {
-				report.Failures = append(report.Failures, Failure{Path: p.Path, Line: max(p.Line, 1), Rule: "load", Message: p.Message})
+				report.Failures = append(report.Failures, failed("load", p.Path, p.Line, p.Message))
 			}
 		}
 	}
@@ -93,7 +96,8 @@ func (report *Report) run(g *skillgate.Gateway, skills []*skill.Skill) {
 		return trial{g, s, namesByPath()[paths.Resolve("", s.Path)]}.runAll() // renamed, reached by a link, or hidden
 	}) {
 		report.Passed += r.Passed
-		report.Failures, report.Untested = append(report.Failures, r.Failures...), append(report.Untested, r.Untested...)
+		report.Failures = append(report.Failures, r.Failures...)
+		report.Untested = append(report.Untested, r.Untested...)
 	}
 }
 
@@ -109,8 +113,7 @@ func (t trial) runAll() (r Report) {
 	cases, fault := readCases(s)
 	switch {
 	case fault != nil:
-		r.Failures = []Failure{{Path: testsPath(s.Path), Line: fault.Line, Rule: "tests",
-			Message: fault.Message + `; write it as [{"query": "…", "should_trigger": true}]`}}
+		r.Failures = []Failure{failed("tests", testsPath(s.Path), fault.Line, fault.Message+`; write it as [{"query": "…", "should_trigger": true}]`)}
 	case cases == nil:
 		r.Untested = []string{s.Name}
 	case t.name == "":
@@ -118,7 +121,7 @@ func (t trial) runAll() (r Report) {
 		if winner, ok := t.gateway.Find(skillgate.SkillKind, s.Name); ok {
 			message = fmt.Sprintf("%s has the same name and hides this skill; rename one of them", winner.Skill.Path)
 		}
-		r.Failures = []Failure{{Path: s.Path, Line: 1, Rule: "load", Message: message}}
+		r.Failures = []Failure{failed("load", s.Path, 1, message)}
 	default:
 		for _, c := range cases {
 			if failure := t.run(c); failure != nil {
@@ -140,7 +143,8 @@ func (t trial) run(c Case) *Failure {
 	if triggered == c.ShouldTrigger {
 		return nil
 	}
-	failure := &Failure{Path: testsPath(t.skill.Path), Line: c.Line, Rule: "trigger", Matches: d.Matches}
+	failure := new(failed("trigger", testsPath(t.skill.Path), c.Line, ""))
+	failure.Matches = d.Matches
 	if triggered {
 		failure.Message = fmt.Sprintf(`%q should not trigger %s, but does; narrow the words that matched, or add "Do not use for …" to the description`, c.Query, t.name)
 		return failure

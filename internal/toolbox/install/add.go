@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/plugin"
 	"github.com/skillgate/skillgate/skill"
 )
@@ -78,7 +79,7 @@ func (p *Plan) addAll(ctx context.Context, top origin) error {
 	marketplace, _ := plugin.ReadMarketplace(top.at()) // solePlugin has read it
 	switch names := marketplace.Names(); {
 	case len(skills) == 0 && len(names) > 0:
-		return fmt.Errorf("%s is a marketplace; choose with --plugin among %s", top.Source, few(names, 500))
+		return fmt.Errorf("%s is a marketplace; choose with --plugin among %s", top.Source, plain.Few(names, 500))
 	case len(skills) == 0:
 		return fmt.Errorf("%s holds no skill that loads", top.Source)
 	case len(names) > 1:

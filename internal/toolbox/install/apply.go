@@ -48,7 +48,7 @@ func (p *Plan) Apply(ctx context.Context) error {
 			continue
 		}
 		pins[c.Name] = c.pin
-		writeReceipt(c.new, c.given)
+		writeReceipt(c.new, c.pin.Executable)
 	}
 	return errors.Join(err, writeLock(p.target, pins), stage.clear())
 }

@@ -41,7 +41,6 @@ type Change struct {
 	pinned    bool
 	asPinned  bool     // the installed files are those that are pinned
 	usersOwn  []string // files that the user has made executable
-	given     []string // files that the source has as executable
 	needsData bool
 	old, new  contents
 	pin       pin
@@ -102,7 +101,6 @@ func (p *Plan) propose(c Change) error {
 	if len(c.Discards) > 0 && !p.force {
 		return c.refusal()
 	}
-	c.given = c.new.executables()
 	for _, name := range c.usersOwn {
 		if f, ok := c.new[name]; ok {
 			f.executable = true

@@ -15,10 +15,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/format/plain"
 )
 
 // Options say where a plan works.
@@ -246,11 +246,4 @@ func (p *Plan) open(ctx context.Context, s Source, name string) (checkout, error
 }
 
 // listed joins the first few names.
-func listed(names []string) string { return few(names, 8) }
-
-func few(names []string, most int) string {
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func listed(names []string) string { return plain.Few(names, 8) }

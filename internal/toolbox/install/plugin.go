@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/plugin"
 	"github.com/skillgate/skillgate/internal/format/skillfile"
 	"github.com/skillgate/skillgate/internal/format/wire"
@@ -69,7 +70,7 @@ func (p *Plan) pluginNamed(ctx context.Context, top origin, name, commit string)
 		top.plugin = own
 		return top, nil
 	default:
-		return top, fmt.Errorf("%s has no plugin %q; it lists %s", top.Source, name, cmp.Or(few(marketplace.Names(), 500), "none"))
+		return top, fmt.Errorf("%s has no plugin %q; it lists %s", top.Source, name, cmp.Or(plain.Few(marketplace.Names(), 500), "none"))
 	}
 
 	o, err := p.openEntry(ctx, top, entry, commit)

@@ -42,7 +42,8 @@ func (f *file) checkInstructions() {
 			return
 		}
 	}
-	text, line := prose.String(), f.lineAt(len(f.doc.Body)-len(strings.TrimLeft(f.doc.Body, "\n")))
+	text := prose.String()
+	line := f.lineAt(len(f.doc.Body) - len(strings.TrimLeft(f.doc.Body, "\n")))
 	const remedy = "give the steps to take, with the commands, checks or examples for each"
 	switch {
 	case f.skill.Body == "":

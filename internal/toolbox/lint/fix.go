@@ -25,7 +25,10 @@ func (f *file) repair(original []byte) *file {
 		again = false
 		for _, p := range current.problems {
 			if edited := current.edited(data, p); edited != nil {
-				data, current, fixed, again = edited, inspect(f.path, f.siblings, edited), append(fixed, p), true
+				data = edited
+				current = inspect(f.path, f.siblings, edited)
+				fixed = append(fixed, p)
+				again = true
 				break
 			}
 		}
@@ -109,7 +112,8 @@ func insertAfter(line int, text string) edit {
 
 // quote gives the edit that writes a field as valid YAML, or nil if that would lose a comment.
 func (f *file) quote(field *skillfile.Field) edit {
-	source, value, comment := field.Source(), field.Any(), ""
+	var comment string
+	source, value := field.Source(), field.Any()
 	if key := skillfile.Fold(field.Key); !field.IsText() && (key == "argument_hint" || key == "description") {
 		value = field.AsTyped()
 	}

@@ -28,7 +28,8 @@ func (f *file) checkHidden() {
 		if !slices.ContainsFunc(hidden, func(r rune) bool { return !slices.Contains(strays, r) }) {
 			p.edit = deleteStrays
 		}
-		if reported++; reported == maxPerRule {
+		reported++
+		if reported == maxPerRule {
 			return
 		}
 	}
@@ -38,7 +39,8 @@ func hiddenIn(line string) (hidden []rune) {
 	var previous rune
 	for i := 0; i < len(line); {
 		if c := line[i]; ' ' <= c && c < 0x7f || c == '\n' || c == '\t' {
-			previous, i = 0, i+1
+			previous = 0
+			i++
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(line[i:])
@@ -48,7 +50,8 @@ func hiddenIn(line string) (hidden []rune) {
 		if isInvisible(r) && !isSpelling(previous, r, line[i+size:]) {
 			hidden = append(hidden, r)
 		}
-		previous, i = r, i+size
+		previous = r
+		i += size
 	}
 	return hidden
 }

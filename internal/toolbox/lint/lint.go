@@ -6,6 +6,7 @@ package lint
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/skillfile"
 	"github.com/skillgate/skillgate/internal/platform/parallel"
 	"github.com/skillgate/skillgate/skill"
@@ -20,12 +22,9 @@ import (
 
 // A Problem is one finding. Its message ends with the remedy.
 type Problem struct {
-	Path     string         `json:"path"`
-	Line     int            `json:"line"`
-	Rule     string         `json:"rule"`
-	Severity skill.Severity `json:"severity"`
-	Message  string         `json:"message"`
-	Fixable  bool           `json:"fixable,omitempty"`
+	skill.Problem
+	Rule    string `json:"rule"`
+	Fixable bool   `json:"fixable,omitempty"`
 
 	edit edit   // repairs the skill file
 	mode string // or: the script to make executable
@@ -52,7 +51,8 @@ func Run(paths []string, fix bool) (Report, error) {
 	report := Report{Skills: len(files), Problems: []Problem{}}
 	for _, f := range files {
 		slices.SortStableFunc(f.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
-		report.Problems, report.Fixed = append(report.Problems, f.problems...), append(report.Fixed, f.fixed...)
+		report.Problems = append(report.Problems, f.problems...)
+		report.Fixed = append(report.Fixed, f.fixed...)
 	}
 	return report, nil
 }
@@ -99,7 +99,8 @@ type file struct {
 // check returns nil for a file that turns out not to be a skill.
 func check(e entry, fix bool) (f *file) {
 	err := e.With(func(data []byte) {
-		switch f = inspect(e.Path, e.Siblings, data); {
+		f = inspect(e.Path, e.Siblings, data)
+		switch {
 		case f.doc.HeaderLine == 0 && !e.named && !skillfile.InFolder(e.Path):
 			f = nil
 		case fix:
@@ -112,14 +113,15 @@ func check(e entry, fix bool) (f *file) {
 	})
 	if err != nil {
 		f = &file{path: e.Path}
-		f.errorf("load", 1, "it cannot be read (%v); repair or delete it", err)
+		f.errorf("load", 1, "it cannot be read (%v); repair or delete it", cmp.Or(errors.Unwrap(err), err))
 	}
 	return f
 }
 
 func inspect(path string, siblings []fs.DirEntry, data []byte) *file {
 	f := &file{path: path, siblings: siblings}
-	if f.load(data); f.skill == nil {
+	f.load(data)
+	if f.skill == nil {
 		return f
 	}
 	if f.checkHeader(data) {
@@ -164,7 +166,8 @@ func (f *file) load(data []byte) {
 
 // add records a problem. The result is for attaching a repair at once.
 func (f *file) add(severity skill.Severity, rule string, line int, message string) *Problem {
-	f.problems = append(f.problems, Problem{Path: f.path, Line: max(line, 1), Rule: rule, Severity: severity, Message: message})
+	found := skill.Problem{Path: f.path, Line: max(line, 1), Severity: severity, Message: message}
+	f.problems = append(f.problems, Problem{Problem: found, Rule: rule})
 	return &f.problems[len(f.problems)-1]
 }
 
@@ -196,10 +199,4 @@ func (f *file) lineAt(offset int) int {
 }
 
 // few joins the first few names.
-func few(names []string) string {
-	const most = 4
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func few(names []string) string { return plain.Few(names, 4) }

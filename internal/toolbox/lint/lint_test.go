@@ -103,6 +103,44 @@ func TestScripts(t *testing.T) {
 	}
 }
 
+func TestProseIsNotTakenForAFileThatIsNeededOrRun(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no executable bit")
+	}
+	for text, want := range map[string]string{
+		"See `scripts/tool.py` for the method, and ./scripts/run.sh for the flags.": "",
+		"### The runner (`scripts/run.sh`)":                                         "",
+		"| [run.sh](scripts/run.sh) | Runs it |":                                    "",
+		"Run `scripts/tool.py` on the draft, or `uv run scripts/tool.py -h`.":       "",
+		"Render `./scripts/page.html`.":                                             "",
+		"```\nscripts/tool.py\nHIGH scripts/gone.py:12\n```":                        "",
+		"Keep long tables apart, e.g. in `references/tables.md`.":                   "",
+		"Read the log, then write `references/summary.md`.":                         "",
+		"Run your project's `scripts/deploy.sh`.":                                   "",
+		"A references/schema.md can help here.":                                     "",
+		"Follow `references/style.md` in the house-style skill.":                    "",
+		"Read `references/shared.md`.":                                              "",
+		"```sh\npython scripts/script_name.py > assets/a.png\n```":                  "",
+		"Run `scripts/run.sh`.":                                                     "script:7",
+		"Then `scripts/tool.py --check`.":                                           "script:7",
+		"```sh\ncd x && ${CLAUDE_SKILL_DIR}/scripts/tool.py\n```":                   "script:8",
+		"For examples, see `references/gone.md`.":                                   "missing-file:7",
+		"- `references/gone.md`: the fields":                                        "missing-file:7",
+		"The templates live in `references/gone.md`.":                               "missing-file:7",
+		"Then `python scripts/gone.py`.":                                            "missing-file:7",
+		"详见 `references/gone.md`。":                                                  "missing-file:7",
+	} {
+		root := write(t, map[string]string{
+			"skills/a/SKILL.md": skillFile(header, body+" It has run.sh.\n"+text), "skills/a/scripts/page.html": "",
+			"skills/a/scripts/run.sh": "#!/bin/sh\n", "skills/a/scripts/tool.py": "#!/usr/bin/env python3\n",
+			"skills/house-style/references/style.md": "", "references/shared.md": "",
+		})
+		if got := summary(run(t, false, root).Problems); got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestSkillsThatCannotBeToldApart(t *testing.T) {
 	files := map[string]string{"copy/tables/SKILL.md": skillFile("name: tables\ndescription: Use when tidying.", body)}
 	for name, description := range map[string]string{

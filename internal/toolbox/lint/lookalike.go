@@ -85,7 +85,9 @@ func wordSets(files []*file) [][]int {
 		for j, word := range list {
 			id, ok := ids[word]
 			if !ok {
-				id, ids[word], counts = len(counts), len(counts), append(counts, 0)
+				id = len(counts)
+				ids[word] = id
+				counts = append(counts, 0)
 			}
 			counts[id]++
 			sets[i][j] = id
@@ -126,7 +128,8 @@ func shared(a, b []int) (n int) {
 		case 1:
 			b = b[1:]
 		default:
-			a, b, n = a[1:], b[1:], n+1
+			a, b = a[1:], b[1:]
+			n++
 		}
 	}
 	return n

@@ -8,27 +8,33 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/skillgate/skillgate/internal/format/shell"
 	"github.com/skillgate/skillgate/internal/format/skillfile"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 // A reference is a place where the body names a file relative to the skill's folder.
 type reference struct {
 	name   string
 	offset int
-	// certain is false for a bare path, which may as well be the project's.
-	certain bool
+	form   form
 }
 
-// references returns the first mention of each file.
+// A form is the way in which a file is named.
+type form uint8
+
+const (
+	certain   form = iota // a link, or a path from the skill's folder
+	inCommand             // a bare path, which may as well be the project's
+	inProse               // the same, and it may be mere talk
+)
+
+// references returns every mention of a file.
 func (f *file) references() (found []reference) {
-	seen := map[string]bool{}
-	add := func(name string, offset int, certain bool) {
-		if name = path.Clean(name); !seen[name] {
-			seen[name] = true
-			found = append(found, reference{name, offset, certain})
-		}
+	add := func(name string, offset int, form form) {
+		found = append(found, reference{path.Clean(name), offset, form})
 	}
 	if !strings.Contains(f.doc.Body, "/") && !strings.Contains(f.doc.Body, "](") {
 		return nil
@@ -45,14 +51,14 @@ func (f *file) references() (found []reference) {
 }
 
 // linksIn finds the targets of [links](to/files).
-func linksIn(block skillfile.Block, add func(name string, offset int, certain bool)) {
+func linksIn(block skillfile.Block, add func(name string, offset int, form form)) {
 	offset := block.Offset
 	for line := range strings.Lines(block.Text) {
 		for rest, hasLink := line, strings.Contains(line, "]("); hasLink && rest != ""; {
 			before, _, _, after := skillfile.CutSpan(rest)
 			for _, tail, ok := strings.Cut(before, "]("); ok; _, tail, ok = strings.Cut(tail, "](") {
 				if name := linkedFile(tail[:max(strings.IndexAny(tail, ") ]"), 0)]); name != "" {
-					add(name, offset, true)
+					add(name, offset, certain)
 				}
 			}
 			rest = after
@@ -71,7 +77,7 @@ func linkedFile(target string) string {
 }
 
 // pathsIn finds scripts/… and the like, and paths after a variable for the skill's folder.
-func pathsIn(block skillfile.Block, add func(name string, offset int, certain bool)) {
+func pathsIn(block skillfile.Block, add func(name string, offset int, form form)) {
 	text := block.Text
 	for i := 0; ; {
 		slash := strings.IndexByte(text[i:], '/')
@@ -83,16 +89,21 @@ func pathsIn(block skillfile.Block, add func(name string, offset int, certain bo
 		for start > 0 && (text[start-1] == '.' || 'a' <= text[start-1] && text[start-1] <= 'z') {
 			start--
 		}
-		name, certain := skillfile.ResourceAt(text, start), false
+		name := skillfile.ResourceAt(text, start)
+		form := inProse
+		if block.Code {
+			form = inCommand
+		}
 		if strings.HasSuffix(text[:slash], "{baseDir}") || strings.HasSuffix(text[:slash], "${CLAUDE_SKILL_DIR}") {
 			start = slash + 1
-			name, certain = skillfile.PathAt(text[start:]), true
+			name = skillfile.PathAt(text[start:])
+			form = certain
 		}
 		i = max(slash+1, start+len(name))
 		isPattern := i < len(text) && strings.IndexByte("*<{[$", text[i]) >= 0
 		// A bare ./script in a command is as likely to be in a folder that the reader has changed to.
-		if path.Ext(name) != "" && !isPattern && (certain || isResource(name)) {
-			add(name, block.Offset+start, certain)
+		if path.Ext(name) != "" && !isPattern && (form == certain || isResource(name)) {
+			add(name, block.Offset+start, form)
 		}
 	}
 }
@@ -104,24 +115,33 @@ func isResource(name string) bool {
 
 // checkReferences reports missing files. Those of one missing folder are one problem, and so are those outside the skill.
 func (f *file) checkReferences() {
-	dir := filepath.Dir(f.path)
 	var groups [][]reference
 	groupOf := map[string]int{}
+	settled := map[string]bool{}
 	inRepository := sync.OnceValue(f.worksInRepository)
 	for _, ref := range f.references() {
+		if settled[ref.name] {
+			continue
+		}
 		folder, _, _ := strings.Cut(ref.name, "/")
 		hasFolder := f.hasSibling(folder)
-		if (hasFolder || folder == "..") && exists(dir, ref.name) {
+		if (hasFolder || folder == "..") && exists(filepath.Dir(f.path), ref.name) {
+			settled[ref.name] = true
 			continue
 		}
 		// A skill without a scripts/ of its own that names a path deep in one means some repository's.
-		if !ref.certain && (!hasFolder && (strings.Count(ref.name, "/") > 1 || inRepository()) || inProject(dir, ref.name)) {
+		if ref.form != certain && !hasFolder && (strings.Count(ref.name, "/") > 1 || inRepository()) || !f.needs(ref) {
+			continue
+		}
+		settled[ref.name] = true
+		if f.existsNearby(ref) {
 			continue
 		}
 		if i, ok := groupOf[folder]; ok && !hasFolder {
 			groups[i] = append(groups[i], ref)
 		} else if len(groups) < maxPerRule {
-			groupOf[folder], groups = len(groups), append(groups, []reference{ref})
+			groupOf[folder] = len(groups)
+			groups = append(groups, []reference{ref})
 		}
 	}
 	for _, group := range groups {
@@ -139,7 +159,7 @@ func (f *file) worksInRepository() bool {
 		func(cue string) bool { return strings.Contains(f.doc.Body, cue) })
 }
 
-// maxPerRule keeps one damaged file from burying the rest of a report.
+// maxPerRule keeps one damaged file from crowding out the rest of a report.
 const maxPerRule = 20
 
 func exists(dir, name string) bool {
@@ -147,11 +167,26 @@ func exists(dir, name string) bool {
 	return err == nil
 }
 
-// inProject reports whether a file is in the project that holds the skill, which is where commands run.
-func inProject(dir, name string) bool {
-	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
-		if filepath.Base(at) == "skills" && strings.HasPrefix(filepath.Base(filepath.Dir(at)), ".") {
-			return exists(filepath.Dir(filepath.Dir(at)), name)
+// existsNearby reports whether a file is where its reader would look next: beside the file that the
+// skill's is a link to or, for a bare path, in its plugin or project, or in a skill named close by.
+func (f *file) existsNearby(ref reference) bool {
+	if target, err := os.Readlink(f.path); err == nil && exists(filepath.Dir(paths.Resolve(filepath.Dir(f.path), target)), ref.name) {
+		return true
+	}
+	if ref.form == certain {
+		return false
+	}
+	collection := filepath.Dir(filepath.Dir(f.path))
+	const levels, reach = 5, 120
+	for dir, level := collection, 0; level < levels; dir, level = filepath.Dir(dir), level+1 {
+		if exists(dir, ref.name) {
+			return true
+		}
+	}
+	around := f.doc.Body[max(0, ref.offset-reach):min(len(f.doc.Body), ref.offset+reach)]
+	for word := range strings.FieldsFuncSeq(around, func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if strings.Contains(strings.Trim(word, "-"), "-") && exists(filepath.Join(collection, word), ref.name) {
+			return true
 		}
 	}
 	return false

@@ -7,9 +7,9 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/format/shell"
 	"github.com/skillgate/skillgate/internal/format/skillfile"
 )
 
@@ -33,50 +33,43 @@ func (f *file) checkScripts() {
 }
 
 func (f *file) checkScript(script, name string) {
-	at, dotted := f.directUse(name)
-	// What is only imported, or handed to an interpreter, works as it is.
-	if at < 0 && (path.Ext(name) != ".sh" || strings.Contains(f.doc.Body, name)) {
+	if path.Ext(name) != "" && !skillfile.IsScript(path.Base(name)) {
 		return
 	}
-	if line := f.lineAt(max(at, 0)); hasShebang(script) {
+	at := f.directUse(name)
+	// What is only imported, talked of or handed to an interpreter works as it is.
+	if at < 0 && (path.Ext(name) != ".sh" || strings.Contains(f.doc.Body, path.Base(name))) {
+		return
+	}
+	line := f.lineAt(max(at, 0))
+	if hasShebang(script) {
 		f.warnf("script", line, "%s is not executable; run chmod +x on it", name).mode = script
-	} else if dotted || path.Ext(name) == ".sh" {
+	} else if at >= 0 {
 		f.warnf("script", line, "%s is not executable; start it with a #! line, and run chmod +x on it", name)
 	}
 }
 
-var interpreters = []string{"sh", "bash", "zsh", "source", ".", "python", "python3", "uv run", "node", "bun", "deno", "tsx", "ruby", "perl"}
-
-// directUse returns where the body names a script to be run by itself, or -1, and whether it does so as ./name.
-// If the body ever hands the script to an interpreter, other bare mentions of it are only talk.
-func (f *file) directUse(name string) (at int, dotted bool) {
-	at, offset, interpreted := -1, 0, false
-	for {
-		n := strings.Index(f.doc.Body[offset:], name)
-		if n < 0 {
-			break
+// directUse returns where the body has a script run by itself, or -1.
+func (f *file) directUse(name string) int {
+	if !strings.Contains(f.doc.Body, name) {
+		return -1
+	}
+	for block := range skillfile.Blocks(f.doc.Body) {
+		if block.Code && block.Language != "" && shell.ForLanguage(block.Language) == nil {
+			continue
 		}
-		before := f.doc.Body[:offset+n]
-		offset += n + len(name)
-		command := strings.TrimRight(before[:strings.LastIndexAny(before, " \n`")+1], " ")
-		switch {
-		case slices.ContainsFunc(interpreters, func(program string) bool { return endsInWord(command, program) }):
-			interpreted = true
-		case strings.HasSuffix(before, "./"):
-			return len(before), true
-		case at < 0:
-			at = len(before)
+		for offset := 0; ; offset += len(name) {
+			n := strings.Index(block.Text[offset:], name)
+			if n < 0 {
+				break
+			}
+			offset += n
+			if f.mentionAt(block.Offset+offset, len(name)).runsDirectly(name, block.Code) {
+				return block.Offset + offset
+			}
 		}
 	}
-	if interpreted {
-		return -1, false
-	}
-	return at, false
-}
-
-func endsInWord(text, word string) bool {
-	before, ok := strings.CutSuffix(text, word)
-	return ok && (before == "" || strings.ContainsAny(before[len(before)-1:], " \n`/("))
+	return -1
 }
 
 func hasShebang(path string) bool {

@@ -32,6 +32,8 @@ func (f *file) checkHeader(data []byte) bool {
 	case f.doc.HeaderLine == 0:
 		f.errorf("frontmatter", 1, "there is no frontmatter; open the file with name and description between two lines of ---")
 		return false
+	case !strings.HasPrefix(strings.TrimLeft(f.doc.Text, " \t\n"), "---") || strings.HasPrefix(f.doc.Text, "----"):
+		f.errorf("frontmatter", 1, "other hosts need a line of --- as the file's first; move what is above the fields below them, and take them out of any code fence")
 	case !bytes.HasPrefix(data, []byte("---")):
 		f.errorf("frontmatter", 1, "other hosts need --- as the file's first bytes; save it as UTF-8 with no byte order mark or blank line before").edit = startAtHeader
 	}
@@ -82,7 +84,8 @@ func (f *file) checkKeys() {
 		case skillfile.Nearest(key, skillfile.Keys) != "":
 			f.errorf("field", field.Line, "%s is not a field; did you mean %s?", field.Key, skillfile.Nearest(key, skillfile.Keys))
 		default:
-			unknown, line = append(unknown, field.Key), cmp.Or(line, field.Line)
+			unknown = append(unknown, field.Key)
+			line = cmp.Or(line, field.Line)
 		}
 	}
 	if len(unknown) > 0 {
@@ -108,7 +111,8 @@ func SuggestName(name string) string {
 }
 
 func (f *file) checkName() {
-	name, folder, field := f.skill.Name, f.skill.Alias, f.doc.Field("name")
+	name, folder := f.skill.Name, f.skill.Alias
+	field := f.doc.Field("name")
 	switch {
 	case field == nil || field.IsText() && field.Text == "":
 		p := f.errorf("name", f.lineOf("name"), `the name is missing; add "name: %s"`, SuggestName(folder))
@@ -126,7 +130,8 @@ func (f *file) checkName() {
 
 func (f *file) checkDescription() {
 	const advised = 200
-	field, length := f.doc.Field("description"), utf8.RuneCountInString(f.skill.Description)
+	field := f.doc.Field("description")
+	length := utf8.RuneCountInString(f.skill.Description)
 	switch {
 	case field == nil || field.IsText() && strings.TrimSpace(field.Text) == "":
 		f.errorf("description", f.lineOf("description"), "the description is missing; say in a sentence what the skill does")

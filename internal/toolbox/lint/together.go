@@ -19,7 +19,8 @@ func checkTogether(files []*file) {
 		other := first[f.skill.Name]
 		switch {
 		case other == nil:
-			if first[f.skill.Name] = f; f.skill.ModelInvocable {
+			first[f.skill.Name] = f
+			if f.skill.ModelInvocable {
 				routed = append(routed, f)
 			}
 		case other.doc.Text != f.doc.Text:
@@ -56,7 +57,8 @@ func checkSimilar(pairs []lookAlike) {
 		var rivals []string
 		for _, m := range d.Matches {
 			if m.Doc != i && !reported[[2]int{m.Doc, i}] {
-				rivals, reported[[2]int{i, m.Doc}] = append(rivals, docs[m.Doc].Name), true
+				rivals = append(rivals, docs[m.Doc].Name)
+				reported[[2]int{i, m.Doc}] = true
 			}
 		}
 		if f := pairs[i]; len(rivals) > 0 {
