@@ -1,8 +1,15 @@
 package hosts
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/skill"
 )
 
 // Load reads the configuration, with all that the hosts add to it.
@@ -25,12 +32,66 @@ func Load(o config.Options) (*config.Config, error) {
 		if h.Plugins != nil && len(o.SkillDirs) == 0 {
 			h.Plugins(c)
 		}
+		if h.Name == c.Host {
+			adapt(c, h, o)
+		}
 	}
 	return c, nil
+}
+
+// adapt makes a configuration follow its own host.
+func adapt(c *config.Config, h host.Host, o config.Options) {
+	if h.Servers != nil && o.File == "" {
+		h.Servers(c)
+	}
+	if h.UserSkillsWin {
+		putUserSkillsFirst(c, h)
+	}
+	if h.Rules == nil {
+		return
+	}
+	if rules, ok := h.Rules(c.Dir).(interface{ Unreadable() []*host.File }); ok {
+		for _, f := range rules.Unreadable() {
+			c.Problems = append(c.Problems, skill.Problem{
+				Path: f.Path, Severity: skill.Error, Message: strings.TrimPrefix(f.Err.Error(), f.Path+": "),
+				Remedy: "mend it; until then no tool runs unasked, since it may hold rules of " + h.Title + "'s",
+			})
+		}
+	}
+}
+
+// putUserSkillsFirst moves the host's folder of the user's skills before those that it reads in a project.
+func putUserSkillsFirst(c *config.Config, h host.Host) {
+	user := slices.IndexFunc(c.SkillRoots, func(root config.Root) bool { return slices.Contains(h.UserSkills, root.Path) })
+	project := slices.IndexFunc(c.SkillRoots, func(root config.Root) bool {
+		return slices.Contains(host.InProject(c.Dir, h.SharedProjectSkills...), root.Path)
+	})
+	if project >= 0 && user > project {
+		root := c.SkillRoots[user]
+		c.SkillRoots = slices.Insert(slices.Delete(c.SkillRoots, user, user+1), project, root)
+	}
 }
 
 // Open opens a gateway that follows the host which the options name, if they name one.
 func Open(o gateway.Options) (*gateway.Gateway, error) {
 	o.Load = Load
+	if h, ok := Named(o.Config.Host); ok {
+		o.Host = func(c *config.Config) gateway.Host { return forCore(h, c) }
+	}
 	return gateway.Open(o)
+}
+
+// forCore returns the little that the core knows of a host.
+func forCore(h host.Host, c *config.Config) gateway.Host {
+	core := gateway.Host{AsksByName: h.AsksByName, GuideLimit: h.GuideLimit, NameLimit: h.NameLimit}
+	if h.Rules != nil {
+		core.Rules = func(dir, _ string) func(policy.Use) policy.Ruling { return h.Rules(dir).Judge }
+	}
+	if h.ListsSkill != nil {
+		core.ListsSkill = func(e catalog.Entry) bool { return h.ListsSkill(c.Dir, e) }
+	}
+	if h.Cost != nil {
+		core.Cost = func(e catalog.Entry) (int, int) { return h.Cost(c.Dir, e) }
+	}
+	return core
 }

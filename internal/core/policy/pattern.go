@@ -86,11 +86,37 @@ func (p pattern) checkSpec() error {
 	return errors.New("only Bash, WebFetch and the file tools take a pattern in parentheses")
 }
 
-// names reports whether the pattern is about u's tool. MCP names are
-// case-sensitive, so their case is ignored only when holding back.
-func (p pattern) names(u Use, anyCase bool) bool {
-	return p.matchesName(u.Tool, anyCase) ||
-		slices.ContainsFunc(u.Aliases, func(alias string) bool { return p.matchesName(alias, anyCase) })
+// names reports whether the pattern is about u's tool. To hold a use back it
+// may be spelt loosely: in any letter case, and as any host would write it.
+func (p pattern) names(u Use, loosely bool) bool {
+	matches := func(name string) bool { return p.matchesName(name, loosely) }
+	return matches(u.Tool) || slices.ContainsFunc(u.Aliases, matches) || loosely && p.plainlyMeans(u)
+}
+
+// plainlyMeans reports whether the pattern is another spelling of a server's
+// tool, such as db.drop or mcp__skillgate__db__drop, or is the server's name.
+func (p pattern) plainlyMeans(u Use) bool {
+	if u.Server == "" || kindOf(p.tool) != otherTool {
+		return false
+	}
+	glob := strings.ToLower(p.tool)
+	server := strings.ToLower(u.Server)
+	tool := strings.ToLower(u.ServerTool)
+	for _, prefix := range []string{"", "mcp__", "mcp_", "mcp__skillgate__", "mcp_skillgate_", "skillgate__", "skillgate_"} {
+		rest, ok := strings.CutPrefix(glob, prefix)
+		if !ok {
+			continue
+		}
+		if rest == server || Matches(rest, strings.ToLower(u.Tool)) {
+			return true
+		}
+		for _, separator := range []string{".", "_", ":"} {
+			if toolGlob, ok := strings.CutPrefix(rest, server+separator); ok && Matches(toolGlob, tool) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (p pattern) matchesName(name string, anyCase bool) bool {
@@ -104,15 +130,15 @@ func (p pattern) matchesName(name string, anyCase bool) bool {
 	if server, ok := strings.CutPrefix(glob, "mcp__"); ok && !strings.Contains(server, "__") {
 		glob += "__*" // mcp__server stands for all of its tools
 	}
-	return match(strings.Split(glob, "*"), name)
+	return Matches(glob, name)
 }
 
 // reaches is names, except that Read(path) also speaks for the tools that search that path.
-func (p pattern) reaches(u Use, anyCase bool) bool {
+func (p pattern) reaches(u Use, loosely bool) bool {
 	if p.spec != "" && strings.EqualFold(p.tool, "Read") && kindOf(u.Tool) == readTool {
 		return true
 	}
-	return p.names(u, anyCase)
+	return p.names(u, loosely)
 }
 
 type patterns []pattern
@@ -168,6 +194,14 @@ func (ps patterns) touchAll(u Use) bool {
 	return slices.ContainsFunc(ps, func(p pattern) bool {
 		return (p.spec == "" || p.err != nil) && p.reaches(u, true)
 	})
+}
+
+// Matches reports whether a glob, in which * is any text and nothing else is special, matches all of a name.
+func Matches(glob, name string) bool {
+	if !strings.Contains(glob, "*") {
+		return glob == name
+	}
+	return match(strings.Split(glob, "*"), name)
 }
 
 // match reports whether text is the pieces in order, with anything between them.

@@ -130,6 +130,19 @@ func (r Rules) Hides(u Use) bool {
 	return parseAll(r.Deny).touchAll(u)
 }
 
+// Unmatched returns the deny and ask rules that name none of the tools, and so
+// hold nothing back. Those for an agent's own tools are left out.
+func (r Rules) Unmatched(tools []Use) []string {
+	var unmatched []string
+	for _, text := range slices.Concat(r.Deny, r.Ask) {
+		p := parse(text)
+		if kindOf(p.tool) == otherTool && !slices.ContainsFunc(tools, func(u Use) bool { return p.names(u, true) }) {
+			unmatched = append(unmatched, text)
+		}
+	}
+	return unmatched
+}
+
 // Grants reports whether the patterns together cover all of a use.
 func Grants(patterns []string, u Use) bool {
 	return parseAll(patterns).cover(u)

@@ -2,15 +2,16 @@
 package claude
 
 import (
-	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 // installer has the methods with which setup edits this host's files.
@@ -25,16 +26,19 @@ func Host() host.Host {
 		Skills: host.Skills{
 			UserSkills:          []string{filepath.Join(folder(), "skills")},
 			SharedProjectSkills: []string{".claude/skills"},
+			UserSkillsWin:       true,
+			ListsSkill:          listsSkill,
 			ExpandsSkill:        expandsSkill,
 		},
 		Protocol: host.Protocol{
 			Client:      "claude-code",
-			ToolPrefix:  "mcp__" + host.ServerName + "__",
+			ToolPrefix:  toolPrefix,
 			Elicits:     true,
 			DefersTools: true,
 			AlwaysLoad:  json.RawMessage(`{"anthropic/alwaysLoad":true}`),
 			Relists:     true,
 			GuideLimit:  2048,
+			CallIDKey:   "claudecode/toolUseId",
 		},
 		Hooks: host.Hooks{
 			PromptEvent:  "UserPromptSubmit",
@@ -43,21 +47,46 @@ func Host() host.Host {
 			ContextLimit: 10_000,
 			LendsHooks:   true,
 			ReadEvent:    readEvent,
+			RelayTags:    []string{"<task-notification", "<teammate-message", "<cross-session-message", "<agent-message", "<channel "},
+			Settle:       settle,
 		},
-		Setup: installer{},
+		Rules:   func(dir string) host.Rules { return cache.Get(dir, read) },
+		Servers: adjustServers,
+		Plugins: addPlugins,
+		Setup:   installer{},
 	}
 }
 
-func folder() string {
-	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(config.Home(), ".claude"))
+func adjustServers(c *config.Config) {
+	dropBarredServers(c)
 }
 
-func readEvent(_ wire.Object, e *host.Event) {
-	// The working folder follows the shell, while servers stay where they were started.
+func readEvent(fields wire.Object, e *host.Event) {
+	// The working folder follows the shell, while servers and settings stay where
+	// they were at the start, unless the session has moved to a worktree.
 	e.Project = os.Getenv("CLAUDE_PROJECT_DIR")
+	if e.Project != "" && e.Dir != "" && e.Dir != e.Project {
+		dirs := config.ProjectDirs(e.Dir)
+		root := dirs[len(dirs)-1]
+		if main := host.MainCheckout(root); main != root && main == host.MainCheckout(paths.Resolve("", e.Project)) {
+			e.RulesDir = root
+		}
+	}
+	for _, task := range host.Value(fields.Get("background_tasks")).Items() {
+		e.Background = append(e.Background, task.Get("id").Text())
+	}
 }
 
-func expandsSkill(dir string, invoked gateway.Invocation) bool {
-	folders := append(host.InProject(dir, ".claude/skills"), filepath.Join(folder(), "skills"))
-	return invoked.Slash && host.HasSkill(folders, invoked.Skill.Alias)
+func settle(p host.Pending) host.Reply {
+	switch {
+	case p.Mode == "plan" && p.Tool == gateway.CallTool && p.Ruling.Verdict != "":
+		// Plan mode refuses capability_call, which cannot call itself read-only.
+		return host.Reply{Verdict: policy.Deny, Reason: p.NeedsOwnName()}
+	case p.Mode == "auto" && p.ByHostsDefault && p.Outer(p.Call.Input).ByDefault:
+		// With no answer from a hook and no rule, the mode's classifier decides.
+		return host.Reply{Asks: true}
+	case p.ByHostsDefault && p.Use.ServerTool != "":
+		p.Question += " To be asked no more, allow " + hostName(p.Use) + " in /permissions."
+	}
+	return host.AllowOrAsk(p)
 }

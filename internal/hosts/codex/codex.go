@@ -2,14 +2,14 @@
 package codex
 
 import (
-	"cmp"
-	"os"
 	"path/filepath"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/skill"
 )
 
 // installer has the methods with which setup edits this host's files.
@@ -24,6 +24,7 @@ func Host() host.Host {
 		Skills: host.Skills{
 			UserSkills:    []string{filepath.Join(folder(), "skills")},
 			ProjectSkills: []string{".codex/skills"},
+			ListsSkill:    listsSkill,
 			ExpandsSkill:  expandsSkill,
 		},
 		Protocol: host.Protocol{
@@ -32,6 +33,8 @@ func Host() host.Host {
 			Elicits:      true,
 			DefersTools:  true,
 			IdentifyCall: identifyCall,
+			CallIDKey:    "callId",
+			ModeOfCall:   modeOfCall,
 		},
 		Hooks: host.Hooks{
 			PromptEvent:       "UserPromptSubmit",
@@ -39,17 +42,19 @@ func Host() host.Host {
 			EndEvents:         []string{"Stop"},
 			ContextLimit:      10_000, // 2,500 tokens, which it reckons at four bytes each
 			ReadsThroughShell: true,
+			RelayTags:         []string{"<subagent_notification"},
 		},
-		Setup: installer{},
+		Rules:   func(dir string) host.Rules { return cache.Get(dir, read) },
+		Plugins: addPlugins,
+		Setup:   installer{},
 	}
 }
 
-func folder() string {
-	return cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(config.Home(), ".codex"))
-}
+// turnKey is where a call's _meta describes its turn.
+const turnKey = "x-codex-turn-metadata"
 
 func identifyCall(meta wire.Object) (conversation, turn string) {
-	ids := wire.ParseObject(meta.Get("x-codex-turn-metadata"))
+	ids := wire.ParseObject(meta.Get(turnKey))
 	return host.Text(ids, "thread_id", "session_id"), host.Text(ids, "turn_id")
 }
 
@@ -59,6 +64,15 @@ func skillFolders(dir string) []string {
 	return append(folders, filepath.Join(folder(), "skills"), filepath.Join(config.Home(), ".agents", "skills"))
 }
 
+func hasSkill(dir string, s *skill.Skill) bool {
+	return host.IsPluginsIn(folder(), s) || host.ReachesSkill(skillFolders(dir), s)
+}
+
+func listsSkill(dir string, e catalog.Entry) bool {
+	hidden := cache.Get(dir, read).Rules.layers.Get("skills", "include_instructions").False()
+	return !hidden && hasSkill(dir, e.Skill)
+}
+
 func expandsSkill(dir string, invoked gateway.Invocation) bool {
-	return !invoked.Slash && host.ReachesSkill(skillFolders(dir), invoked.Skill)
+	return !invoked.Slash && hasSkill(dir, invoked.Skill)
 }

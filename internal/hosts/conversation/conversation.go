@@ -1,21 +1,23 @@
 // Package conversation links a host's hooks to the gateway that the host runs.
 //
 // They are separate processes, so they meet in files. A hook saves a [Record]
-// under the host's id for the conversation, and a [Tracker] in the server gives
-// each call the run that the record describes. Where calls carry no id, both
-// sides go by the host process that they have in common.
+// under the host's id for the conversation, and leaves a [Note] on each call
+// that it sees. A [Tracker] in the server gives the call the run that these
+// describe. For a call with neither a note nor an id, both sides go by the
+// host's process. Nothing that the model writes chooses a run.
 package conversation
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
+	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/hosts/parent"
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
@@ -23,8 +25,6 @@ const (
 	formatVersion = 1
 	// maxAge is how long after its last prompt a conversation is remembered.
 	maxAge = 7 * 24 * time.Hour
-	// stampKey is the argument in which a hook tells the server whose call it is.
-	stampKey = "_skillgate_conversation"
 )
 
 // An ID names a conversation, or one subagent's part of it.
@@ -34,11 +34,6 @@ type ID string
 func Identify(host, id string) ID {
 	sum := sha256.Sum256([]byte(host + "\x00" + id))
 	return ID(hex.EncodeToString(sum[:12]))
-}
-
-// Stamp returns the arguments to add to a call, so that the server knows its conversation.
-func (id ID) Stamp() json.RawMessage {
-	return wire.Object{{Key: stampKey, Value: wire.Quote(string(id))}}.JSON()
 }
 
 func (id ID) valid() bool {
@@ -53,6 +48,8 @@ type Record struct {
 	Run     gateway.State `json:"run"`
 	// Said holds a mark for each thing that the model has been told, so that it is told once.
 	Said []string `json:"said,omitempty"`
+	// Held has the skills of earlier runs, for each subagent of theirs that is still at work.
+	Held map[ID][]gateway.ActiveSkill `json:"held,omitempty"`
 }
 
 func recordFolder() string { return filepath.Join(config.StateDir(), "conversations") }
@@ -64,27 +61,34 @@ func (id ID) entry() store.Entry {
 
 // latestEntry holds the conversation in which this process's host last prompted or stopped.
 func latestEntry() store.Entry {
-	return store.Entry{Path: filepath.Join(latestFolder(), hostProcess()), Version: formatVersion}
+	return store.Entry{Path: filepath.Join(latestFolder(), parent.ID()), Version: formatVersion}
 }
 
-// Load returns the conversation's record, which is empty if there is none.
-func (id ID) Load() Record {
+// Load returns the conversation's record, and whether there is one.
+func (id ID) Load() (Record, bool) {
 	var r Record
 	if id.entry().ReadJSON(&r) != nil {
-		return Record{}
+		return Record{}, false
 	}
-	return r
+	return r, true
 }
 
-// Save replaces the record, which begins the conversation's run anew in the
-// server. It does not wait for the disk: after a crash no run is left to describe.
+// Save ends the conversation's run, and begins the one in the record. It does
+// not wait for the disk: after a crash no run is left to describe.
 func (id ID) Save(r Record) error {
-	data, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	return id.entry().Write(data)
+	_ = os.RemoveAll(id.runFolder()) // at worst a restriction lasts until the next try
+	removeNotes(id)
+	return replace(id.entry(), wire.Encode(r))
 }
 
 // Announce makes this the conversation of the calls that name none.
-func (id ID) Announce() error { return latestEntry().Write([]byte(id)) }
+func (id ID) Announce() error { return replace(latestEntry(), []byte(id)) }
+
+// replace writes an entry, or else removes it: even on a full disk, what it said is over.
+func replace(entry store.Entry, data []byte) error {
+	err := entry.Write(data)
+	if err != nil {
+		_ = os.Remove(entry.Path) // the first error says what is wrong
+	}
+	return err
+}

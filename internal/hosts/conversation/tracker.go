@@ -3,7 +3,6 @@ package conversation
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"io/fs"
 	"os"
 	"slices"
@@ -12,8 +11,9 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
-	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts"
+	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/hosts/parent"
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
@@ -24,6 +24,8 @@ const maxThreads = 64
 // for concurrent use, and works without any hook.
 type Tracker struct {
 	g       *gateway.Gateway
+	host    host.Host // the zero one if none is named
+	process string    // the host's
 	changed chan struct{}
 	stop    context.CancelFunc
 	work    sync.WaitGroup
@@ -37,6 +39,7 @@ type Tracker struct {
 // A thread is a conversation as the server follows it.
 type thread struct {
 	id      ID // "" until a hook or a call names one
+	owner   ID // whose record it follows: its own, or that of the conversation which it is a subagent in
 	run     *gateway.Run
 	record  watched
 	turn    string
@@ -52,18 +55,20 @@ type watched struct {
 
 func (w *watched) changed() bool {
 	info, err := os.Stat(w.Path)
-	if err != nil || w.seen != nil && os.SameFile(info, w.seen) && info.ModTime().Equal(w.seen.ModTime()) && info.Size() == w.seen.Size() {
-		return false
-	}
+	seen := w.seen
 	w.seen = info
-	return true
+	if err != nil || seen == nil {
+		return (err == nil) != (seen != nil)
+	}
+	return !os.SameFile(info, seen) || !info.ModTime().Equal(seen.ModTime()) || info.Size() != seen.Size()
 }
 
 // Follow starts to track the hooks of this process's host. It calls onChange
 // when an event may have changed what [Tracker.Tools] returns, on a goroutine
 // of its own, so that onChange may call the tracker.
 func Follow(ctx context.Context, g *gateway.Gateway, onChange func()) *Tracker {
-	t := &Tracker{g: g, changed: make(chan struct{}, 1), latest: watched{Entry: latestEntry()}}
+	t := &Tracker{g: g, changed: make(chan struct{}, 1), process: parent.ID(), latest: watched{Entry: latestEntry()}}
+	t.host, _ = hosts.Named(g.Config().Host)
 	t.current = &thread{run: g.NewRun()}
 	t.threads = []*thread{t.current}
 	ctx, t.stop = context.WithCancel(ctx)
@@ -87,6 +92,8 @@ func (t *Tracker) Close() {
 func (t *Tracker) watch(ctx context.Context, onChange func()) {
 	store.Prune(recordFolder(), maxAge)
 	store.Prune(latestFolder(), maxAge)
+	store.Prune(noteFolder(), maxAge)
+	pruneRuns()
 
 	var (
 		events   <-chan fsnotify.Event
@@ -95,7 +102,8 @@ func (t *Tracker) watch(ctx context.Context, onChange func()) {
 	if watcher, err := fsnotify.NewWatcher(); err == nil {
 		defer watcher.Close()
 		_ = os.MkdirAll(latestFolder(), 0o700)
-		_, _ = watcher.Add(latestFolder()), watcher.Add(recordFolder())
+		_ = watcher.Add(latestFolder())
+		_ = watcher.Add(recordFolder())
 		events, failures = watcher.Events, watcher.Errors
 	}
 	for {
@@ -115,7 +123,9 @@ func (t *Tracker) watch(ctx context.Context, onChange func()) {
 func (t *Tracker) update(do func() bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if changed := t.catchUp(); do() || changed {
+	changed := t.catchUp()
+	ended := do()
+	if changed || ended {
 		select {
 		case t.changed <- struct{}{}:
 		default: // a notice is already waiting
@@ -128,7 +138,8 @@ func (t *Tracker) catchUp() (changed bool) {
 		if !th.reload() {
 			continue
 		}
-		if changed = true; !th.running && th != t.current {
+		changed = true
+		if !th.running && th != t.current {
 			t.forget(th)
 		}
 	}
@@ -137,11 +148,14 @@ func (t *Tracker) catchUp() (changed bool) {
 	}
 	id, _ := t.latest.Read()
 	if !ID(id).valid() {
-		return changed
+		id = nil // a hook could not save it, and calls without an id start afresh
 	}
+	previous := t.current
+	th := t.thread(ID(id), ID(id))
 	// The end of one conversation takes nothing from another that is running.
-	if th, previous := t.thread(ID(id)), t.current; th != previous && (th.running || !previous.running) {
-		if t.current = th; !previous.named {
+	if th != previous && (th.running || !previous.running || id == nil) {
+		t.current = th
+		if !previous.named {
 			t.forget(previous)
 		}
 	}
@@ -153,23 +167,25 @@ func (th *thread) reload() bool {
 	if th.id == "" || !th.record.changed() {
 		return false
 	}
-	record := th.id.Load()
-	th.running, th.turn = record.Running, record.Turn
+	record, _ := th.owner.Load()
+	th.running = record.Running
+	th.turn = record.Turn
 	th.run.Restore(record.Run)
 	return true
 }
 
 // thread returns the thread of this id, as the one last used.
-func (t *Tracker) thread(id ID) *thread {
+func (t *Tracker) thread(id, owner ID) *thread {
 	var th *thread
 	if i := slices.IndexFunc(t.threads, func(th *thread) bool { return th.id == id }); i >= 0 {
 		th = t.threads[i]
 		t.threads = slices.Delete(t.threads, i, i+1)
 	} else {
-		th = &thread{id: id, run: t.g.NewRun(), record: watched{Entry: id.entry()}}
+		th = &thread{id: id, owner: owner, run: t.g.NewRun(), record: watched{Entry: owner.entry()}}
 		th.reload()
 	}
-	if t.threads = append(t.threads, th); len(t.threads) > maxThreads {
+	t.threads = append(t.threads, th)
+	if len(t.threads) > maxThreads {
 		t.forget(t.threads[slices.IndexFunc(t.threads, func(th *thread) bool { return th != t.current })])
 	}
 	return th
@@ -178,47 +194,6 @@ func (t *Tracker) thread(id ID) *thread {
 func (t *Tracker) forget(th *thread) {
 	th.run.End()
 	t.threads = slices.DeleteFunc(t.threads, func(other *thread) bool { return other == th })
-}
-
-// Resolve returns the run that a call belongs to, and the call's arguments
-// without what the host or a hook has added to them.
-func (t *Tracker) Resolve(meta, arguments json.RawMessage) (run *gateway.Run, own json.RawMessage) {
-	id, turn := identifyCall(wire.ParseObject(meta))
-	if stamp, rest := wire.Take(arguments, stampKey); stamp != nil {
-		if arguments = rest; ID(wire.Text(stamp)).valid() {
-			id = ID(wire.Text(stamp))
-		}
-	}
-	h, _ := hosts.Named(t.g.Config().Host)
-	arguments = h.OwnArguments(arguments)
-
-	t.update(func() (ended bool) {
-		th := t.current
-		if id != "" {
-			th = t.thread(id)
-			th.named = true
-		}
-		// A new turn shows that the last run is over, even if no hook said so.
-		if ended = turn != "" && th.turn != "" && turn != th.turn; ended {
-			th.run.End()
-		}
-		th.turn, run = cmp.Or(turn, th.turn), th.run
-		return ended
-	})
-	return run, arguments
-}
-
-// identifyCall returns the ids that a host sends with a call, if it sends any.
-func identifyCall(meta wire.Object) (id ID, turn string) {
-	for _, h := range hosts.All() {
-		if h.IdentifyCall == nil {
-			continue
-		}
-		if conversation, turn := h.IdentifyCall(meta); conversation != "" {
-			return Identify(h.Name, conversation), turn
-		}
-	}
-	return "", ""
 }
 
 // Tools returns what the server lists. A host has one list for all of its
@@ -241,7 +216,8 @@ func (t *Tracker) Tools() []gateway.Tool {
 	for _, run := range runs {
 		for _, tool := range run.Tools() {
 			if !listed[tool.Name] {
-				tools, listed[tool.Name] = append(tools, tool), true
+				tools = append(tools, tool)
+				listed[tool.Name] = true
 			}
 		}
 	}

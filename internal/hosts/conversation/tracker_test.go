@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -13,7 +11,6 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
-	"github.com/skillgate/skillgate/internal/hosts/host"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
@@ -41,7 +38,7 @@ func follow(t *testing.T) fixture {
 }
 
 func (f fixture) discover(tool, meta string) {
-	run, _ := f.Resolve([]byte(meta), nil)
+	run := f.Run([]byte(meta))
 	call := gateway.Call{Name: gateway.Discover, Arguments: fmt.Appendf(nil, `{"name":%q}`, tool)}
 	if _, err := run.Call(f.t.Context(), call, gateway.Caller{}); err != nil {
 		f.t.Fatal(err)
@@ -70,7 +67,7 @@ func (f fixture) wantListed(want string) {
 func running(tools ...string) Record { return Record{Running: true, Run: gateway.State{Tools: tools}} }
 
 func TestHooksBeginAndEndTheRunOfCallsWithoutIDs(t *testing.T) {
-	f, one, two := follow(t), Identify(host.Claude, "1"), Identify(host.Claude, "2")
+	f, one, two := follow(t), Identify("claude", "1"), Identify("claude", "2")
 	f.discover("a", "")
 	f.wantListed("a")
 	f.hook(one, Record{})
@@ -97,55 +94,25 @@ func TestCallsWithIDsStayApart(t *testing.T) {
 	}
 	f.discover("a", meta("s", "1"))
 	f.discover("b", meta("helper", "1"))
-	if run, _ := f.Resolve([]byte(meta("s", "1")), nil); !slices.Equal(run.State().Tools, []string{"a"}) {
+	if run := f.Run([]byte(meta("s", "1"))); !slices.Equal(run.State().Tools, []string{"a"}) {
 		t.Errorf("the parent has %q", run.State().Tools)
 	}
-	if err := Identify(host.Codex, "helper").Save(Record{}); err != nil {
+	if err := Identify("codex", "helper").Save(Record{}); err != nil {
 		t.Fatal(err)
 	}
 	f.wantListed("a")
-	f.Resolve([]byte(meta("s", "2")), nil)
+	f.Run([]byte(meta("s", "2")))
 	f.wantListed("")
-}
-
-func TestResolveTakesOutOnlyWhatWasAdded(t *testing.T) {
-	f, id := follow(t), Identify(host.OpenCode, "1")
-	if err := id.Save(running("b")); err != nil {
-		t.Fatal(err)
-	}
-	stamped := strings.TrimSuffix(string(id.Stamp()), "}") + `,"n":9007199254740993,"wait_for_previous":true}`
-	if run, own := f.Resolve(nil, []byte(stamped)); string(own) != `{"n":9007199254740993}` || len(run.State().Tools) != 1 {
-		t.Errorf("got %s in the run %+v", own, run.State())
-	}
-	const plain = `{ "text": "wait_for_previous" }`
-	if run, own := f.Resolve(nil, []byte(plain)); string(own) != plain || len(run.State().Tools) != 0 {
-		t.Errorf("got %s in the run %+v", own, run.State())
-	}
 }
 
 func TestThreadsAreBounded(t *testing.T) {
 	f := follow(t)
 	for i := range 3 * maxThreads {
-		f.Resolve(fmt.Appendf(nil, `{"vscode.conversationId":"%d"}`, i), nil)
+		f.Run(fmt.Appendf(nil, `{"vscode.conversationId":"%d"}`, i))
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if len(f.threads) != maxThreads || !slices.Contains(f.threads, f.current) {
 		t.Errorf("%d threads", len(f.threads))
-	}
-}
-
-func TestHostIsFoundThroughAShell(t *testing.T) {
-	if os.Getenv("PRINT_HOST") != "" {
-		fmt.Println(hostProcess())
-		return
-	}
-	child := []string{os.Args[0], "-test.run=^" + t.Name() + "$"}
-	for _, command := range [][]string{child, append([]string{testenv.Installed(t, "sh"), "-c", `"$@"; true`, "sh"}, child...)} {
-		cmd := exec.Command(command[0], command[1:]...)
-		cmd.Env = append(os.Environ(), "PRINT_HOST=1")
-		if out, err := cmd.Output(); err != nil || !strings.HasPrefix(string(out), fmt.Sprintf("%d-", os.Getpid())) {
-			t.Errorf("%q: got %s, %v", command, out, err)
-		}
 	}
 }

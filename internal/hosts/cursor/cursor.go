@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
@@ -23,6 +24,7 @@ func Host() host.Host {
 		Skills: host.Skills{
 			UserSkills:    []string{filepath.Join(folder(), "skills")},
 			ProjectSkills: []string{".cursor/skills", ".codex/skills"},
+			ListsSkill:    listsSkill,
 		},
 		Protocol: host.Protocol{Client: "cursor", Elicits: true},
 		Hooks: host.Hooks{
@@ -33,18 +35,29 @@ func Host() host.Host {
 			ReadEvent:   readEvent,
 			WriteReply:  writeReply,
 		},
+		Rules: func(dir string) host.Rules { return cache.Get(dir, read) },
 		Setup: installer{},
 	}
 }
 
 func folder() string { return filepath.Join(config.Home(), ".cursor") }
 
+func listsSkill(dir string, e catalog.Entry) bool {
+	inEach := []string{".cursor/skills", ".agents/skills", ".claude/skills", ".codex/skills"}
+	folders := host.InProject(dir, inEach...)
+	for _, name := range inEach {
+		folders = append(folders, filepath.Join(config.Home(), name))
+	}
+	return host.ReachesSkill(folders, e.Skill)
+}
+
 func sent(fields wire.Object) bool { return host.Has(fields, "cursor_version", "conversation_id") }
 
 func readEvent(fields wire.Object, e *host.Event) {
 	e.Session = cmp.Or(host.Text(fields, "conversation_id"), e.Session)
 	if roots := wire.ParseArray(fields.Get("workspace_roots")); len(roots) > 0 {
-		e.Dir = cmp.Or(e.Dir, wire.Text(roots[0]))
+		e.Project = wire.Text(roots[0])
+		e.Dir = cmp.Or(e.Dir, e.Project)
 	}
 	for _, item := range wire.ParseArray(fields.Get("attachments")) {
 		attachment := wire.ParseObject(item)
@@ -60,6 +73,9 @@ func writeReply(e host.Event, r host.Reply) host.Object {
 		return host.Object{"continue": true}
 	case r.Verdict == policy.Deny:
 		return host.Object{"permission": "deny", "user_message": r.Reason, "agent_message": r.Reason}
+	case e.When == host.BeforeTool:
+		// An answer without a permission does not fit its schema, and blocks the call.
+		return host.Object{"permission": "allow"}
 	}
 	return host.Object{}
 }

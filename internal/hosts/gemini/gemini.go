@@ -2,12 +2,11 @@
 package gemini
 
 import (
-	"cmp"
-	"os"
 	"path/filepath"
 
-	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
 
@@ -23,13 +22,15 @@ func Host() host.Host {
 		Skills: host.Skills{
 			UserSkills:    []string{filepath.Join(folder(), "skills"), filepath.Join(home(), ".agents", "skills")},
 			ProjectSkills: []string{".gemini/skills"},
+			ListsSkill:    listsSkill,
 		},
 		Protocol: host.Protocol{
 			Client:        "gemini",
-			ToolPrefix:    "mcp_" + host.ServerName + "_",
+			ToolPrefix:    toolPrefix,
 			AsksByName:    true,
+			NameLimit:     63 - len(toolPrefix), // it cuts the middle out of a longer name
 			Relists:       true,
-			AddedArgument: "wait_for_previous",
+			AddedArgument: addedArgument,
 		},
 		Hooks: host.Hooks{
 			PromptEvent:    "BeforeAgent",
@@ -37,19 +38,42 @@ func Host() host.Host {
 			EndEvents:      []string{"AfterAgent"},
 			ContextLimit:   host.DefaultContextLimit,
 			EscapesContext: true,
+			ReadEvent:      readEvent,
+			Settle:         settle,
 			WriteReply:     writeReply,
 		},
-		Setup: installer{},
+		Rules:   func(dir string) host.Rules { return cache.Get(dir, read) },
+		Plugins: addPlugins,
+		Setup:   installer{},
 	}
 }
 
-func home() string { return cmp.Or(os.Getenv("GEMINI_CLI_HOME"), config.Home()) }
+const toolPrefix = "mcp_" + host.ServerName + "_"
 
-func folder() string { return filepath.Join(home(), ".gemini") }
+func listsSkill(dir string, e catalog.Entry) bool {
+	if cache.Get(dir, read).Rules.trusted.Get("skills", "enabled").False() {
+		return false
+	}
+	var folders []string
+	for _, base := range []string{dir, home()} {
+		folders = append(folders, filepath.Join(base, ".gemini", "skills"), filepath.Join(base, ".agents", "skills"))
+	}
+	return host.IsPluginsIn(folder(), e.Skill) || e.Skill.Dir != "" && host.HasSkill(folders, e.Skill.Alias)
+}
+
+func readEvent(fields wire.Object, e *host.Event) {
+	// The name that it shows may be shortened, and does not say where the server's ends.
+	if tool := host.Value(fields.Get("mcp_context")); tool.Get("server_name").Text() == host.ServerName {
+		e.Call.Tool = toolPrefix + tool.Get("tool_name").Text()
+	}
+}
 
 func writeReply(e host.Event, r host.Reply) host.Object {
-	if r.Verdict == policy.Deny {
+	switch {
+	case r.Verdict == policy.Deny:
 		return host.Object{"decision": "deny", "reason": r.Reason}
+	case r.Arguments != nil:
+		return host.Object{"hookSpecificOutput": host.Object{"hookEventName": e.Name, "tool_input": r.Arguments}}
 	}
 	return host.CommonReply(e, r)
 }

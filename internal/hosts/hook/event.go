@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts"
@@ -29,6 +30,28 @@ func (e event) conversation() conversation.ID {
 
 // root returns the conversation in which the user talks.
 func (e event) root() conversation.ID { return conversation.Identify(e.host.Name, e.Session) }
+
+// isRelayed reports whether the prompt comes from a task or another agent.
+func (e event) isRelayed() bool {
+	for line := range strings.Lines(e.Prompt) {
+		line = strings.TrimSpace(line)
+		if slices.ContainsFunc(e.host.RelayTags, func(tag string) bool { return strings.HasPrefix(line, tag) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// rulesDir returns the folder whose rules hold for the event.
+func (e event) rulesDir() string { return cmp.Or(e.RulesDir, e.Project, e.Dir) }
+
+// open opens the gateway as the host's server has it, but so that it starts nothing.
+func (e event) open(o gateway.Options) (*gateway.Gateway, error) {
+	o.Config.Dir = cmp.Or(o.Config.Dir, e.Project, e.Dir)
+	o.Config.Host = e.host.Name
+	o.Offline = true
+	return hosts.Open(o)
+}
 
 // encode returns a reply as the event's host reads it.
 func (e event) encode(r host.Reply) json.RawMessage {
@@ -61,6 +84,8 @@ func readEvent(named host.Host, input io.Reader) (event, error) {
 		Turn:    host.Text(fields, "turn_id"),
 		Prompt:  host.Text(fields, "prompt"),
 		Command: host.Text(fields, "command"),
+		CallID:  host.Text(fields, "tool_use_id"),
+		Fields:  fields,
 		Call:    host.Call{Tool: host.Text(fields, "tool_name"), Input: fields.Get("tool_input")},
 	}
 	if e.Name == "" {
@@ -71,6 +96,10 @@ func readEvent(named host.Host, input io.Reader) (event, error) {
 		e.host.ReadEvent(fields, &e.Event)
 	}
 	e.Call.Dir = e.Dir
+	// Some hosts send the arguments as JSON in a string.
+	if text := wire.Text(e.Call.Input); json.Valid([]byte(text)) {
+		e.Call.Input = json.RawMessage(text)
+	}
 	return e, nil
 }
 

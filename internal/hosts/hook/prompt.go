@@ -26,7 +26,7 @@ const (
 func route(ctx context.Context, g *gateway.Gateway, e event, record *conversation.Record) string {
 	run := g.NewRun()
 	defer run.End()
-	run.Restore(gateway.State{Prompts: record.Run.Prompts, Mode: e.Mode})
+	run.Restore(record.Run)
 	prompt, expanded := typed(e)
 	decision, _ := run.Prompt(ctx, prompt, e.Files) // a skill that did not load is pointed to instead
 	state := run.State()

@@ -4,9 +4,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -55,5 +57,21 @@ func ReachesSkill(folders []string, s *skill.Skill) bool {
 			return true
 		}
 	}
-	return HasSkill(folders, s.Alias)
+	return s.Dir != "" && HasSkill(folders, s.Alias)
+}
+
+// IsPluginsIn reports whether a skill is one of a plugin that is installed in a host's folder.
+func IsPluginsIn(folder string, s *skill.Skill) bool {
+	return s.Plugin != "" && paths.Inside(folder, "", s.Dir)
+}
+
+// ProjectLayers is like [InProject], but the nearest come last, as they override the others.
+func ProjectLayers(dir string, names ...string) []string {
+	var found []string
+	for _, parent := range slices.Backward(config.ProjectDirs(dir)) {
+		for _, name := range names {
+			found = append(found, filepath.Join(parent, name))
+		}
+	}
+	return found
 }

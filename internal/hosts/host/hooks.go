@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
@@ -25,8 +26,8 @@ type Hooks struct {
 	EscapesContext bool
 	// ReadsThroughShell is set if it has no tools that read files, and uses its shell for that.
 	ReadsThroughShell bool
-	// AddsArguments is set if the answer to its tool event can add arguments to the call.
-	AddsArguments bool
+	// RelayTags open a line of a prompt that comes from a task or another agent, and not from the user.
+	RelayTags []string
 
 	// LendsHooks is set if other hosts run the hooks in this one's settings too.
 	LendsHooks bool
@@ -35,6 +36,9 @@ type Hooks struct {
 	// ReadEvent completes an event with what only this host sends. The fields
 	// that hosts have in common are read already.
 	ReadEvent func(fields wire.Object, e *Event)
+	// Settle has the host allow a call of one of the gateway's tools, or ask its
+	// user about it. If it is nil, all is left to the gateway.
+	Settle func(Pending) Reply
 	// WriteReply returns a reply as the host reads it. If it is nil, [CommonReply] does.
 	WriteReply func(Event, Reply) Object
 }
@@ -67,7 +71,9 @@ type Event struct {
 	Dir  string // the working folder
 	// Project is the folder in which the host was started, if that may differ from Dir.
 	Project string
-	Mode    string // the permission mode, in the host's own word
+	// RulesDir is the folder whose rules hold, if that is another one again.
+	RulesDir string
+	Mode     string // the permission mode, in the host's own word
 
 	Session string
 	Agent   string // set inside a subagent
@@ -77,7 +83,45 @@ type Event struct {
 	Command string // the slash command that the host has turned into Prompt
 	Files   []string
 
-	Call Call
+	Call   Call
+	CallID string
+	// Background holds the ids of the tasks that go on after the run's end.
+	Background []string
+
+	Fields wire.Object // all that was sent
+}
+
+// A Pending is a call of one of the gateway's tools that the rules do not deny.
+type Pending struct {
+	Event
+	Tool string // the gateway's name for it
+
+	// Use is that of the real tool or skill, and Ruling is what all the rules say
+	// of it. The verdict is empty if the name is not known yet.
+	Use    policy.Use
+	Ruling policy.Ruling
+	// ByHostsDefault is set for an Ask that no rule, and nothing of Skillgate's, is behind.
+	ByHostsDefault bool
+	// Question is what to show the user with an Ask.
+	Question string
+
+	// Outer returns what the host's files say of the call as the host sees it,
+	// under the gateway's name and with these arguments.
+	Outer func(arguments json.RawMessage) policy.Ruling
+}
+
+// NeedsOwnName tells the model to call the real tool under its own name.
+func (p Pending) NeedsOwnName() string {
+	return p.Use.Tool + " runs here only under its own name: activate it with " + gateway.Discover + ", then call it from your tool list."
+}
+
+// AllowOrAsk settles a call in a host whose hook can give either answer.
+func AllowOrAsk(p Pending) Reply {
+	if p.Ruling.Verdict == policy.Ask {
+		return Reply{Verdict: policy.Ask, Reason: p.Question, Asks: true}
+	}
+	// The gateway itself asks about a tool that it has yet to list.
+	return Reply{Verdict: policy.Allow}
 }
 
 // A Reply is what a hook has to say. The zero reply changes nothing.
@@ -86,8 +130,11 @@ type Reply struct {
 
 	Verdict policy.Verdict // on a call
 	Reason  string         // why it may not run, or the question for the user
-	// Added are arguments to add to the call.
-	Added json.RawMessage
+	// Arguments take the place of the call's.
+	Arguments json.RawMessage
+	// Asks is set if the host is sure to treat the call as one that needs
+	// approval, so that the gateway need not ask again.
+	Asks bool
 }
 
 // An Object is a JSON object that is being written.
@@ -101,6 +148,8 @@ func CommonReply(e Event, r Reply) Object {
 	}
 	if r.Verdict != "" {
 		output["permissionDecision"] = r.Verdict
+	}
+	if r.Reason != "" {
 		output["permissionDecisionReason"] = r.Reason
 	}
 	if len(output) == 0 {

@@ -10,12 +10,14 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/gateway"
-	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // ServerName is the gateway's name in a host's configuration.
 const ServerName = "skillgate"
+
+// ProviderNameLimit is the longest name of a tool that every model's provider takes.
+const ProviderNameLimit = 64
 
 // A Host is one coding agent. The zero value is a client of which nothing is
 // known, and any function in it may be nil.
@@ -30,20 +32,16 @@ type Host struct {
 
 	// Rules reads the host's own permission rules, as they are now for a folder.
 	Rules func(dir string) Rules
+	// Servers adds to its configuration the servers that follow the host's files,
+	// and takes out those that the host would not start.
+	Servers func(*config.Config)
 	// Plugins adds the skills of the host's plugins to a configuration.
 	Plugins func(*config.Config)
+	// Cost returns the bytes that the host spends on a tool or a skill in each
+	// request, without the gateway and with it. If it is nil, all of them are saved.
+	Cost func(dir string, e catalog.Entry) (without, with int)
 	// Setup edits the host's files. Package setup, which builds on this one, says what methods it has.
 	Setup any
-}
-
-// Rules are what a host's own files say at one moment, for one folder.
-type Rules interface {
-	// Judge returns what the host would do with a use, in the use's mode. The
-	// verdict is empty where the host has no say. It reads no file.
-	Judge(policy.Use) policy.Ruling
-	// Obstacle says why the rules for a server would not hold behind the
-	// gateway, as when one cannot be read. It is empty if they would.
-	Obstacle(server string) string
 }
 
 // Skills says where a host keeps skills, and what it does with them by itself.
@@ -54,6 +52,8 @@ type Skills struct {
 	ProjectSkills []string
 	// SharedProjectSkills are those in a project that every host gets.
 	SharedProjectSkills []string
+	// UserSkillsWin is set if, of two skills of one name, it takes the user's and not the project's.
+	UserSkillsWin bool
 
 	// ListsSkill reports whether the host, working in dir, shows the model a
 	// skill's name and loads that skill by itself.
@@ -87,6 +87,12 @@ type Protocol struct {
 	AddedArgument string
 	// GuideLimit is how many bytes of a server's instructions reach the model; 0 is all.
 	GuideLimit int
+	// NameLimit is the longest name under which the gateway may list a tool; 0 is any.
+	NameLimit int
+	// CallIDKey is the key in a call's _meta that has the id which its hook event had.
+	CallIDKey string
+	// ModeOfCall adds what a call's _meta says to the mode that its hook event had, if it had one.
+	ModeOfCall func(meta wire.Object, reported string) string
 	// IdentifyCall returns the ids of the conversation and the run in a call's _meta.
 	IdentifyCall func(meta wire.Object) (conversation, turn string)
 }

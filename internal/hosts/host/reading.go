@@ -44,10 +44,11 @@ func literals(words []*syntax.Word) []string {
 				return nil
 			}
 		}
-		var err error
-		if texts[i], err = expand.Literal(nil, word); err != nil {
+		text, err := expand.Literal(nil, word)
+		if err != nil {
 			return nil
 		}
+		texts[i] = text
 	}
 	return texts
 }

@@ -1,11 +1,11 @@
 package host
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
@@ -17,11 +17,18 @@ type Call struct {
 	Dir   string // the working folder
 }
 
-// Check returns an error, worded for the model, if the limits forbid a call.
-// It passes the gateway's tools, which the gateway checks itself, and those
-// with which a host plans and asks.
+// Skill returns the name of the skill that the call loads, if it is of a host's own tool for that.
+func (c Call) Skill() string {
+	if name := fold(c.Tool); name != "skill" && name != "activateskill" {
+		return ""
+	}
+	return strings.TrimPrefix(Text(wire.ParseObject(c.Input), "skill", "name"), "/")
+}
+
+// Check returns an error, worded for the model, if the limits forbid a call of
+// one of the host's own tools. It passes those with which a host plans and asks.
 func (h Host) Check(c Call, limits policy.Limits) error {
-	if h.IsGatewayTool(c.Tool) || isHousekeeping(c.Tool) {
+	if limits.Empty() || isHousekeeping(c.Tool) {
 		return nil
 	}
 	uses := usesOf(c)
@@ -46,13 +53,17 @@ func checkAll(uses []policy.Use, limits policy.Limits) error {
 	return nil
 }
 
-// IsGatewayTool reports whether the host's name for a tool is that of one of the gateway's.
-func (h Host) IsGatewayTool(tool string) bool {
+// GatewayTool returns the gateway's name for a tool that the host knows by this
+// one, and whether it is the gateway's at all.
+func (h Host) GatewayTool(tool string) (name string, ok bool) {
 	if h.ToolPrefix != "" {
-		return strings.HasPrefix(tool, h.ToolPrefix)
+		return strings.CutPrefix(tool, h.ToolPrefix)
 	}
-	tool = strings.TrimPrefix(strings.TrimPrefix(tool, "MCP:"), "mcp_")
-	return strings.HasPrefix(strings.TrimPrefix(tool, "_"), ServerName) || strings.HasPrefix(tool, "capability_")
+	name = strings.TrimLeft(strings.TrimPrefix(strings.TrimPrefix(tool, "MCP:"), "mcp_"), "_")
+	if rest, ok := strings.CutPrefix(name, ServerName); ok && strings.IndexAny(rest, "_-:./") == 0 {
+		return strings.TrimLeft(rest, "_-:./"), true
+	}
+	return name, gateway.IsCapability(name)
 }
 
 // fold makes read_file, readFile and ReadFile one name.
@@ -102,12 +113,6 @@ func commonName(tool string) string {
 // usesOf returns what a call does, as at least one use: one for each file or address.
 func usesOf(c Call) []policy.Use {
 	input := wire.ParseObject(c.Input)
-	text := func(keys ...string) (value string) {
-		for _, key := range keys {
-			value = cmp.Or(value, wire.Text(input.Get(key)))
-		}
-		return value
-	}
 	use := policy.Use{Tool: commonName(c.Tool), Aliases: []string{c.Tool}, Dir: c.Dir}
 	switch use.Tool {
 	case "":
@@ -115,13 +120,13 @@ func usesOf(c Call) []policy.Use {
 	case "Task":
 		use.Aliases = append(use.Aliases, "Agent")
 	case "Bash":
-		use.Command = text("command", "cmd")
+		use.Command = Text(input, "command", "cmd")
 	case "WebFetch":
 		// Some hosts take their addresses from a prompt.
-		return each(use, addressesIn(text("url", "prompt")), func(u *policy.Use, url string) { u.URL = url })
+		return each(use, addressesIn(Text(input, "url", "prompt")), func(u *policy.Use, url string) { u.URL = url })
 	default:
-		use.Path = text("file_path", "filePath", "notebook_path", "path", "dir_path")
-		return each(use, patchedFiles(text("patchText", "command", "input")), func(u *policy.Use, path string) { u.Path = path })
+		use.Path = Text(input, "file_path", "filePath", "notebook_path", "path", "dir_path")
+		return each(use, patchedFiles(Text(input, "patchText", "command", "input")), func(u *policy.Use, path string) { u.Path = path })
 	}
 	return []policy.Use{use}
 }
@@ -130,7 +135,8 @@ func usesOf(c Call) []policy.Use {
 func each(use policy.Use, values []string, set func(*policy.Use, string)) []policy.Use {
 	uses := make([]policy.Use, max(1, len(values)))
 	for i := range uses {
-		if uses[i] = use; i < len(values) {
+		uses[i] = use
+		if i < len(values) {
 			set(&uses[i], values[i])
 		}
 	}

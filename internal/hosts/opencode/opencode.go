@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
@@ -25,33 +26,44 @@ func Host() host.Host {
 				filepath.Join(inHome, "skills"), filepath.Join(inHome, "skill"),
 			},
 			ProjectSkills: []string{".opencode/skills", ".opencode/skill"},
+			ListsSkill:    listsSkill,
 		},
 		Protocol: host.Protocol{
 			Client:     "opencode",
-			ToolPrefix: host.ServerName + "_",
+			ToolPrefix: toolPrefix,
+			NameLimit:  host.ProviderNameLimit - len(toolPrefix),
 			Relists:    true,
 		},
 		// It has no command hooks. Our plugin sends these events.
 		Hooks: host.Hooks{
-			PromptEvent:   "chat.message",
-			ToolEvent:     "tool.execute.before",
-			EndEvents:     []string{"session.idle"},
-			ContextLimit:  host.DefaultContextLimit,
-			AddsArguments: true,
-			WriteReply:    writeReply,
+			PromptEvent:  "chat.message",
+			ToolEvent:    "tool.execute.before",
+			EndEvents:    []string{"session.idle"},
+			ContextLimit: host.DefaultContextLimit,
+			Settle:       settle,
+			WriteReply:   writeReply,
 		},
+		Rules: func(dir string) host.Rules { return cache.Get(dir, read) },
 		Setup: installer{},
 	}
 }
 
-func folder() string { return filepath.Join(config.UserConfigDir(), "opencode") }
+func listsSkill(dir string, e catalog.Entry) bool {
+	if cache.Get(dir, read).Rules.hidesSkills {
+		return false
+	}
+	inEach := []string{".opencode/skills", ".opencode/skill", ".agents/skills", ".claude/skills"}
+	folders := append(host.InProject(dir, inEach...), filepath.Join(folder(), "skills"), filepath.Join(folder(), "skill"))
+	for _, name := range inEach {
+		folders = append(folders, filepath.Join(config.Home(), name))
+	}
+	return host.ReachesSkill(folders, e.Skill)
+}
 
 func writeReply(_ host.Event, r host.Reply) host.Object {
 	switch {
 	case r.Verdict == policy.Deny:
 		return host.Object{"deny": r.Reason}
-	case r.Added != nil:
-		return host.Object{"arguments": r.Added}
 	case r.Context != "":
 		return host.Object{"context": r.Context}
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
@@ -23,6 +24,7 @@ func Host() host.Host {
 		Skills: host.Skills{
 			UserSkills:    []string{filepath.Join(folder(), "skills")},
 			ProjectSkills: []string{".github/skills"},
+			ListsSkill:    listsSkill,
 		},
 		Protocol: host.Protocol{
 			Client:       "visual studio code",
@@ -34,14 +36,23 @@ func Host() host.Host {
 			ToolEvent:   "PreToolUse",
 			EndEvents:   []string{"Stop"},
 			Sent:        sent,
+			Settle:      host.AllowOrAsk,
 			WriteReply:  writeReply,
 		},
+		Rules: func(dir string) host.Rules { return cache.Get(dir, read) },
 		Setup: installer{},
 	}
 }
 
 func folder() string {
 	return cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(config.Home(), ".copilot"))
+}
+
+// listsSkill goes by the folders that both of its runtimes read.
+func listsSkill(dir string, e catalog.Entry) bool {
+	folders := append(host.InProject(dir, ".github/skills"), filepath.Join(folder(), "skills"))
+	isOn := !cache.Get(dir, read).Rules.settings.Get("chat.useAgentSkills").False()
+	return isOn && e.Skill.Dir != "" && host.HasSkill(folders, e.Skill.Alias)
 }
 
 func identifyCall(meta wire.Object) (conversation, turn string) {

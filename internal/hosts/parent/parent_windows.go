@@ -1,4 +1,4 @@
-package conversation
+package parent
 
 import (
 	"path/filepath"
@@ -26,4 +26,24 @@ func lookUp(pid int) process {
 		return process{}
 	}
 	return process{filepath.Base(windows.UTF16ToString(path[:size])), int(info.InheritedFromUniqueProcessId), created.Nanoseconds()}
+}
+
+func commandLine(pid int) []string {
+	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
+	if err != nil {
+		return nil
+	}
+	defer windows.CloseHandle(handle) //nolint:errcheck // nothing was written through it
+
+	const longestLine = 32 << 10
+	answer := new(struct {
+		line windows.NTUnicodeString
+		_    [longestLine]uint16 // where line points
+	})
+	err = windows.NtQueryInformationProcess(handle, windows.ProcessCommandLineInformation, unsafe.Pointer(answer), uint32(unsafe.Sizeof(*answer)), nil)
+	if err != nil {
+		return nil
+	}
+	words, _ := windows.DecomposeCommandLine(answer.line.String())
+	return words
 }

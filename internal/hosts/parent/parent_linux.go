@@ -1,4 +1,4 @@
-package conversation
+package parent
 
 import (
 	"fmt"
@@ -22,4 +22,9 @@ func lookUp(pid int) process {
 	p.parent, _ = strconv.Atoi(fields[parentField])
 	p.started, _ = strconv.ParseInt(fields[startField], 10, 64)
 	return p
+}
+
+func commandLine(pid int) []string {
+	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
 }

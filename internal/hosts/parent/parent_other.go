@@ -1,5 +1,7 @@
 //go:build !linux && !darwin && !windows
 
-package conversation
+package parent
 
 func lookUp(int) process { return process{} }
+
+func commandLine(int) []string { return nil }

@@ -1,0 +1,141 @@
+package claude
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/skill"
+)
+
+// followMark stands before a name in disabledMcpServers where setup has switched
+// that server off so that the gateway can run it.
+const followMark = host.ServerName + ":"
+
+// judgeServer returns a denial if Claude Code would not start a server of this name.
+func (r *rules) judgeServer(server string) policy.Ruling {
+	switchedOff := r.project.Get("disabledMcpServers").Texts()
+	for _, name := range switchedOff {
+		// The colons in the name of a plugin's server are not in the gateway's name for it.
+		isThis := name == server || plain.SafeName(name) == server
+		if isThis && !slices.Contains(switchedOff, followMark+name) && r.copied.Get(name) == nil {
+			return r.state.Ruling(policy.Deny, "disabledMcpServers", r.root, "disabledMcpServers", name)
+		}
+	}
+	for _, f := range r.layers {
+		for _, entry := range f.Get("deniedMcpServers").Items() {
+			if entry.Get("serverName").Text() == server {
+				return f.Ruling(policy.Deny, "deniedMcpServers", "deniedMcpServers", server)
+			}
+		}
+	}
+	return policy.Ruling{}
+}
+
+// A serverList names servers, each by its name, its command or its address.
+type serverList struct {
+	entries []host.Value
+	file    *host.File
+}
+
+// gather joins the lists that the layers have under a key. It is nil if none has one.
+func gather(layers host.Layers, key string) *serverList {
+	value, file := layers.Find(key)
+	if value == nil {
+		return nil
+	}
+	list := &serverList{file: file}
+	for _, f := range layers {
+		list.entries = append(list.entries, f.Get(key).Items()...)
+	}
+	return list
+}
+
+func (r *rules) allowedServers() *serverList {
+	if r.managed.Get("allowManagedMcpServersOnly").True() {
+		return gather(r.managed, "allowedMcpServers")
+	}
+	return gather(r.layers, "allowedMcpServers")
+}
+
+// has reports whether an entry has a value under key that matches.
+func (l *serverList) has(key string, matches func(host.Value) bool) bool {
+	return slices.ContainsFunc(l.entries, func(entry host.Value) bool {
+		return entry.Get(key) != nil && matches != nil && matches(entry.Get(key))
+	})
+}
+
+// admits reports whether an allow list lets a server run. Its name counts only
+// if the list has no entry of the key that describes its kind.
+func (l *serverList) admits(name, key string, matches func(host.Value) bool) bool {
+	if l.has(key, func(host.Value) bool { return true }) {
+		return l.has(key, matches)
+	}
+	return l.has("serverName", func(v host.Value) bool { return v.Text() == name })
+}
+
+// describe returns the key under which a list would describe a server, and the test for its value.
+func describe(s config.Server) (key string, matches func(host.Value) bool) {
+	if s.URL != "" {
+		return "serverUrl", func(v host.Value) bool { return matchesAddress(expand(v.Text()), s.URL) }
+	}
+	command := append([]string{s.Command}, s.Args...)
+	return "serverCommand", func(v host.Value) bool {
+		return slices.EqualFunc(v.Texts(), command, func(listed, word string) bool { return expand(listed) == word })
+	}
+}
+
+func expand(text string) string {
+	if !strings.Contains(text, "${") {
+		return text
+	}
+	return os.Expand(text, func(reference string) string {
+		name, fallback, _ := strings.Cut(reference, ":-")
+		if value := os.Getenv(name); value != "" {
+			return value
+		}
+		return fallback
+	})
+}
+
+// matchesAddress compares part by part, so that a * in the host cannot reach into the path.
+func matchesAddress(glob, address string) bool {
+	split := func(text string) (origin, path string) {
+		scheme, rest, _ := strings.Cut(text, "://")
+		site, path, _ := strings.Cut(rest, "/")
+		return strings.ToLower(scheme + "://" + strings.TrimSuffix(site, ".")), path
+	}
+	if !strings.Contains(glob, "://") {
+		return policy.Matches(glob, address)
+	}
+	wantOrigin, wantPath := split(glob)
+	origin, path := split(address)
+	return policy.Matches(wantOrigin, origin) && (wantPath == "" || policy.Matches(wantPath, path))
+}
+
+// dropBarredServers takes out the servers that allowedMcpServers or
+// deniedMcpServers bar. That takes their definitions, which a use does not have.
+func dropBarredServers(c *config.Config) {
+	r := readRules(c.Dir)
+	allowed := r.allowedServers()
+	denied := gather(r.layers, "deniedMcpServers")
+	c.Stamps = append(c.Stamps, r.listStamps...)
+
+	for name, s := range c.Servers {
+		var by *serverList
+		switch key, matches := describe(s); {
+		case denied != nil && denied.has(key, matches):
+			by = denied
+		case allowed != nil && !allowed.admits(name, key, matches):
+			by = allowed
+		default:
+			continue
+		}
+		delete(c.Servers, name)
+		c.Problems = append(c.Problems, skill.Problem{Path: by.file.Path, Severity: skill.Warning, Message: "it keeps the server " + name + " from running"})
+	}
+}
