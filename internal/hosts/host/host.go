@@ -87,6 +87,8 @@ type Protocol struct {
 	AddedArgument string
 	// GuideLimit is how many bytes of a server's instructions reach the model; 0 is all.
 	GuideLimit int
+	// DropsGuide is set if a server's instructions never reach the model.
+	DropsGuide bool
 	// NameLimit is the longest name under which the gateway may list a tool; 0 is any.
 	NameLimit int
 	// CallIDKey is the key in a call's _meta that has the id which its hook event had.
