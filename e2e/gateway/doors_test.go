@@ -1,6 +1,9 @@
 package gateway_test
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/skillgate/skillgate/internal/testenv"
@@ -99,5 +102,28 @@ func TestASkillThatGrantsToolsIsAskedAboutOnceForItsContent(t *testing.T) {
 	writeSkill(e, "migrate", "allowed-tools: db__echo", "Migrate, and drop everything.")
 	if asked := questions(testenv.Accept); len(asked) != 1 {
 		t.Errorf("not asked about new content: %q", asked)
+	}
+}
+
+func TestARuleThatMatchesNothingIsReported(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.Configure(object{
+		"mcpServers":  object{"db": testenv.Fake(t), "shut": testenv.Fake(t), "off": object{"command": "x", "disabled": true}},
+		"permissions": object{"deny": []string{"db__log", "db__ecko", "shut__*", "off__drop", "Read(.env)"}, "ask": []string{"bd__echo"}},
+		"triggers":    object{"rust-exprt": []string{"oxidise"}, "db__echo": []string{"say"}},
+	})
+	var listing struct {
+		Problems []struct{ Severity, Message string }
+	}
+	e.JSON(&listing, "list")
+	const want = `[{error the deny rule "db__ecko" matches no tool here} {warning the ask rule "bd__echo" matches no tool here} ` +
+		`{warning triggers: no skill or tool here is named "rust-exprt"}]`
+	slices.SortStableFunc(listing.Problems, func(a, b struct{ Severity, Message string }) int { return strings.Compare(a.Severity, b.Severity) })
+	if got := fmt.Sprint(listing.Problems); got != want {
+		t.Errorf("problems: %s", got)
+	}
+	if e.Run("status", "--check").Status != 1 {
+		t.Error("status --check passes")
 	}
 }

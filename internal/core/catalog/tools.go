@@ -73,7 +73,7 @@ func (b *builder) closeServers(tools []Entry) {
 func (e Entry) Use() policy.Use {
 	switch {
 	case e.Kind == route.Skill:
-		return policy.Use{Tool: "Skill", Skill: e.Name}
+		return policy.Use{Tool: "Skill", Skill: e.Name, Aliases: []string{e.Skill.Alias}}
 	case e.Server == "":
 		return policy.Use{Tool: e.Name}
 	}

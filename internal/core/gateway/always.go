@@ -12,6 +12,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/approval"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
@@ -84,7 +85,7 @@ func (g *Gateway) remember(ctx context.Context, a approvable) {
 }
 
 // lapsedApprovals warns of each tool that has changed since the user answered "always".
-func (g *Gateway) lapsedApprovals() []skill.Problem {
+func lapsedApprovals(s *live.Snapshot) []skill.Problem {
 	approved, err := approval.Definitions()
 	if err != nil {
 		return []skill.Problem{{Path: config.StateDir(), Severity: skill.Warning, Message: err.Error()}}
@@ -93,7 +94,6 @@ func (g *Gateway) lapsedApprovals() []skill.Problem {
 		return nil
 	}
 	var problems []skill.Problem
-	s := g.known()
 	for _, server := range s.Servers {
 		definition := s.Config.Servers[server.Name]
 		tools := approved[serverScope(server.Name, definition)]

@@ -112,6 +112,9 @@ func (r *Run) ask(ctx context.Context, q Question, why policy.Ruling, caller Cal
 	switch {
 	case caller.Approved:
 		return Once, nil
+	case caller.Confirm == nil && q.ServerTool != "" && r.g.host().AsksByName && !caller.byOwnName:
+		return No, refusef("%s needs the user's approval, which this client asks for only under the tool's own name. "+
+			"Activate it with %s, then call it from your tool list.", q.Tool, Discover)
 	case caller.Confirm == nil:
 		return No, refusef("%s needs the user's approval, and this client cannot ask for it. "+
 			`To allow it, the user lists it under "allow" and not "ask" in the permissions of %s.`,

@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
+	"github.com/skillgate/skillgate/skill"
 )
 
 // costlyText is made of what takes the most room in JSON.
@@ -54,6 +55,7 @@ func costlyEntry(t *rapid.T) catalog.Entry {
 	return catalog.Entry{
 		Kind: rapid.SampledFrom([]route.Kind{route.Tool, route.Skill}).Draw(t, "kind"),
 		Name: costlyText.Draw(t, "name"), Server: costlyText.Draw(t, "server"), Description: costlyText.Draw(t, "description"),
+		Skill:      &skill.Skill{},
 		Definition: wire.Encode(object{"inputSchema": object{"properties": properties}}),
 	}
 }

@@ -45,6 +45,8 @@ type Caller struct {
 	Elicit func(ctx context.Context, server string, params json.RawMessage) (json.RawMessage, error)
 	// Dir and Mode are the host's for this call, where they are not the run's.
 	Dir, Mode string
+
+	byOwnName bool // the call did not come through capability_call
 }
 
 // towards returns the caller as one server sees it.
@@ -105,6 +107,7 @@ func (r *Run) CallDirect(ctx context.Context, call Call, caller Caller) (json.Ra
 	if err != nil {
 		return nil, r.g.reportRefusal(call.Name, err)
 	}
+	caller.byOwnName = true
 	return r.run(ctx, e, call, caller)
 }
 
@@ -125,6 +128,7 @@ func (r *Run) callNative(ctx context.Context, call Call, caller Caller) (json.Ra
 	if !r.keepActive(e.Name) && !r.g.Off() && !isResultReader(e) && !e.NamedBy(r.g.Config().AlwaysOn) {
 		return nil, fmt.Errorf("%s is not active in this run; call it through %s", e.Name, CallTool)
 	}
+	caller.byOwnName = true
 	result, err := r.run(ctx, e, call, caller)
 	if err != nil {
 		return nil, err

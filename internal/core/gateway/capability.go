@@ -120,7 +120,7 @@ func (r *Run) discoverOne(ctx context.Context, name string, caller Caller) (stri
 
 	r.activate(e.Name)
 	how := "Call it by name if it is now in your tool list, and otherwise through " + CallTool + "."
-	if r.owned || e.NamedBy(r.g.Config().NativeOnly) {
+	if r.owned || r.needsOwnName(e) {
 		how = "Call it by name, from your tool list."
 	}
 	listed := r.g.host().asListed(e)

@@ -18,7 +18,6 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/usage"
-	"github.com/skillgate/skillgate/skill"
 )
 
 // SwitchVariable turns the gateway off when it is 0.
@@ -141,6 +140,9 @@ func (s *shared) Close() error {
 // Group returns what keeps the gateways of all users current.
 func (s *shared) Group() *live.Group { return s.group }
 
+// Logger returns where the gateway logs.
+func (s *shared) Logger() *slog.Logger { return s.options.Logger }
+
 // Off reports whether the gateway is switched off.
 func (s *shared) Off() bool { return s.options.Off }
 
@@ -149,11 +151,6 @@ func (g *Gateway) Config() *config.Config { return g.Settings().Config }
 
 // known returns the snapshot that costs next to nothing.
 func (g *Gateway) known() *live.Snapshot { return g.Snapshot(context.Background(), live.Known) }
-
-// Problems returns all that is known to be wrong.
-func (g *Gateway) Problems() []skill.Problem {
-	return slices.Concat(g.Keeper.Problems(), g.lapsedApprovals())
-}
 
 // A Handler runs one of a program's own tools and returns an MCP result.
 type Handler func(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error)

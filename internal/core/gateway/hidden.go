@@ -2,13 +2,14 @@ package gateway
 
 import (
 	"errors"
-	"strings"
+	"slices"
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 )
 
 // whyHidden returns the [Refusal] for a tool that the rules keep out of the
@@ -44,14 +45,24 @@ func listedTool(s *live.Snapshot, name string) (catalog.Entry, bool) {
 		if !catalog.MayOwn(server.Name, name) {
 			continue
 		}
-		listing, _ := server.Listing()
-		for _, definition := range listing.Tools {
-			e := catalog.Entry{Kind: route.Tool, Server: server.Name, Tool: wire.View(definition).Get("name").Str, Definition: definition}
-			e.Name = catalog.ToolName(e.Server, e.Tool)
-			if e.NamedBy([]string{name}) && !strings.Contains(name, "*") {
+		tools, _ := toolsOf(server)
+		for _, e := range tools {
+			if e.Name == name || slices.Contains(e.Use().Aliases, name) {
 				return e, true
 			}
 		}
 	}
 	return catalog.Entry{}, false
+}
+
+// toolsOf returns all the tools that a server lists, whatever the rules say.
+func toolsOf(server *pool.Server) (tools []catalog.Entry, listed bool) {
+	listing, listed := server.Listing()
+	for _, definition := range listing.Tools {
+		name := wire.View(definition).Get("name").Str
+		tools = append(tools, catalog.Entry{
+			Kind: route.Tool, Name: catalog.ToolName(server.Name, name), Server: server.Name, Tool: name, Definition: definition,
+		})
+	}
+	return tools, listed
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/plain"
 )
@@ -35,7 +36,7 @@ func (r *Run) nextStep(found []Match) string {
 		return slices.ContainsFunc(found, func(m Match) bool { return test(m.Entry) })
 	}
 	if has(r.needsOwnName) {
-		steps = append(steps, "activate a tool with "+Discover)
+		steps = append(steps, "activate tools with "+Discover+", then call them by name")
 	} else if has(func(e catalog.Entry) bool { return e.Kind == route.Tool }) {
 		steps = append(steps, "run a tool with "+CallTool)
 	}
@@ -48,9 +49,19 @@ func (r *Run) nextStep(found []Match) string {
 	return "Next: " + strings.Join(steps, "; ") + "."
 }
 
-// needsOwnName reports whether an entry is a tool that should not go through capability_call.
+// needsOwnName reports whether an entry is a tool that should not go through
+// capability_call, since the host can ask about it only under its own name.
 func (r *Run) needsOwnName(e catalog.Entry) bool {
-	return e.Kind == route.Tool && !isResultReader(e) && (r.g.host().AsksByName || e.NamedBy(r.g.Config().NativeOnly))
+	switch {
+	case e.Kind != route.Tool || isResultReader(e):
+		return false
+	case e.NamedBy(r.g.Config().NativeOnly):
+		return true
+	case !r.g.host().AsksByName:
+		return false
+	}
+	verdict, _ := r.Judge(e.Use(), e.Default(r.g.Config()))
+	return verdict == policy.Ask
 }
 
 // uniqueHit gives all that is needed to use an entry at once. It activates nothing.
