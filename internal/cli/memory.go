@@ -12,8 +12,8 @@ import (
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
-// tuneCollector fits the process to its command: most end within milliseconds, and a few stay.
-func tuneCollector(ctx context.Context, command string) {
+// tuneProcess fits the process to its command: most end within milliseconds, and a few stay.
+func tuneProcess(ctx context.Context, command string) {
 	live.MakeVectorsWith(embedInBackground)
 	stays := command == "serve" || command == "chat" || command == "run"
 	if !stays {

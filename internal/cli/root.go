@@ -41,7 +41,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	started := false
 	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
 		started = true
-		tuneCollector(cmd.Context(), cmd.Name())
+		tuneProcess(cmd.Context(), cmd.Name())
 	}
 
 	cmd, err := root.ExecuteContextC(context.Background())

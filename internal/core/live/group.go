@@ -57,7 +57,7 @@ type Group struct {
 
 // NewGroup returns a group without keepers. It starts nothing.
 func NewGroup(o Options) *Group {
-	g := &Group{options: o, opened: time.Now(), model: openModel(), changed: make(chan struct{}, 1), keepers: map[string]*Keeper{}}
+	g := &Group{options: o, opened: time.Now(), changed: make(chan struct{}, 1), keepers: map[string]*Keeper{}}
 	g.ctx, g.cancel = context.WithCancel(context.Background())
 	g.Pool = pool.New(pool.Options{Offline: o.Offline, OnChange: g.noteChange, Logger: o.Logger})
 	return g

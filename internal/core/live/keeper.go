@@ -88,8 +88,7 @@ func (k *Keeper) load(edits Check) *Snapshot {
 	}
 
 	s := &Snapshot{Settings: k.Settings(), changes: k.group.changes.Load(), checked: time.Now()}
-	sources := catalog.Sources{Config: s.Config, Servers: s.Pool, Own: k.own}
-	k.group.model.addTo(&sources)
+	sources := catalog.Sources{Config: s.Config, Servers: s.Pool, Own: k.own, Vectors: k.group.vectors()}
 	s.Catalog = sources.Load(previous)
 	s.cost = min(time.Since(s.checked), s.CheckCost())
 	k.snapshot.Store(s)

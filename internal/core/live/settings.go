@@ -103,7 +103,7 @@ func (k *Keeper) release() {
 // Problems returns all that is known to be wrong.
 func (k *Keeper) Problems() []skill.Problem {
 	s := k.load(Never)
-	problems := slices.Concat(s.Config.Problems, k.group.model.problems)
+	problems := slices.Concat(s.Config.Problems, k.group.modelProblems())
 	if s.failure != nil {
 		problems = append(problems, skill.Problem{
 			Path: s.Config.Files[0], Severity: skill.Error, Message: s.failure.Error(),
