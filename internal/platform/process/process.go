@@ -1,4 +1,5 @@
-// Package process runs a program so that all that it starts can be ended with it.
+// Package process runs a program so that all that it starts can be ended with it,
+// and tells of the process that started this one.
 package process
 
 import "os/exec"
