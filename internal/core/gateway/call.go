@@ -24,6 +24,8 @@ type Call struct {
 	Arguments json.RawMessage
 	Meta      json.RawMessage // passed on as _meta
 	Task      json.RawMessage // passed on as task
+	// ForApp is set for a tool that has an app or is called by one. It is then as in [Run.CallDirect].
+	ForApp bool
 }
 
 // A Caller is the party on whose behalf a call is made. Every field is optional.
@@ -83,6 +85,9 @@ func (r *Run) Call(ctx context.Context, call Call, caller Caller) (json.RawMessa
 }
 
 func (r *Run) dispatch(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
+	if call.ForApp {
+		return r.CallDirect(ctx, call, caller)
+	}
 	switch call.Name {
 	case Catalog, Discover:
 		lookUp := r.search
