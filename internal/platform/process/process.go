@@ -1,5 +1,4 @@
-// Package process runs a program so that all that it starts can be ended with it,
-// and tells of the process that started this one.
+// Package process runs a program so that all that it starts can be ended with it.
 package process
 
 import "os/exec"

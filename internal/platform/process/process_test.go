@@ -25,9 +25,6 @@ func TestMain(m *testing.M) {
 		m.Run()
 	case "echo":
 		_ = json.NewEncoder(os.Stdout).Encode(os.Args[1:])
-	case "child":
-		arguments, err := Parent().Arguments()
-		fmt.Printf("%d\n%q %v", Parent().PID, arguments, err)
 	case "sleeper":
 		fmt.Println("up")
 		time.Sleep(5 * time.Minute)
@@ -123,26 +120,6 @@ func TestRunEndsWithItsContext(t *testing.T) {
 		t.Error("no error")
 	}
 	awaitEnd()
-}
-
-func TestParentLooksPastShells(t *testing.T) {
-	self, _ := os.Executable()
-	cmd := exec.Command("sh", "-c", `"$0"; true`, self)
-	if runtime.GOOS == "windows" {
-		cmd = exec.Command("cmd", "/c", self)
-	}
-	cmd.Env = append(os.Environ(), roleVariable+"=child")
-	out, err := cmd.Output()
-	pid, arguments, _ := strings.Cut(string(out), "\n")
-	if err != nil || pid != fmt.Sprint(os.Getpid()) {
-		t.Errorf("got %s, %v", out, err)
-	}
-	if strings.Contains(arguments, "Invalid") || strings.Contains(arguments, "not implemented") {
-		t.Skip("this system does not tell: ", arguments)
-	}
-	if want := fmt.Sprintf("%q <nil>", os.Args); arguments != want {
-		t.Errorf("got %s, want %s", arguments, want)
-	}
 }
 
 func TestBatchCommandLine(t *testing.T) {
