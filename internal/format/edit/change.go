@@ -17,7 +17,7 @@ const (
 	Set Op = "set"
 	// Add put the members or items of New into an object or array.
 	Add Op = "add"
-	// Drop took the items of Old out of an array.
+	// Drop took the members or items of Old out of an object or array.
 	Drop Op = "drop"
 )
 
@@ -38,10 +38,30 @@ func (d *Doc) log(c Change, edit func(Change)) {
 	}
 	before := d.text
 	c.Depth = d.depth(c.Path)
-	if edit(c); d.text != before {
+	edit(c)
+	if d.text != before {
 		c.Splice = spliceBetween(before, d.text)
 		d.changes = append(d.changes, c)
 	}
+}
+
+// Redo makes c in another version of the text that it was made in. It reports
+// false if the value that c replaced is another one here, which it leaves.
+func (d *Doc) Redo(c Change) bool {
+	switch current := d.Get(c.Path...); {
+	case c.Op == Add:
+		d.Add(c.Path, c.New)
+	case c.Op == Drop:
+		d.DropAll(c.Path, c.Old)
+	case Equal(current, c.New):
+	case !Equal(current, c.Old):
+		return false
+	case c.New == nil:
+		d.Remove(c.Path)
+	default:
+		d.Set(c.Path, c.New)
+	}
+	return true
 }
 
 // Revert takes c back, as far as it is still there. It reports false if
@@ -93,7 +113,8 @@ func (d *Doc) prune(c Change) {
 // tables, which TOML often leaves implicit, and order, which only the text remembers.
 func sameSettings(a, b *hujson.Value) bool {
 	none := &hujson.Value{Value: &hujson.Object{}}
-	switch a, b = cmp.Or(a, none), cmp.Or(b, none); {
+	a, b = cmp.Or(a, none), cmp.Or(b, none)
+	switch {
 	case a.Value.Kind() != b.Value.Kind():
 		return false
 	case bytes.Equal(a.Pack(), b.Pack()): // as most of a large file is

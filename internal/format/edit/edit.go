@@ -45,6 +45,7 @@ type syntax interface {
 type state struct {
 	text string
 	tree hujson.Value
+	unit string // one level of indentation, if the text is only part of a file
 }
 
 // A Doc is the text of a settings file. Its methods never touch the disk.
@@ -55,6 +56,7 @@ type Doc struct {
 	bom     string
 	changes []Change
 	err     error
+	indexes map[*hujson.Object]map[string]int // of large objects, until the next edit
 }
 
 // Parse reads data as TOML if name ends in .toml, and as JSONC otherwise. An
@@ -72,7 +74,7 @@ func Parse(name string, data []byte) (*Doc, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	d.state = state{text, tree}
+	d.state = state{text: text, tree: tree}
 	return d, nil
 }
 
@@ -87,7 +89,7 @@ func (d *Doc) Err() error { return d.err }
 
 // Get returns the value at path as plain JSON, or nil if there is none.
 func (d *Doc) Get(path ...string) json.RawMessage {
-	if v := find(&d.tree, path); v != nil {
+	if v := d.lookUp(path); v != nil {
 		return plain(v)
 	}
 	return nil
@@ -97,9 +99,10 @@ func (d *Doc) Get(path ...string) json.RawMessage {
 func (d *Doc) Keys(path ...string) []string {
 	var keys []string
 	seen := map[string]bool{}
-	for _, e := range entriesOf(find(&d.tree, path)) {
+	for _, e := range entriesOf(d.lookUp(path)) {
 		if e.named && !seen[e.key] {
-			keys, seen[e.key] = append(keys, e.key), true
+			keys = append(keys, e.key)
+			seen[e.key] = true
 		}
 	}
 	return keys
@@ -135,8 +138,15 @@ func (d *Doc) Add(path Path, values any) {
 }
 
 // Drop takes an item out of the array at path.
-func (d *Doc) Drop(path Path, item json.RawMessage) {
-	d.log(Change{Op: Drop, Path: path, Old: d.marshal([]any{item})}, func(c Change) { d.drop(path, c.Old) })
+func (d *Doc) Drop(path Path, item json.RawMessage) { d.DropAll(path, []any{item}) }
+
+// DropAll is the opposite of [Doc.Add]. It leaves a member whose value is another by now.
+func (d *Doc) DropAll(path Path, values any) {
+	present := canonicalSet(entriesOf(d.lookUp(path)))
+	found := slices.DeleteFunc(entriesIn(d.marshal(values)), func(e entry) bool { return !present[e.canonical()] })
+	if len(found) > 0 {
+		d.log(Change{Op: Drop, Path: path, Old: join(found)}, func(c Change) { d.drop(path, c.Old) })
+	}
 }
 
 func (d *Doc) missing(path Path, values json.RawMessage) []entry {
@@ -148,7 +158,9 @@ func (d *Doc) missing(path Path, values json.RawMessage) []entry {
 }
 
 func (d *Doc) add(path Path, values json.RawMessage) {
-	switch target, missing := find(&d.tree, path), d.missing(path, values); {
+	target := find(&d.tree, path)
+	missing := d.missing(path, values)
+	switch {
 	case target == nil:
 		d.set(path, values)
 	case target.Value.Kind() != hujson.Kind(values[0]):
@@ -159,10 +171,7 @@ func (d *Doc) add(path Path, values json.RawMessage) {
 }
 
 func (d *Doc) drop(path Path, values json.RawMessage) {
-	unwanted := map[string]bool{}
-	for _, e := range entriesIn(values) {
-		unwanted[e.canonical()] = true
-	}
+	unwanted := canonicalSet(entriesIn(values))
 	d.removeWhere(path, func(e entry) bool { return unwanted[e.canonical()] })
 }
 
@@ -213,7 +222,9 @@ func (d *Doc) become(text string) {
 
 // swap takes on a text in which one value of the tree has become another.
 func (d *Doc) swap(text string, old *hujson.Value, now hujson.Value) {
-	d.text, *old = text, now
+	d.text = text
+	*old = now
+	d.indexes = nil
 	if old != &d.tree {
 		d.tree.UpdateOffsets()
 	}

@@ -157,6 +157,9 @@ func indented(s state, value json.RawMessage, indent string) string {
 
 // indentUnit returns one level of the file's indentation.
 func indentUnit(s state) string {
+	if s.unit != "" {
+		return s.unit
+	}
 	if members := s.tree.Value.(*hujson.Object).Members; len(members) > 0 {
 		if indent := indentAt(s.text, members[0].Name.StartOffset); indent != "" {
 			return indent

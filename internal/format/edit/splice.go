@@ -33,10 +33,10 @@ func spliceBetween(before, after string) splice {
 	end := len(before) - tail
 	return splice{
 		At:     start,
-		Before: before[runeStart(before, max(0, start-contextSize)):start],
+		Before: lastContext(before[:start]),
 		Old:    before[start:end],
 		New:    after[start : len(after)-tail],
-		After:  before[end:runeStart(before, min(len(before), end+contextSize))],
+		After:  firstContext(before[end:]),
 	}
 }
 
@@ -60,4 +60,23 @@ func (s splice) places(text string) []int {
 		}
 	}
 	return places
+}
+
+func firstContext(text string) string { return text[:runeStart(text, min(len(text), contextSize))] }
+
+func lastContext(text string) string { return text[runeStart(text, max(0, len(text)-contextSize)):] }
+
+// inWhole returns a splice of a part as one of the whole text, in which the
+// part, without its first lead bytes, stands between before and after.
+func (s splice) inWhole(before string, lead int, after string) splice {
+	inPart := s.At - lead
+	if inPart < len(s.Before) {
+		s.Before = lastContext(lastContext(before) + s.Before[len(s.Before)-inPart:])
+	}
+	// A context that is shorter than this has reached the end of the part.
+	if len(s.After) <= contextSize-utf8.UTFMax {
+		s.After = firstContext(s.After + after)
+	}
+	s.At = len(before) + inPart
+	return s
 }

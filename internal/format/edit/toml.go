@@ -123,7 +123,8 @@ func appendKeyValue(all []statement, text string, table Path, node *unstable.Nod
 func keyOf(node *unstable.Node) (key Path, end int) {
 	for parts := node.Key(); parts.Next(); {
 		part := parts.Node()
-		key, end = append(key, string(part.Data)), int(part.Raw.Offset+part.Raw.Length)
+		key = append(key, string(part.Data))
+		end = int(part.Raw.Offset + part.Raw.Length)
 	}
 	return key, end
 }

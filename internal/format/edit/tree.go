@@ -57,6 +57,51 @@ func (e entry) canonical() string {
 	return e.key + "\x00" + string(sorted)
 }
 
+func canonicalSet(entries []entry) map[string]bool {
+	set := make(map[string]bool, len(entries))
+	for _, e := range entries {
+		set[e.canonical()] = true
+	}
+	return set
+}
+
+// indexFrom is the number of members from which an object is worth an index.
+const indexFrom = 32
+
+// lookUp is [find] for reading, which may ask for each of an object's thousands of members.
+func (d *Doc) lookUp(path Path) *hujson.Value {
+	v := &d.tree
+	for _, key := range path {
+		if object, ok := v.Value.(*hujson.Object); ok && len(object.Members) >= indexFrom {
+			v = d.indexed(object, key)
+		} else {
+			v = find(v, Path{key})
+		}
+		if v == nil {
+			return nil
+		}
+	}
+	return v
+}
+
+func (d *Doc) indexed(object *hujson.Object, key string) *hujson.Value {
+	if d.indexes == nil {
+		d.indexes = map[*hujson.Object]map[string]int{}
+	}
+	index := d.indexes[object]
+	if index == nil {
+		index = make(map[string]int, len(object.Members))
+		for i, m := range object.Members {
+			index[m.Name.Value.(hujson.Literal).String()] = i
+		}
+		d.indexes[object] = index
+	}
+	if i, ok := index[key]; ok {
+		return &object.Members[i].Value
+	}
+	return nil
+}
+
 // find returns the value at path. Of two equal keys the last counts, as in JavaScript.
 func find(v *hujson.Value, path Path) *hujson.Value {
 	for _, key := range path {
