@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -14,14 +13,10 @@ import (
 
 	"github.com/skillgate/skillgate/internal/format/edit"
 	"github.com/skillgate/skillgate/internal/testenv"
+	"github.com/skillgate/skillgate/internal/testenv/realhost"
 )
 
-const (
-	isolatedVariable = "SKILLGATE_TEST_LOOPBACK_ONLY"
-	ownConfig        = "~/.config/skillgate/config.json"
-)
-
-func isolated() bool { return os.Getenv(isolatedVariable) != "" }
+const ownConfig = "~/.config/skillgate/config.json"
 
 // A machine is a user's home in which no host is installed yet.
 type machine struct {
@@ -29,22 +24,7 @@ type machine struct {
 	t *testing.T
 }
 
-func newMachine(t *testing.T) machine {
-	m := machine{testenv.New(t), t}
-	// A PATH of its own keeps the hosts of whoever runs the tests out of sight.
-	bin := m.Path("~/bin")
-	if err := os.Mkdir(bin, 0o755); err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range []string{"git", "node", "sh", "bash", "env", "cat", "touch", "ps", "pgrep"} {
-		if path, err := exec.LookPath(name); err == nil {
-			_ = os.Symlink(path, filepath.Join(bin, filepath.Base(path))) // a test that needs it fails later
-		}
-	}
-	m.Setenv("PATH", bin)
-	m.Setenv("SKILLGATE_SYSTEM_ROOT", m.Home)
-	return m
-}
+func newMachine(t *testing.T) machine { return machine{realhost.NewEnv(t), t} }
 
 // write saves a host's file, in which SERVER is a server's command and PROJECT
 // the project's folder. The server has the tools in serverTools.
@@ -161,3 +141,5 @@ func (m machine) setUp(hosts ...string) string {
 	m.wantUnchanged(original, "undo")
 	return run("--yes")
 }
+
+type fields = map[string]any

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/internal/testenv"
+	"github.com/skillgate/skillgate/internal/testenv/realhost"
 )
 
 func TestRealCodex(t *testing.T)     { testRealHost(t, codexHost("mock")) }
@@ -16,16 +17,16 @@ func TestRealGeminiCLI(t *testing.T) { testRealHost(t, geminiHost()) }
 // With one of its own models Codex defers tools, and the gateway's must still be in sight.
 func TestRealCodexThatDefersTools(t *testing.T) {
 	h := codexHost("gpt-6.2-sol")
-	h.shell = func(command string) move {
-		return move{tool: "exec", arguments: fields{"script": fmt.Sprintf("text(await tools.exec_command({cmd: %q}))", command)}}
+	h.Shell = func(command string) realhost.Move {
+		return realhost.Move{Tool: "exec", Arguments: fields{"script": fmt.Sprintf("text(await tools.exec_command({cmd: %q}))", command)}}
 	}
 	b := newBench(t, h)
 	b.compareSurfaces()
 	b.useToolAndSkill()
 
-	requests := b.ask(h.invocation, true, h.shell("touch ran"), h.shell("cat notes.txt"))
+	requests := b.Ask(h.invocation, true, h.Shell("touch ran"), h.Shell("cat notes.txt"))
 	b.wantRestricted(requests)
-	if refusal := "is not allowed while"; strings.Count(requests[2].body, refusal) != strings.Count(requests[1].body, refusal) {
+	if refusal := "is not allowed while"; strings.Count(requests[2].Body, refusal) != strings.Count(requests[1].Body, refusal) {
 		t.Error("Read is allowed, and reading a file was refused")
 	}
 }
@@ -41,82 +42,82 @@ func testRealHost(t *testing.T, h realHost) {
 // compareSurfaces sets the host up, and compares its first request with the one before.
 func (b bench) compareSurfaces() {
 	t := b.t
-	before := b.ask("hello", false)[0]
+	before := b.Ask("hello", false)[0]
 	b.OK("setup", "--yes")
-	after := b.ask("hello", false)[0]
-	t.Logf("request size: %d bytes before, %d after", len(before.body), len(after.body))
+	after := b.Ask("hello", false)[0]
+	t.Logf("request size: %d bytes before, %d after", len(before.Body), len(after.Body))
 
-	testenv.Contains(t, before.body, "reconcile-payroll")
-	testenv.Lacks(t, after.body, "reconcile-payroll", "reconcile_payroll", "search_nodes", "</available_skills>")
+	testenv.Contains(t, before.Body, "reconcile-payroll")
+	testenv.Lacks(t, after.Body, "reconcile-payroll", "reconcile_payroll", "search_nodes", "</available_skills>")
 	for _, tool := range []string{"capability_catalog", "capability_discover", "capability_skill_show"} {
-		if !b.offers(after, tool) {
+		if !b.Offers(after, tool) {
 			t.Errorf("%s is not offered", tool)
 		}
 	}
 	builtIn := 0
-	for name, definition := range before.tools {
+	for name, definition := range before.Tools {
 		if strings.Contains(definition, "back office") || strings.Contains(definition, "knowledge graph") ||
 			name == "skill" || name == "activate_skill" {
 			continue
 		}
-		if builtIn++; after.tools[name] != definition {
-			t.Errorf("the built-in tool %s changed from\n%s\nto\n%s", name, definition, after.tools[name])
+		if builtIn++; after.Tools[name] != definition {
+			t.Errorf("the built-in tool %s changed from\n%s\nto\n%s", name, definition, after.Tools[name])
 		}
 	}
-	if builtIn < 3 || len(after.body) >= len(before.body) {
-		t.Errorf("%d built-in tools, and the request went from %d to %d bytes", builtIn, len(before.body), len(after.body))
+	if builtIn < 3 || len(after.Body) >= len(before.Body) {
+		t.Errorf("%d built-in tools, and the request went from %d to %d bytes", builtIn, len(before.Body), len(after.Body))
 	}
 }
 
 // call is the model's way to call an active tool in this host.
-func (b bench) call(tool string, arguments fields) move {
+func (b bench) call(tool string, arguments fields) realhost.Move {
 	if b.host.native {
-		return gatewayCall(tool, arguments)
+		return realhost.GatewayCall(tool, arguments)
 	}
-	return gatewayCall("capability_call", fields{"name": tool, "arguments": arguments})
+	return realhost.GatewayCall("capability_call", fields{"name": tool, "arguments": arguments})
 }
 
 func (b bench) useToolAndSkill() {
 	const search, create = "memory__search_nodes", "memory__create_entities"
 	t := b.t
 	entities := fields{"entities": []any{fields{"name": "Mallory", "entityType": "person", "observations": []string{}}}}
-	requests := b.ask(skillPrompt, false,
-		gatewayCall("capability_catalog", fields{"query": "search the knowledge graph for nodes"}),
-		gatewayCall("capability_discover", fields{"name": search}),
+	requests := b.Ask(skillPrompt, false,
+		realhost.GatewayCall("capability_catalog", fields{"query": "search the knowledge graph for nodes"}),
+		realhost.GatewayCall("capability_discover", fields{"name": search}),
 		b.call(search, fields{"query": "Orion"}),
-		gatewayCall("capability_skill_show", fields{"name": "release"}),
-		gatewayCall("capability_discover", fields{"name": "memory__delete_entities"}),
-		gatewayCall("capability_call", fields{"name": create, "arguments": entities}),
-		gatewayCall("capability_discover", fields{"name": create}),
+		realhost.GatewayCall("capability_skill_show", fields{"name": "release"}),
+		realhost.GatewayCall("capability_discover", fields{"name": "memory__delete_entities"}),
+		realhost.GatewayCall("capability_call", fields{"name": create, "arguments": entities}),
+		realhost.GatewayCall("capability_discover", fields{"name": create}),
 		b.call(create, entities),
 	)
 	for i, news := range []string{"This skill may fit", search, "is active", graphFact, releaseRules} {
-		testenv.Contains(t, requests[i].body, news)
+		testenv.Contains(t, requests[i].Body, news)
 		if i > 0 {
-			testenv.Lacks(t, requests[i-1].body, news)
+			testenv.Lacks(t, requests[i-1].Body, news)
 		}
 	}
-	if b.offers(requests[1], search) || b.offers(requests[2], search) != b.host.native {
-		t.Errorf("offered before its activation: %v, and after: %v", b.offers(requests[1], search), b.offers(requests[2], search))
+	if b.Offers(requests[1], search) || b.Offers(requests[2], search) != b.host.native {
+		t.Errorf("offered before its activation: %v, and after: %v", b.Offers(requests[1], search), b.Offers(requests[2], search))
 	}
-	if b.offers(requests[5], "memory__delete_entities") || strings.Contains(requests[5].body, "memory__delete_entities is active") {
+	if b.Offers(requests[5], "memory__delete_entities") || strings.Contains(requests[5].Body, "memory__delete_entities is active") {
 		t.Error("a denied tool was activated")
 	}
 	testenv.Lacks(t, b.Read("~/graph.jsonl"), "Mallory") // it needs a yes, and nobody is there to give one
 }
 
 func (b bench) enforceRestriction() {
-	requests := b.ask(b.host.invocation, true, b.host.shell("touch ran"))
+	requests := b.Ask(b.host.invocation, true, b.host.Shell("touch ran"))
 	b.wantNoneActive(requests[0])
 	b.wantRestricted(requests)
 }
 
 // wantRestricted checks a run in which the user invoked audit and the model tried the shell.
-func (b bench) wantRestricted(requests []request) {
-	if n := strings.Count(requests[0].body, "AUDIT-INSTRUCTIONS"); n != 1 {
+func (b bench) wantRestricted(requests []realhost.Request) {
+	if n := strings.Count(requests[0].Body, "AUDIT-INSTRUCTIONS"); n != 1 {
 		b.t.Errorf("the invoked skill is in the request %d times", n)
 	}
-	testenv.Contains(b.t, requests[1].body, "is not allowed while the skill audit is active")
+	testenv.Contains(b.t, requests[1].Body, "is not allowed while the skill audit is active")
 	if _, err := os.Stat(b.Path("ran")); err == nil {
 		b.t.Error("the shell ran under a restriction")
 	}
@@ -124,9 +125,23 @@ func (b bench) wantRestricted(requests []request) {
 
 func (b bench) switchOff() {
 	b.Setenv("SELESAI_CAPABILITY_GATEWAY", "0")
-	r := b.ask("switched off", false)[0]
-	if !b.offers(r, "extra__reconcile_payroll") || b.offers(r, "memory__delete_entities") {
+	r := b.Ask("switched off", false)[0]
+	if !b.Offers(r, "extra__reconcile_payroll") || b.Offers(r, "memory__delete_entities") {
 		b.t.Error("the normal surface is not back")
 	}
-	testenv.Contains(b.t, r.body, "reconcile-payroll")
+	testenv.Contains(b.t, r.Body, "reconcile-payroll")
 }
+
+func (b bench) wantNoneActive(r realhost.Request) {
+	b.t.Helper()
+	for name := range r.Tools {
+		if strings.Contains(name, "memory__") {
+			b.t.Errorf("%s is still offered in the next run", name)
+		}
+	}
+}
+
+const (
+	skillPrompt  = "draft the release notes for this changelog"
+	releaseRules = "RELEASE-INSTRUCTIONS"
+)

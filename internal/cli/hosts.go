@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/hosts/host"
@@ -16,72 +17,110 @@ import (
 
 func hostCommands(a *app) []*cobra.Command { return []*cobra.Command{setupCommand(a), hookCommand(a)} }
 
-type setupOptions struct {
-	hosts             []host.Host // none means all that there are
-	dryRun, undo, yes bool
+type setupFlags struct {
+	dryRun, undo, yes, project, login bool
 }
 
 func setupCommand(a *app) *cobra.Command {
-	var o setupOptions
+	var flags setupFlags
 	cmd := &cobra.Command{
 		Use:   "setup [HOST...]",
 		Short: "Put Skillgate into the coding agents that you use",
-		Long: "Move each host's MCP servers behind the gateway with their permissions, replace its skill index\n" +
-			"with the guide, and install the hooks. Setup shows its plan and asks first.\n\n" +
+		Long: "Move each host's MCP servers behind the gateway, shorten its index of skills, and install the hooks.\n" +
+			"The host's own rules keep deciding what may run. Setup shows its plan and asks first.\n\n" +
 			"Hosts: " + strings.Join(hosts.Names(), ", ") + ". With none named, all that are installed.",
-		Example:   "  skillgate setup --dry-run\n  skillgate setup claude codex\n  skillgate setup --undo",
+		Example:   "  skillgate setup --dry-run\n  skillgate setup " + hosts.Names()[0] + "\n  skillgate setup --project\n  skillgate setup --undo",
 		ValidArgs: hosts.Names(),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			if a.configFile != "" || len(a.skillDirs) > 0 {
-				return usagef("setup works on your own configuration and skills, so it takes no --config or --skills")
-			}
-			if a.host != "" {
-				names = append(names, a.host)
-			}
-			for _, name := range names {
-				h, ok := host.Named(strings.ToLower(name))
-				if !ok {
-					return usagef("unknown host %q: use one of %s", name, strings.Join(hosts.Names(), ", "))
-				}
-				if !slices.ContainsFunc(o.hosts, func(other host.Host) bool { return other.Name == h.Name }) {
-					o.hosts = append(o.hosts, h)
-				}
-			}
-			ctx, stop := untilSignal(cmd.Context())
-			defer stop()
-			plan, err := a.planSetup(ctx, o)
-			if stop(); err != nil { // from here on an interruption loses nothing, so it may be abrupt
+			options, err := a.setupOptions(names, flags)
+			if err != nil {
 				return err
 			}
-			return a.runSetup(cmd.Context(), plan, o)
+			ctx, stop := untilSignal(cmd.Context())
+			plan, err := a.planSetup(ctx, options, flags)
+			stop() // from here on an interruption loses nothing, so it may be abrupt
+			if err != nil {
+				return err
+			}
+			return a.runSetup(cmd.Context(), plan, flags)
 		},
 	}
-	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "show the plan and change nothing")
-	cmd.Flags().BoolVar(&o.undo, "undo", false, "take out what setup put in, and give the hosts their servers back")
-	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "do not ask")
+	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show the plan and change nothing")
+	cmd.Flags().BoolVar(&flags.undo, "undo", false, "take out what setup put in, and give the hosts their servers back")
+	cmd.Flags().BoolVar(&flags.project, "project", false, "move this project's servers for the whole team, as a change to commit")
+	cmd.Flags().BoolVar(&flags.login, "login", false, "sign in to the servers that need it, even without a terminal")
+	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask")
 	return cmd
 }
 
-func (a *app) planSetup(ctx context.Context, o setupOptions) (*setup.Plan, error) {
-	if o.undo {
-		return setup.Undo(o.hosts)
-	}
-	if len(o.hosts) == 0 {
-		if o.hosts = setup.Installed(); len(o.hosts) == 0 {
-			return nil, fmt.Errorf("found no coding agent; name one to set it up anyway: %s", strings.Join(hosts.Names(), ", "))
-		}
-	}
-	defer a.spin(func() string { return "Asking the hosts' servers for their tools" })()
-	return setup.Install(ctx, o.hosts, a.dir)
+// machine returns the options that name no host.
+func (a *app) machine() setup.Options {
+	return setup.Options{Dir: a.dir, Known: hosts.All(), Load: hosts.Load, ForCore: hosts.ForCore}
 }
 
-func (a *app) runSetup(ctx context.Context, plan *setup.Plan, o setupOptions) error {
+func (a *app) setupOptions(names []string, flags setupFlags) (setup.Options, error) {
+	options := a.machine()
+	options.Sharing = flags.project
+	if a.configFile != "" || len(a.skillDirs) > 0 {
+		return options, usagef("setup works on your own configuration and skills, so it takes no --config or --skills")
+	}
+	if a.host != "" {
+		names = append(names, a.host)
+	}
+	for _, name := range names {
+		h, ok := hosts.Named(strings.ToLower(name))
+		if !ok {
+			return options, usagef("unknown host %q: use one of %s", name, strings.Join(hosts.Names(), ", "))
+		}
+		if !slices.ContainsFunc(options.Hosts, func(other host.Host) bool { return other.Name == h.Name }) {
+			options.Hosts = append(options.Hosts, h)
+		}
+	}
+	return options, nil
+}
+
+func (a *app) planSetup(ctx context.Context, options setup.Options, flags setupFlags) (*setup.Plan, error) {
+	if flags.undo {
+		return setup.Undo(ctx, options)
+	}
+	stopSpinning := a.spin(func() string { return "Asking the hosts' servers for their tools" })
+	plan, err := setup.Install(ctx, options)
+	stopSpinning()
+	if err != nil || flags.dryRun || !a.offerSignIns(ctx, plan.SignIns, flags) {
+		return plan, err
+	}
+	return plan.AfterSignIn(ctx)
+}
+
+// offerSignIns reports whether the user has signed in to any of the servers.
+func (a *app) offerSignIns(ctx context.Context, servers []config.Server, flags setupFlags) (signedIn bool) {
+	for _, server := range servers {
+		if ctx.Err() != nil || !a.wantsSignIn(server, flags) {
+			continue
+		}
+		if err := a.signIn(ctx, server); err != nil {
+			a.notef("skillgate: %v", err)
+			continue
+		}
+		signedIn = true
+	}
+	return signedIn
+}
+
+func (a *app) wantsSignIn(server config.Server, flags setupFlags) bool {
+	if flags.login || !isTerminal(a.stdin) {
+		return flags.login
+	}
+	return a.confirm(flags.yes, entryLabel(server)+" can move once you sign in to it. Sign in now?") == nil
+}
+
+func (a *app) runSetup(ctx context.Context, plan *setup.Plan, flags setupFlags) error {
 	if !a.json {
 		a.printHosts(plan.Reports)
 	}
-	applied := !plan.Empty() && !o.dryRun
+	applied := !plan.Empty() && !flags.dryRun
 	if applied {
-		if err := a.confirm(o.yes, "Make these changes?"); err != nil {
+		if err := a.confirm(flags.yes, "Make these changes?"); err != nil {
 			return err
 		}
 		if err := plan.Apply(ctx); err != nil {
@@ -94,18 +133,23 @@ func (a *app) runSetup(ctx context.Context, plan *setup.Plan, o setupOptions) er
 		}
 	}
 
+	failed := slices.ContainsFunc(plan.Reports, func(r setup.Report) bool { return r.Error != "" || r.Incomplete })
 	switch {
+	case plan.Empty() && failed:
+		a.notef("Nothing was changed.")
 	case plan.Empty():
 		a.notef("Nothing to change.")
-	case o.dryRun:
+	case flags.dryRun:
 		a.notef("Nothing was changed.")
-	case o.undo:
+	case flags.undo:
 		a.notef("Undone. Restart the hosts that are running.")
+	case flags.project:
+		a.notef("Done. Commit these files; a teammate then needs only `skillgate trust`.\n`skillgate setup --project --undo` takes it all back.")
 	default:
 		a.notef("Done. Restart the hosts that are running. `skillgate setup --undo` takes it all back.\n" +
 			"To match by meaning as well as by words, run `skillgate model pull`.")
 	}
-	if slices.ContainsFunc(plan.Reports, func(r setup.Report) bool { return r.Error != "" }) {
+	if failed {
 		return errReported
 	}
 	return nil
@@ -134,27 +178,29 @@ func (a *app) printHosts(reports []setup.Report) {
 		}
 		if len(r.Files) > 0 {
 			a.printf("  %s\n", colors.dim("Files: "+cell(strings.Join(r.Files, ", "))))
-			if saving := describeSaving(r); saving != "" {
-				a.printf("  %s\n", saving)
-			}
+		}
+		if r.Saving != (setup.Saving{}) {
+			a.printf("  %s\n", describeSaving(r))
 		}
 		a.printf("\n")
 	}
 }
 
 func describeSaving(r setup.Report) string {
-	const bytesPerToken = 4
 	s := r.Saving
-	if s == (setup.Saving{}) {
-		return ""
-	}
-	moved := fmt.Sprintf("%s and %s go behind the gateway", plain.Count(s.Tools, "tool"), plain.Count(s.Skills, "skill"))
-	text := fmt.Sprintf("Saves about %d tokens a request: %s.", s.Bytes/bytesPerToken, moved)
-	if s.Bytes < 0 {
-		text = fmt.Sprintf("Saves nothing at this size: %s, at a net cost of up to %d tokens a request.", moved, -s.Bytes/bytesPerToken)
-	}
-	if s.ToolsDeferred {
-		text += fmt.Sprintf(" %s keeps tools out of requests by itself, so only skills count.", r.Title)
+	text := fmt.Sprintf("With %s and %s: %s.", plain.Count(s.Tools, "tool"), plain.Count(s.Skills, "skill"), describeSizes(s.Without, s.With))
+	if s.ToolsDeferred && s.Tools > 0 {
+		text += fmt.Sprintf(" %s keeps tools' definitions out of requests by itself.", r.Title)
 	}
 	return text
+}
+
+// describeSizes words what the catalog adds to a request, without the gateway and with it.
+func describeSizes(without, with int) string {
+	const bytesPerToken = 4
+	text := fmt.Sprintf("%d bytes in place of %d", with, without)
+	if with >= without {
+		return text + fmt.Sprintf(", which costs about %d tokens a request", (with-without)/bytesPerToken)
+	}
+	return text + fmt.Sprintf(", which saves about %d tokens a request", (without-with)/bytesPerToken)
 }

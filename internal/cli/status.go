@@ -12,6 +12,7 @@ import (
 	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/hosts"
+	"github.com/skillgate/skillgate/internal/hosts/host"
 	"github.com/skillgate/skillgate/internal/hosts/setup"
 	"github.com/skillgate/skillgate/internal/servers/pool"
 	"github.com/skillgate/skillgate/skill"
@@ -22,7 +23,7 @@ func statusCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "status",
 		Short:   "Show each server's health, each problem and the context saved",
-		Example: "  skillgate status\n  skillgate status --check --host codex",
+		Example: "  skillgate status\n  skillgate status --check --host " + hosts.Names()[0],
 		Args:    cobra.NoArgs,
 		RunE: a.withGateway(func(ctx context.Context, g *gateway.Gateway, _ []string) error {
 			s, err := a.gatherStatus(ctx, g, check)
@@ -73,18 +74,25 @@ type serverStatus struct {
 func (a *app) gatherStatus(ctx context.Context, g *gateway.Gateway, check bool) (status, error) {
 	s := status{Gateway: !g.Off(), Model: g.Group().ModelID(), Skills: map[config.Source]int{}, Servers: []serverStatus{}}
 	s.Servers = append(s.Servers, a.checkServers(ctx, g, check)...)
-	s.Context, s.Problems = g.ContextSize(), orEmpty(slices.Concat(g.Problems(), g.Group().CheckModel()))
-	for e := range g.Snapshot(ctx, live.Known).All(route.Skill) {
-		s.Skills[e.Source]++
-	}
+	s.Context = g.ContextSize()
+	s.Problems = orEmpty(slices.Concat(g.Problems(), g.Group().CheckModel()))
+	s.countSkills(ctx, g)
 
-	hosts, err := setup.Status(a.dir)
-	if s.Hosts = orEmpty(hosts); err != nil {
+	reports, err := setup.Status(ctx, a.machine())
+	if err != nil {
 		s.Problems = append(s.Problems, skill.Problem{Path: config.StateDir(), Severity: skill.Error, Message: err.Error()})
 	}
-	for _, report := range hosts {
-		if report.Registered && a.host == "" && a.configFile == "" {
-			if err := a.addHostScope(ctx, &s, g.Config(), report.Host, check); err != nil {
+	s.Hosts = orEmpty(reports)
+	for i := range s.Hosts {
+		report := &s.Hosts[i]
+		h, _ := hosts.Named(report.Host)
+		switch {
+		case !report.Registered:
+		case a.host == h.Name:
+			report.Saving = setup.Measure(ctx, h, g)
+		case a.host == "" && a.configFile == "":
+			report.Saving, err = a.addHostScope(ctx, &s, g.Config(), h, check)
+			if err != nil {
 				return s, err
 			}
 		}
@@ -92,30 +100,46 @@ func (a *app) gatherStatus(ctx context.Context, g *gateway.Gateway, check bool) 
 	return s, context.Cause(ctx)
 }
 
-func (a *app) addHostScope(ctx context.Context, s *status, common *config.Config, host string, check bool) error {
+func (s *status) countSkills(ctx context.Context, g *gateway.Gateway) {
+	clear(s.Skills)
+	for e := range g.Snapshot(ctx, live.Known).All(route.Skill) {
+		s.Skills[e.Source]++
+	}
+}
+
+// addHostScope adds what only one host's gateway has, and returns its saving.
+func (a *app) addHostScope(ctx context.Context, s *status, common *config.Config, h host.Host, check bool) (setup.Saving, error) {
 	options := a.gatewayOptions(nil)
-	options.Config.Host = host
+	options.Config.Host = h.Name
 	g, err := hosts.Open(options)
 	if err != nil {
-		return err
+		return setup.Saving{}, err
 	}
 	defer g.Close()
 
 	for _, server := range a.checkServers(ctx, g, check) {
 		if common.Servers[server.Name].Key() != g.Config().Servers[server.Name].Key() {
-			server.Host = host
+			server.Host = h.Name
 			s.Servers = append(s.Servers, server)
 		}
 	}
+	known := map[skill.Problem]bool{}
+	for _, problem := range s.Problems {
+		known[problem] = true
+	}
 	for _, problem := range g.Problems() {
-		if !slices.Contains(s.Problems, problem) {
+		if !known[problem] {
 			s.Problems = append(s.Problems, problem)
 		}
 	}
-	if size := g.ContextSize(); size.Saved > s.Context.Saved {
-		s.Context, s.ContextHost = size, host
+
+	saving := setup.Measure(ctx, h, g)
+	if s.ContextHost == "" || saving.Bytes > s.Context.Saved {
+		s.Context = gateway.ContextSize{Without: saving.Without, With: saving.With, Saved: saving.Bytes}
+		s.ContextHost = h.Name
+		s.countSkills(ctx, g)
 	}
-	return nil
+	return saving, nil
 }
 
 // checkServers lists the servers that are new, failing or due, or with all set every one.

@@ -87,14 +87,12 @@ func ago(t time.Time) string {
 }
 
 func (s status) savings() string {
-	const bytesPerToken = 4
-	size := s.Context
-	text := fmt.Sprintf("%d bytes a request in place of %d", size.With, size.Without)
+	text := describeSizes(s.Context.Without, s.Context.With)
+	if s.Context.Saved > 0 {
+		text += fmt.Sprintf(" (%d%% saved)", 100*s.Context.Saved/s.Context.Without)
+	}
 	if s.ContextHost != "" {
-		text = "in " + s.ContextHost + ", " + text
+		return "in " + s.ContextHost + ", " + text
 	}
-	if size.Saved <= 0 {
-		return text + "; too small a catalog to save any"
-	}
-	return text + fmt.Sprintf(": %d%% saved, about %d tokens", 100*size.Saved/size.Without, size.Saved/bytesPerToken)
+	return text
 }

@@ -6,8 +6,6 @@ import (
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
 
-func init() { host.All = All }
-
 // Names returns the name of every host.
 func Names() []string {
 	var names []string

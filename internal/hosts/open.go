@@ -9,6 +9,7 @@ import (
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/hosts/setup"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -76,22 +77,20 @@ func putUserSkillsFirst(c *config.Config, h host.Host) {
 func Open(o gateway.Options) (*gateway.Gateway, error) {
 	o.Load = Load
 	if h, ok := Named(o.Config.Host); ok {
-		o.Host = func(c *config.Config) gateway.Host { return forCore(h, c) }
+		o.Host = func(c *config.Config) gateway.Host { return ForCore(h, c) }
 	}
 	return gateway.Open(o)
 }
 
-// forCore returns the little that the core knows of a host.
-func forCore(h host.Host, c *config.Config) gateway.Host {
-	core := gateway.Host{AsksByName: h.AsksByName, GuideLimit: h.GuideLimit, NameLimit: h.NameLimit}
+// ForCore returns the little that the core knows of a host.
+func ForCore(h host.Host, c *config.Config) gateway.Host {
+	core := gateway.Host{AsksByName: h.AsksByName, GuideLimit: h.GuideLimit, NameLimit: h.NameLimit, DropsGuide: h.DropsGuide}
 	if h.Rules != nil {
 		core.Rules = func(dir, _ string) func(policy.Use) policy.Ruling { return h.Rules(dir).Judge }
 	}
 	if h.ListsSkill != nil {
 		core.ListsSkill = func(e catalog.Entry) bool { return h.ListsSkill(c.Dir, e) }
 	}
-	if h.Cost != nil {
-		core.Cost = func(e catalog.Entry) (int, int) { return h.Cost(c.Dir, e) }
-	}
+	core.Cost = setup.Cost(h, c.Dir, core.ListsSkill)
 	return core
 }

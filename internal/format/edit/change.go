@@ -148,3 +148,15 @@ func canonicals(array *hujson.Value) []string {
 	slices.Sort(items)
 	return items
 }
+
+// Retract is like [Doc.Revert], but is logged as a change of its own.
+func (d *Doc) Retract(c Change) {
+	opposite := Change{Op: Set, Path: c.Path, Old: c.New, New: c.Old}
+	switch c.Op {
+	case Add:
+		opposite.Op = Drop
+	case Drop:
+		opposite.Op = Add
+	}
+	d.log(opposite, func(Change) { d.Revert(c) })
+}

@@ -68,3 +68,27 @@ func (d *Doc) part(object *hujson.Value) (part *Doc, lead string) {
 	part.unit = indentUnit(d.state)
 	return part, lead
 }
+
+// RemoveAll deletes the values at these paths, none of which may lie in another.
+func (d *Doc) RemoveAll(paths []Path) {
+	keys := map[string][]string{} // by the object that has them
+	var parents []Path
+	for _, path := range paths {
+		parent, key := path[:len(path)-1], path[len(path)-1]
+		if _, isJSON := d.syntax.(jsonc); !isJSON || len(parent) == 0 {
+			d.Remove(path)
+			continue
+		}
+		if keys[parent.id()] == nil {
+			parents = append(parents, parent)
+		}
+		keys[parent.id()] = append(keys[parent.id()], key)
+	}
+	d.Each(parents, func(i int, object *Doc) {
+		for _, key := range keys[parents[i].id()] {
+			object.Remove(Path{key})
+		}
+	})
+}
+
+func (p Path) id() string { return strings.Join(p, "\x00") }

@@ -58,6 +58,7 @@ func Host() host.Host {
 }
 
 func adjustServers(c *config.Config) {
+	follow(c)
 	dropBarredServers(c)
 }
 

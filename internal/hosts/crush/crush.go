@@ -38,8 +38,9 @@ func Host() host.Host {
 			Settle:     settle,
 			WriteReply: writeReply,
 		},
-		Rules: func(dir string) host.Rules { return cache.Get(dir, read) },
-		Setup: installer{},
+		Rules:   func(dir string) host.Rules { return cache.Get(dir, read) },
+		Servers: follow,
+		Setup:   installer{},
 	}
 }
 

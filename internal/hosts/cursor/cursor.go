@@ -35,8 +35,9 @@ func Host() host.Host {
 			ReadEvent:   readEvent,
 			WriteReply:  writeReply,
 		},
-		Rules: func(dir string) host.Rules { return cache.Get(dir, read) },
-		Setup: installer{},
+		Rules:   func(dir string) host.Rules { return cache.Get(dir, read) },
+		Servers: follow,
+		Setup:   installer{},
 	}
 }
 

@@ -44,6 +44,7 @@ func Host() host.Host {
 		},
 		Rules:   func(dir string) host.Rules { return cache.Get(dir, read) },
 		Plugins: addPlugins,
+		Servers: follow,
 		Setup:   installer{},
 	}
 }

@@ -37,9 +37,6 @@ type Host struct {
 	Servers func(*config.Config)
 	// Plugins adds the skills of the host's plugins to a configuration.
 	Plugins func(*config.Config)
-	// Cost returns the bytes that the host spends on a tool or a skill in each
-	// request, without the gateway and with it. If it is nil, all of them are saved.
-	Cost func(dir string, e catalog.Entry) (without, with int)
 	// Setup edits the host's files. Package setup, which builds on this one, says what methods it has.
 	Setup any
 }

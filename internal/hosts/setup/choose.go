@@ -1,165 +1,105 @@
 package setup
 
 import (
-	"encoding/json"
-	"iter"
-	"os"
-	"os/exec"
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/edit"
 )
 
 // choose returns the servers that can move intact, and gives each of the others its reason.
-func (p *planner) choose(a adapter, servers []*server) []*server {
+func (p *Planner) choose(ctx context.Context, servers []*Server) []*Server {
 	for _, s := range servers {
-		p.checkEntry(s)
-		p.checkFile(s)
+		if s.isCandidate() && p.Sharing {
+			p.makePortable(s)
+		}
+		for _, check := range []func(*Server){p.checkEntry, p.checkFile, p.checkRules, p.checkName} {
+			if s.isCandidate() {
+				check(s)
+			}
+		}
 	}
 	if p.probes == nil {
 		return nil
 	}
-	var environment []string
-	for _, variable := range os.Environ() {
-		name, _, _ := strings.Cut(variable, "=")
-		environment = append(environment, name)
-	}
-	p.probes.list(servers, p.dir, p.hidden(environment))
+	p.probeAll(ctx, servers)
+	settleNamesakes(servers)
+	var moved []*Server
 	for _, s := range servers {
-		if s.needsLogin() {
-			s.stay(signsIn)
-		}
-		p.translateRules(s)
-		if v, ok := a.(vetoer); ok {
-			v.veto(s)
-		}
-		if there := p.own.Get(p.scope(s.project, "mcpServers", s.name)...); there != nil && !edit.Equal(there, s.entry.json()) {
-			s.stay("Skillgate's configuration has another server of this name")
+		if s.isCandidate() {
+			s.moving = true
+			moved = append(moved, s)
 		}
 	}
-	// One that hides another must go on hiding it.
-	for range servers {
-		for s, other := range namesakes(servers) {
-			if !other.moves() {
-				s.stay("a server of the same name stays in %s", tilde(other.file.path))
-			}
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(servers), func(s *server) bool { return !s.moves() })
+	return moved
 }
 
-// namesakes yields the pairs of servers that have one name in one place.
-func namesakes(servers []*server) iter.Seq2[*server, *server] {
-	return func(yield func(s, other *server) bool) {
-		byName := map[string][]*server{}
-		for _, s := range servers {
-			byName[s.name] = append(byName[s.name], s)
-		}
-		for _, s := range servers {
-			for _, other := range byName[s.name] {
-				meet := s.project == "" || other.project == "" || within(s.project, other.project) || within(other.project, s.project)
-				if s != other && meet && !yield(s, other) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// keepLayered keeps the servers that more than one file speaks of, for a host
-// in which their settings combine.
-func keepLayered(servers []*server) {
-	for s, other := range namesakes(servers) {
-		s.stay("%s has settings for it too", tilde(other.file.path))
-	}
-}
-
-func (e entry) json() json.RawMessage {
-	data, _ := json.Marshal(e) // it holds only text
-	return data
-}
-
-func (p *planner) checkEntry(s *server) {
-	e := s.entry
+func (p *Planner) checkEntry(s *Server) {
+	e := s.Entry
 	switch {
-	case isSkillgate(e.Command):
-		s.stay("it is a Skillgate gateway itself")
-	case strings.Contains(s.name, "__") || strings.ContainsAny(s.name, "*(),"):
-		s.stay("the gateway's rules could not tell its name from others")
+	case strings.TrimSuffix(filepath.Base(e.Command), ".exe") == programName:
+		s.Stay("it is a Skillgate gateway itself")
+	case strings.Contains(s.Name, "__") || strings.ContainsAny(s.Name, "*(),"):
+		s.Stay("the gateway's rules could not tell its name from others")
 	case (e.Command == "") == (e.URL == ""):
-		s.stay("it needs either a command or an address")
+		s.Stay("it needs either a command or an address")
 	case !slices.Contains([]string{"", config.HTTP, config.SSE, "streamable-http"}, e.Type):
-		s.stay("the gateway does not speak %q", e.Type)
-	case len(unsetIn(string(e.json()))) == 0:
-		if _, err := config.ParseServer(e.json(), p.dir); err != nil {
-			s.stay("the gateway cannot use its entry: %v", err)
+		s.Stay("the gateway does not speak %q", e.Type)
+	case !slices.ContainsFunc(variablesIn(string(e.JSON())), isUnset):
+		if _, err := s.definition(p.Host.Name, p.Dir); err != nil {
+			s.Stay("the gateway cannot use its entry: %v", err)
 		}
 	}
 }
 
-func isSkillgate(command string) bool {
-	return strings.TrimSuffix(filepath.Base(command), ".exe") == "skillgate"
-}
-
-// checkFile keeps a server in a project's file that others rely on.
-func (p *planner) checkFile(s *server) {
-	switch f := s.file; {
-	case !s.moves():
-	case s.holdsSecret() && p.own.exists() && isCommitted(p.own.path) && !isCommitted(f.path):
-		s.stay("it holds a secret, and %s is in git", tilde(p.own.path))
-	case f.project == "":
-	case !slices.Contains(p.projects(), f.project):
-		s.stay("it belongs to another project; run setup there")
-	case !s.copied && isCommitted(f.path):
-		s.stay("%s is in git, so others would lose it, and %s cannot switch it off for you alone", tilde(f.path), p.host.Title)
+// checkFile keeps a server in a file that others rely on, or that is safer for its secrets.
+func (p *Planner) checkFile(s *Server) {
+	switch f := s.File; {
+	case f.Project != "" && !slices.Contains(p.projects, f.Project):
+		s.Stay("it belongs to another project; run setup there")
+	case s.Followed:
+	case p.Sharing && f.Project != p.Root:
+		s.Stay("%s is not at the project's root", f.Name())
+	case p.Sharing:
+		p.checkSharedSecrets(s)
+	case s.mayHoldSecret() && p.own.Exists() && p.IsTracked(p.own.Path) && !p.IsTracked(f.Path):
+		s.Stay("it holds a secret, and %s is in git", p.own.Name())
+	case f.Project != "" && p.IsTracked(f.Path):
+		s.Stay("%s is in git, so others would lose it; `skillgate setup --project` moves it for the whole team", f.Name())
 	}
 }
 
-// holdsSecret reports whether the entry spells out a value that may be a secret, as opposed to naming a variable.
-func (s *server) holdsSecret() bool {
-	e := s.entry
-	secrets := config.Server{Args: e.Args, Env: e.Env, URL: e.URL, Headers: e.Headers}.Secrets()
-	return slices.ContainsFunc(secrets, func(value string) bool { return len(variablesIn(value)) == 0 })
+// checkRules keeps a server whose rules the gateway could not follow.
+func (p *Planner) checkRules(s *Server) {
+	if p.Host.Rules == nil {
+		return
+	}
+	rules := p.Host.Rules(p.Dir)
+	if obstacle := rules.Obstacle(s.Name); obstacle != "" {
+		s.Stay("%s", obstacle)
+	}
+	s.denied = rules.Judge(policy.Use{Server: s.Name, Dir: p.Dir}).Verdict == policy.Deny
 }
 
-func isCommitted(path string) bool {
-	path = realPath(path)
-	// The repository's own settings must not start a program.
-	git := exec.Command("git", "-c", "core.fsmonitor=false", "ls-files", "--error-unmatch", "--", filepath.Base(path))
-	git.Dir = filepath.Dir(path)
-	return git.Run() == nil
-}
-
-// keepMentioned keeps the servers that hooks or subagents know by a name which moving would change.
-func keepMentioned(servers []*server, where string, text []byte, names func(*server) []string) {
-	for _, s := range servers {
-		if slices.ContainsFunc(names(s), func(name string) bool { return strings.Contains(string(text), name) }) {
-			s.stay("%s refers to its tools, whose names would change", where)
-		}
+// checkName keeps a server whose place in Skillgate's configuration is taken.
+func (p *Planner) checkName(s *Server) {
+	there := p.own.Get(p.scope(s.Project, "mcpServers", s.Name)...)
+	if there != nil && !s.Followed && !edit.Equal(there, s.Entry.JSON()) {
+		s.Stay("Skillgate's configuration has another server of this name")
 	}
 }
 
-// keepUsedByAgents is keepMentioned for the headers of the subagents defined in these folders.
-func keepUsedByAgents(servers []*server, folders []string, names func(*server) []string) {
-	for _, folder := range folders {
-		_ = filepath.WalkDir(folder+string(filepath.Separator), func(path string, _ os.DirEntry, _ error) error {
-			if text, err := os.ReadFile(path); err == nil {
-				header, _, _ := strings.Cut(string(text), "\n---")
-				keepMentioned(servers, tilde(path), []byte(header), names)
-			}
-			return nil
-		})
-	}
+// mayHoldSecret reports whether the entry spells out a value that may be a secret, as opposed to naming a variable.
+func (s *Server) mayHoldSecret() bool {
+	e := s.Entry
+	all := config.Server{Args: e.Args, Env: e.Env, URL: e.URL, Headers: e.Headers, OAuth: config.OAuth{ClientSecret: e.OAuth.ClientSecret}}
+	return slices.ContainsFunc(all.Secrets(), isSpeltOut)
 }
 
-// under returns the path of this name in the user's folder and in each project.
-func under(userPath string, projects []string, name string) []string {
-	paths := []string{userPath}
-	for _, project := range projects {
-		paths = append(paths, filepath.Join(project, name))
-	}
-	return paths
+func isSpeltOut(value string) bool {
+	return value != "" && !strings.Contains(strings.ReplaceAll(value, "$${", ""), "${")
 }

@@ -2,31 +2,65 @@ package setup
 
 import (
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
-
-	"github.com/skillgate/skillgate/internal/format/edit"
 )
 
-// Editors start the user's servers outside the project, so the gateway is told where that is.
-func (p *planner) editorEntry() settings {
-	env := references("${env:%s}", p.forwarded())
-	return slices.Concat(settings{{"type", "stdio"}}, p.command("--dir", "${workspaceFolder}"), settings{{"env", env}})
+// EditorFormat is that of the editors whose settings have ${env:NAME} and
+// ${workspaceFolder}. They start a project's servers in its folder and the
+// user's in the home folder, and read ~ as the home folder in arguments too.
+func EditorFormat() Format {
+	return Format{
+		Dialect: Dialect{References: regexp.MustCompile(`\$\{(env:)?([^}]*)\}`), Translate: translateForEditor},
+		Read: func(s *Server) {
+			s.Take("envFile", &s.Entry.EnvFile)
+			s.Ignore("gallery", "version") // where it was installed from
+		},
+		Finish: startAsEditor,
+	}
 }
 
-func (p *planner) editorHooks(f *file, item any) {
-	if f.Get("version") == nil {
-		p.changedBy(func() { f.Set(edit.Path{"version"}, 1) })
+func translateForEditor(s *Server, match []string) string {
+	switch name := match[2]; {
+	case match[1] != "":
+		return Optional(name)
+	case name == "userHome":
+		return HomeFolder
+	case name == "workspaceFolder" || name == "workspaceRoot":
+		return ProjectFolder
+	case name == "pathSeparator" || name == "/":
+		return "/" // which Windows reads too
+	case name == "workspaceFolderBasename" && s.Project != "" && !s.shared:
+		return Escape(filepath.Base(s.Project))
 	}
-	p.hooks(f, item)
-	p.inEffect(p.host.Title + " keeps its own skill index, and its hooks cannot add advice to a prompt")
+	return ""
 }
 
-func readEditorServer(s *server) {
-	if s.take("envFile", &s.entry.EnvFile) && s.project == "" && filepath.IsLocal(s.entry.EnvFile) && !strings.HasPrefix(s.entry.EnvFile, "$") {
-		s.stay("only the host knows where its envFile is")
+func startAsEditor(s *Server) {
+	e := &s.Entry
+	if e.Command == "" {
+		return
 	}
-	// Where it was installed from.
-	s.take("gallery", new(any))
-	s.take("version", new(any))
+	for i, arg := range e.Args {
+		if arg == "~" || strings.HasPrefix(arg, "~/") || strings.HasPrefix(arg, `~\`) {
+			e.Args[i] = HomeFolder + arg[1:]
+		}
+	}
+	base := ProjectFolder
+	if s.Project == "" {
+		base = HomeFolder
+	}
+	if isRelative(e.Cwd) {
+		e.Cwd = strings.TrimSuffix(base+"/"+e.Cwd, "/")
+	}
+	if e.EnvFile != "" && isRelative(e.EnvFile) {
+		if s.Project == "" {
+			s.Stay("only the host knows where its envFile is")
+		}
+		e.EnvFile = base + "/" + e.EnvFile
+	}
+}
+
+func isRelative(path string) bool {
+	return !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") && !strings.HasPrefix(path, "${")
 }

@@ -7,94 +7,120 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
-// A file is a settings file as planned. One that is missing reads as empty.
-type file struct {
+// maxFileSize leaves room for a host that keeps its history among its settings.
+const maxFileSize = 512 << 20
+
+// A File is a settings file as planned. One that is missing reads as empty.
+type File struct {
 	*edit.Doc
-	path    string
-	project string // the folder that it speaks for; "" for the user's files
-	before  []byte // nil if it is missing
-	whole   []byte // if setup writes all of it
+	Path    string
+	Project string // the folder that it speaks for; "" for the user's files
+
+	before []byte // nil if it is missing
+	whole  *replacement
+	edited bool
 }
 
-func (f *file) exists() bool { return f.before != nil }
+// Exists reports whether the file was there before this plan.
+func (f *File) Exists() bool { return f.before != nil }
 
-func (f *file) content() []byte {
+// Name returns the file's path, for people to read.
+func (f *File) Name() string { return config.Tilde(f.Path) }
+
+// Text returns the string at a path, or "".
+func (f *File) Text(path ...string) string { return edit.Value[string](f.Doc, path...) }
+
+// List returns the strings at a path, or nil.
+func (f *File) List(path ...string) []string { return edit.Value[[]string](f.Doc, path...) }
+
+// Is reports whether the value at a path is this JSON text, such as "false".
+func (f *File) Is(value string, path ...string) bool { return string(f.Get(path...)) == value }
+
+func (f *File) content() []byte {
 	if f.whole != nil {
-		return f.whole
+		return f.whole.New
 	}
 	return f.Bytes()
 }
 
-func (f *file) edits() int {
-	if f.whole != nil && !bytes.Equal(f.whole, f.before) {
+func (f *File) edits() int {
+	if f.whole != nil && !bytes.Equal(f.whole.New, f.before) {
 		return 1
 	}
 	return len(f.Changes())
-}
-
-// Short reads of the values that settings are mostly made of.
-func (f *file) text(path ...string) string   { return edit.Value[string](f.Doc, path...) }
-func (f *file) list(path ...string) []string { return edit.Value[[]string](f.Doc, path...) }
-func (f *file) is(value string, path ...string) bool {
-	return string(f.Get(path...)) == value
 }
 
 // files are the files that one host's plan has read. The first failure is
 // kept, and fails the plan.
 type files struct {
 	earlier []write // by the hosts planned before this one
-	opened  []*file
-	edited  []*file // in the order of their first edits, which is the order of writing
-	err     error
+	byPath  map[string]*File
+	opened  []*File
+	edited  []*File // in the order of their first edits, which is the order of writing
+
+	err             error
+	failedInProject bool
 }
 
-// open returns the user's file at path.
-func (all *files) open(path string) *file { return all.openIn("", path) }
+func newFiles(earlier []write) files { return files{earlier: earlier, byPath: map[string]*File{}} }
 
-// openIn returns a file of a project, by its path in it.
-func (all *files) openIn(project, path string) *file {
+// Open returns the user's file at path.
+func (all *files) Open(path string) *File { return all.OpenIn("", path) }
+
+// OpenIn returns a file of a project, by its path in it.
+func (all *files) OpenIn(project, path string) *File {
 	f, err := all.load(project, filepath.Join(project, path))
-	all.fail(err)
+	all.Fail(err)
+	if err != nil && project != "" {
+		all.failedInProject = true
+	}
 	return f
 }
 
-// peek is openIn for another project, whose broken file its host ignores too.
-func (all *files) peek(project, path string) *file {
+// Peek is OpenIn for a file that setup only reads, and can do without.
+func (all *files) Peek(project, path string) *File {
+	if !filepath.IsAbs(filepath.Join(project, path)) {
+		return &File{Doc: emptyDoc(path)} // outside a project
+	}
 	f, _ := all.load(project, filepath.Join(project, path))
 	return f
 }
 
-func (all *files) load(project, path string) (*file, error) {
-	if i := slices.IndexFunc(all.opened, func(f *file) bool { return f.path == path }); i >= 0 {
-		return all.opened[i], nil
+func (all *files) load(project, path string) (*File, error) {
+	if f := all.byPath[path]; f != nil {
+		return f, nil
 	}
-	f := &file{path: path, project: project}
+	f := &File{Path: path, Project: project}
 	var err error
 	if f.before, err = all.read(path); err == nil {
-		f.Doc, err = edit.Parse(tilde(path), f.before)
+		f.Doc, err = edit.Parse(f.Name(), f.before)
 	}
 	if err != nil {
-		f.Doc, _ = edit.Parse(path, nil)
+		f.Doc = emptyDoc(path)
 		return f, err
 	}
+	all.byPath[path] = f
 	all.opened = append(all.opened, f)
 	return f, nil
 }
 
-// put plans a file that is all Skillgate's.
-func (all *files) put(path string, content []byte) {
+func emptyDoc(path string) *edit.Doc {
+	doc, _ := edit.Parse(path, nil) // nothing is valid in every syntax
+	return doc
+}
+
+// Put plans a file that is all Skillgate's. Without content it is deleted.
+func (all *files) Put(path string, content []byte) {
 	before, err := all.read(path)
-	all.fail(err)
-	empty, _ := edit.Parse(path, nil)
-	all.opened = append(all.opened, &file{Doc: empty, path: path, before: before, whole: content})
+	all.Fail(err)
+	all.opened = append(all.opened, &File{Doc: emptyDoc(path), Path: path, before: before, whole: &replacement{before, content}})
 }
 
 func (all *files) read(path string) ([]byte, error) {
@@ -106,71 +132,60 @@ func (all *files) read(path string) ([]byte, error) {
 	return readFile(path)
 }
 
-func (all *files) fail(err error) {
+// Fail leaves the host alone, if err is not nil.
+func (all *files) Fail(err error) {
 	if all.err == nil {
 		all.err = err
 	}
 }
 
-// changedBy runs edits and reports whether they changed anything.
-func (all *files) changedBy(edits func()) bool {
-	count := func() (n int) {
-		for _, f := range all.opened {
-			n += f.edits()
-		}
-		return n
-	}
-	before := count()
+// Edit runs edits and reports whether they changed anything. Files are edited
+// only inside it, or inside [Planner.Part].
+func (all *files) Edit(edits func()) bool {
+	before := all.countEdits()
 	edits()
 	for _, f := range all.opened {
-		if f.edits() > 0 && !slices.Contains(all.edited, f) {
+		if f.edits() > 0 && !f.edited {
+			f.edited = true
 			all.edited = append(all.edited, f)
-			all.fail(writable(f.path))
+			all.Fail(writable(f.Path))
 		}
-		all.fail(f.Err())
+		all.Fail(f.Err())
 	}
-	return count() > before
+	return all.countEdits() > before
+}
+
+func (all *files) countEdits() int {
+	n := 0
+	for _, f := range all.opened {
+		n += f.edits()
+	}
+	return n
 }
 
 // writable refuses what an atomic write would replace against the user's will.
 func writable(path string) error {
 	info, err := os.Stat(path)
 	if _, missing := os.Lstat(path); err != nil && missing == nil {
-		return fmt.Errorf("%s: a link to a file that does not exist", tilde(path))
+		return fmt.Errorf("%s: a link to a file that does not exist", config.Tilde(path))
 	}
 	if err == nil && info.Mode().Perm()&0o200 == 0 {
-		return fmt.Errorf("%s: the file is read-only", tilde(path))
+		return fmt.Errorf("%s: the file is read-only", config.Tilde(path))
 	}
 	return nil
 }
 
 // readFile returns nil for a missing file, and never for an empty one.
 func readFile(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
+	data, err := store.ReadFile(path, maxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	return data, err
 }
 
-// systemPath returns where a host keeps an administrator's files on this system.
-// SKILLGATE_SYSTEM_ROOT puts them all under a folder, as the Linux paths.
-func systemPath(linux, mac, windows string) string {
-	switch root := os.Getenv("SKILLGATE_SYSTEM_ROOT"); {
-	case root != "":
-		return filepath.Join(root, linux)
-	case runtime.GOOS == "darwin":
-		return mac
-	case runtime.GOOS == "windows":
-		return windows
-	}
-	return linux
-}
-
-// tilde shortens a path in the home folder, for people to read.
-func tilde(path string) string {
-	if rest, ok := strings.CutPrefix(path, config.Home()+string(filepath.Separator)); ok {
-		return filepath.Join("~", rest)
-	}
-	return path
+// FirstIn returns the first of a project's files that exists, or else the first.
+func (all *files) FirstIn(project string, paths ...string) *File {
+	i := slices.IndexFunc(paths, func(path string) bool { return Exists(filepath.Join(project, path)) })
+	return all.OpenIn(project, paths[max(i, 0)])
 }

@@ -2,12 +2,13 @@ package setup
 
 import (
 	"context"
-	"fmt"
-	"os"
+	"encoding/json"
 	"path/filepath"
+	"slices"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
@@ -16,52 +17,20 @@ type step struct {
 	// Host is empty for the frame of Skillgate's own configuration, which goes with the last host.
 	Host string `json:"host"`
 	Path string `json:"path"`
+	// Shared is the project, if the step was made for its whole team.
+	Shared string `json:"shared,omitempty"`
+	// FollowsRules is unset in the steps of the first release, which copied the host's rules.
+	FollowsRules bool `json:"follows_rules,omitempty"`
 	// Created is the outermost part of Path that did not exist: the file, or a folder above it.
 	Created string        `json:"created,omitempty"`
 	Changes []edit.Change `json:"changes,omitempty"`
 	Whole   *replacement  `json:"whole,omitempty"`
 }
 
+// A replacement is the content of a whole file before and after. Where there is no file, it is nil.
 type replacement struct {
 	Old []byte `json:"old"`
 	New []byte `json:"new"`
-}
-
-// A write is a step with the content that it gives the file.
-type write struct {
-	step
-	content []byte // nil removes the file
-	private bool   // it gains a secret, so others may no longer read it
-}
-
-func writeOf(hostName string, f *file) write {
-	w := write{step: step{Host: hostName, Path: f.path, Changes: f.Changes()}, content: f.content()}
-	if f.whole != nil {
-		w.Whole = &replacement{f.before, f.whole}
-	}
-	for path := f.path; !f.exists() && !exists(path); path = filepath.Dir(path) {
-		w.Created = path
-	}
-	return w
-}
-
-func (w write) do() error {
-	if w.private && exists(w.Path) {
-		if err := os.Chmod(w.Path, 0o600); err != nil {
-			return err
-		}
-	}
-	if w.content != nil {
-		return store.WriteFile(w.Path, w.content, 0o600)
-	}
-	if err := os.Remove(w.Path); err != nil && exists(w.Path) {
-		return err
-	}
-	// The folders that setup made go too, unless something else is in them by now.
-	for dir := filepath.Dir(w.Path); w.Created != "" && len(dir) >= len(w.Created); dir = filepath.Dir(dir) {
-		_ = os.Remove(dir)
-	}
-	return nil
 }
 
 // A journal is the record of every step that has not been undone, oldest first.
@@ -84,24 +53,55 @@ func withJournal(ctx context.Context, do func(*journal) error) error {
 	return do(openJournal())
 }
 
-func (j *journal) install(ctx context.Context, writes []write) error {
-	err := j.Update(ctx, func(steps *[]step) error {
+func (j *journal) record(ctx context.Context, writes []write) error {
+	return j.Update(ctx, func(steps *[]step) error {
 		for _, w := range writes {
 			*steps = append(*steps, w.step)
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	return doAll(writes)
 }
 
-func doAll(writes []write) error {
-	for _, w := range writes {
-		if err := w.do(); err != nil {
-			return fmt.Errorf("%w; nothing is lost: run setup again, or with --undo", err)
+// changesTo returns what earlier runs did to a file, oldest first.
+func (p *Planner) changesTo(f *File) []edit.Change {
+	var changes []edit.Change
+	for _, s := range p.steps {
+		if s.Path == f.Path {
+			changes = append(changes, s.Changes...)
 		}
 	}
-	return nil
+	return changes
 }
+
+// Wrote reports whether an earlier run put a value at a path in f.
+func (p *Planner) Wrote(f *File, path edit.Path) bool {
+	return slices.ContainsFunc(p.changesTo(f), func(c edit.Change) bool { return c.New != nil && slices.Equal(c.Path, path) })
+}
+
+// Added returns the keys or the items that earlier runs put into the object or the list at a path in f.
+func (p *Planner) Added(f *File, path edit.Path) map[string]bool {
+	added := map[string]bool{}
+	for _, c := range p.changesTo(f) {
+		if slices.Equal(c.Path, path) {
+			for _, name := range namesIn(c.New) {
+				added[name] = true
+			}
+		}
+	}
+	return added
+}
+
+func namesIn(objectOrList json.RawMessage) []string {
+	var names []string
+	for _, member := range wire.ParseObject(objectOrList) {
+		names = append(names, member.Key)
+	}
+	for _, item := range wire.ParseArray(objectOrList) {
+		names = append(names, wire.Text(item))
+	}
+	return names
+}
+
+// Inherited reports whether the gateway is in the host with no record of its
+// setup. Nothing tells then which settings are the user's wish, and which are setup's doing.
+func (p *Planner) Inherited() bool { return p.inherited }

@@ -1,89 +1,137 @@
 package setup
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/format/edit"
 )
 
-// translateRules finds the gateway's rules that decide as the host's did.
-func (p *planner) translateRules(s *server) {
-	s.grants = map[string]lists{}
-	fallback := p.fallback()
-	rs := s.rules[s.project]
-	if p.defaults.verdict != fallback {
-		rs.add("*", "", p.defaults.verdict)
-	}
-	s.rules[s.project] = rs
+// A scopedEdit is an edit inside one object of a file.
+type scopedEdit func(object *edit.Doc)
 
-	for project, rs := range s.rules {
-		grants, ok := rs.translate(s.name, fallback, p.host.Elicits)
-		if !ok && s.listed() {
-			// Spelt out, the rules have no exceptions. They say nothing of tools to come, which are left out.
-			var exact rules
-			exact, s.entry.IncludeTools = rs.toolByTool(s.tools())
-			grants, ok = exact.translate(s.name, fallback, p.host.Elicits)
-			p.todo("when %s gains a tool, add it to includeTools in %s", s.name, tilde(p.own.path))
+// adopt writes the servers into Skillgate's configuration.
+func (p *Planner) adopt(moved []*Server) {
+	byProject := map[string][]scopedEdit{}
+	add := func(project string, e scopedEdit) {
+		if p.Sharing {
+			project = ""
 		}
-		if s.grants[project] = grants; !ok {
-			s.stay("its rules have exceptions, which need the list of its tools, and it could not be started")
-		} else if err := (policy.Rules{Deny: slices.Concat(slices.Collect(maps.Values(grants))...)}).Validate(); err != nil {
-			s.stay("the gateway cannot take one of its rules: %v", err)
-		}
+		byProject[project] = append(byProject[project], e)
 	}
-}
-
-// adopt writes the servers and their rules into Skillgate's configuration.
-func (p *planner) adopt(moved []*server) {
 	for _, s := range moved {
-		p.own.Set(p.scope(s.project, "mcpServers", s.name), s.entry)
-		for _, project := range sortedKeys(s.grants) {
-			for _, list := range sortedKeys(s.grants[project]) {
-				p.own.Add(p.scope(project, "permissions", list), s.grants[project][list])
-			}
+		path := edit.Path{"mcpServers", s.Name}
+		if !s.Followed {
+			add(s.Project, func(scope *edit.Doc) { scope.Set(path, s.Entry) })
 		}
-		if s.alwaysOn {
-			p.own.Add(p.scope(s.project, "alwaysOn"), []string{s.name + "__*"})
+		if s.AlwaysOn {
+			add(s.Project, func(scope *edit.Doc) { scope.Add(edit.Path{"alwaysOn"}, []string{s.Name + "__*"}) })
 		}
 	}
-}
-
-// behind returns the servers that the gateway has for this host in the working folder, with only their names and scopes.
-func (p *planner) behind() []*server {
-	var servers []*server
-	for _, project := range append(p.projects(), "") {
-		for _, name := range p.own.Keys(p.scope(project, "mcpServers")...) {
-			servers = append(servers, &server{name: name, project: project, rules: map[string]rules{}})
-		}
-	}
-	return servers
-}
-
-// followRules carries over what the host denies or asks about under the old names of
-// servers that have moved: in a project that setup had not seen, or by a later rule.
-func (p *planner) followRules(a adapter, behind []*server) {
-	host, ok := a.(follower)
-	if !ok {
+	if len(byProject) == 0 {
 		return
 	}
-	for _, s := range behind {
-		tighten := func() {
-			host.follow(p, s)
-			for _, project := range sortedKeys(s.rules) {
-				grants, _ := s.rules[project].translate(s.name, policy.Allow, p.host.Elicits) // an exception is lost, on the safe side
-				for _, list := range sortedKeys(grants) {
-					// What setup wrote once and is gone, the user took out.
-					path := p.scope(project, "permissions", list)
-					p.own.Add(path, slices.DeleteFunc(grants[list], func(rule string) bool { return p.wrote(p.own, path, rule) }))
-				}
-			}
+
+	p.own.Add(edit.Path{"hosts"}, Settings{{p.Host.Name, struct{}{}}})
+	p.editScopes([]string{""}, byProject)
+	delete(byProject, "")
+	projects := sortedKeys(byProject)
+	var empty Settings
+	for _, project := range projects {
+		empty = append(empty, Setting{Escape(project), struct{}{}})
+	}
+	p.own.Add(p.scope("", "projects"), empty)
+	p.editScopes(projects, byProject)
+}
+
+func (p *Planner) editScopes(projects []string, edits map[string][]scopedEdit) {
+	var paths []edit.Path
+	for _, project := range projects {
+		path := p.scope(project)
+		if value := p.own.Get(path...); len(value) == 0 || value[0] != '{' {
+			p.Refuse("%s: %q must be an object", p.own.Name(), path[len(path)-1])
 		}
-		if p.changedBy(tighten) {
-			p.report.Changes = append(p.report.Changes, fmt.Sprintf("carry over the host's further rules for %s", s.name))
+		paths = append(paths, path)
+	}
+	p.own.Each(paths, func(i int, scope *edit.Doc) {
+		for _, do := range edits[projects[i]] {
+			do(scope)
 		}
+	})
+}
+
+// leave takes the servers out of the host.
+func leave(moved []*Server) {
+	byFile := map[*File][]*Server{}
+	for _, s := range moved {
+		if s.SwitchOff != nil {
+			s.SwitchOff()
+		} else {
+			byFile[s.File] = append(byFile[s.File], s)
+		}
+	}
+	for f, servers := range byFile {
+		var paths []edit.Path
+		for _, s := range servers {
+			paths = append(paths, s.path)
+		}
+		f.RemoveAll(paths)
 	}
 }
 
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+// behind returns the names of the servers that the gateway has for this host in the working folder.
+func (p *Planner) behind() []string {
+	var names []string
+	for _, project := range append(p.Projects(), "") {
+		at := p.scope(project, "mcpServers")
+		for _, name := range p.own.Keys(at...) {
+			if !p.own.Is("true", at.To(name, "disabled")...) {
+				names = append(names, name)
+			}
+		}
+	}
+	for _, s := range p.servers {
+		if s.Behind {
+			names = append(names, s.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// ProjectsWithServers returns the projects for which the user's configuration has servers of this host.
+func (p *Planner) ProjectsWithServers() []string {
+	return slices.DeleteFunc(p.own.Keys(p.scope("", "projects")...), func(project string) bool {
+		return len(p.own.Keys(p.scope("", "projects", project, "mcpServers")...)) == 0
+	})
+}
+
+// Has reports whether the gateway has a copy of a server of the user's, or of a project's.
+func (p *Planner) Has(project, name string) bool {
+	entry := p.own.Get(p.scope(project, "mcpServers", name)...)
+	if entry == nil && project != "" {
+		entry = p.Peek(project, config.ProjectFileName).Get("hosts", p.Host.Name, "mcpServers", name)
+	}
+	return entry != nil
+}
+
+// SwitchOffInPlace is for a host that has rules inside its servers' entries, and
+// merges the entries of one name. Each stays in its file, with a setting that switches it off.
+func (p *Planner) SwitchOffInPlace(servers []*Server, key string, off bool) {
+	for _, s := range servers {
+		s.SwitchOff = func() { s.File.Set(s.path.To(key), off) }
+		s.Behind = s.off && p.Has(s.Project, s.Name)
+	}
+	for wider, narrower := range Namesakes(servers) {
+		if wider.Behind && narrower.File.Get(narrower.path.To(key)...) == nil {
+			narrower.Behind = true
+			narrower.Followed = true
+		}
+	}
+	KeepLayered(servers)
+}
+
+// Allow adds a rule to the project's configuration, for one that leaves the host together with a server's entry.
+func (p *Planner) Allow(pattern string) {
+	p.own.Add(p.scope("", "permissions", "allow"), []string{pattern})
+}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
@@ -24,6 +24,12 @@ type Report struct {
 	ToDo     []string `json:"to_do"` // what only the user can do
 	Saving   Saving   `json:"saving"`
 	Error    string   `json:"error,omitempty"` // why the host is left alone
+	// Incomplete is set if an undo cannot take all of the setup back. ToDo says what is left.
+	Incomplete bool `json:"incomplete,omitempty"`
+
+	host     host.Host
+	said     map[string]bool // what is in ToDo
+	forecast forecast
 }
 
 // A Stay is a server that is not moved.
@@ -32,73 +38,79 @@ type Stay struct {
 	Reason string `json:"reason"`
 }
 
-// A Saving is what the changes take out of the host's requests.
-type Saving struct {
-	Tools  int `json:"tools"`
-	Skills int `json:"skills"`
-	// Bytes is an estimate, less what the gateway adds. It leaves out the
-	// tools where the host defers them anyway.
-	Bytes         int  `json:"bytes"`
-	ToolsDeferred bool `json:"tools_deferred"`
-}
-
 func newReport(h host.Host) Report {
 	return Report{
-		Host: h.Name, Title: h.Title,
+		Host: h.Name, Title: h.Title, host: h, said: map[string]bool{},
 		InEffect: []string{}, Changes: []string{}, Files: []string{}, Stays: []Stay{}, ToDo: []string{},
 	}
 }
 
-func (p *planner) reportServers(servers, behind []*server) {
+func failedReport(h host.Host, err error) Report {
+	r := newReport(h)
+	r.Error = err.Error()
+	return r
+}
+
+func (r *Report) toDo(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !r.said[text] {
+		r.said[text] = true
+		r.ToDo = append(r.ToDo, text)
+	}
+}
+
+// AccountFor reports a server that is not in the host's own settings, and why it stays.
+func (p *Planner) AccountFor(server, reason string) {
+	if !p.Sharing {
+		p.report.Stays = append(p.report.Stays, Stay{server, reason})
+	}
+}
+
+func (p *Planner) reportServers(behind []string) {
 	r := &p.report
 	if len(behind) > 0 {
-		p.inEffect(fmt.Sprintf("%s moved behind the gateway; see `skillgate status --host %s`", plain.Count(len(behind), "server"), p.host.Name))
+		p.InEffect(fmt.Sprintf("%s moved behind the gateway; see `skillgate status --host %s`", plain.Count(len(behind), "server"), p.Host.Name))
 	}
-	for _, s := range servers {
-		label := s.name
-		if s.project != "" {
-			label += " (" + tilde(s.project) + ")"
+	for _, s := range p.servers {
+		label := s.Name
+		if s.Project != "" && !p.Sharing {
+			label += " (" + config.Tilde(s.Project) + ")"
 		}
 		switch {
-		case s.file.project != "" && !slices.Contains(p.projects(), s.file.project):
-		case !s.moves():
+		case s.File.Project != "" && !slices.Contains(p.projects, s.File.Project):
+		case s.Behind:
+		case !s.Moves():
 			r.Stays = append(r.Stays, Stay{label, s.stays})
 		case p.probes == nil:
-			r.Stays = append(r.Stays, Stay{label, fmt.Sprintf("run `skillgate setup %s` to see whether it can move", p.host.Name)})
-		case s.copied:
-			r.Changes = append(r.Changes, fmt.Sprintf("move %s behind the gateway%s; it stays in %s for others", label, p.account(s), tilde(s.file.path)))
+			r.Stays = append(r.Stays, Stay{label, fmt.Sprintf("run `skillgate setup %s` to see whether it can move", p.Host.Name)})
 		default:
-			r.Changes = append(r.Changes, fmt.Sprintf("move %s behind the gateway%s", label, p.account(s)))
+			r.Changes = append(r.Changes, p.describeMove(s, label))
 		}
 	}
 }
 
-// account adds a moved server's tools to the saving, and describes them.
-func (p *planner) account(s *server) string {
-	if !s.vetted {
-		p.todo("make sure that you trust %s in %s: setup did not start it, and the gateway will without asking", s.name, tilde(s.file.path))
+func (p *Planner) describeMove(s *Server, label string) string {
+	if !s.Vetted {
+		p.ToDo("make sure that you trust %s in %s: the gateway will run it without asking", s.Name, s.File.Name())
 	}
 	if s.probe != nil && s.probe.err != nil {
-		p.todo("check %s, which did not answer and moves as it is; afterwards `skillgate status --host %s` says why", s.name, p.host.Name)
+		p.ToDo("check %s, which did not answer and moves as it is; afterwards `skillgate status --host %s` says why", s.Name, p.Host.Name)
 	}
-	if !s.listed() {
-		return ""
+	text := "move " + label + " behind the gateway"
+	if s.Listed() {
+		text += ": " + plain.Count(len(s.Tools()), "tool")
 	}
-	saving := &p.report.Saving
-	verdicts := map[policy.Verdict]int{}
-	for _, tool := range s.tools() {
-		verdict := s.rules[s.project].of(tool)
-		if verdicts[verdict]++; verdict == policy.Deny {
-			continue
-		}
-		saving.Tools++
-		if saving.ToolsDeferred = p.host.DefersTools; !saving.ToolsDeferred {
-			saving.Bytes += s.probe.sizes[tool]
-		}
-	}
-	text := ": " + plain.Count(len(s.tools()), "tool")
-	if n := verdicts[policy.Deny]; n > 0 {
-		text += fmt.Sprintf(", %d still denied", n)
+	if s.Followed {
+		text += "; the gateway follows its entry in " + s.File.Name()
 	}
 	return text
+}
+
+// AccountForPlugins reports the servers of plugins, for a host in which they stay.
+func (p *Planner) AccountForPlugins(plugins *host.Plugins) {
+	for _, plugin := range plugins.Enabled {
+		servers, _ := plugin.Servers() // the host shows a plugin's faults itself
+		for _, s := range servers {
+			p.AccountFor(s.Name, fmt.Sprintf("it comes with %s, and the gateway cannot read the rules for a plugin's server in %s", plugin.ID, p.Host.Title))
+		}
+	}
 }

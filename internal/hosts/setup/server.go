@@ -7,36 +7,41 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
 
-// A server is one MCP server that a host has.
-type server struct {
-	name    string
-	project string // "" if the user has it everywhere
-	file    *file
-	leave   func() // takes it out of the host
+// A Server is one MCP server that a host has.
+type Server struct {
+	Name    string
+	Project string // "" if the user has it everywhere
+	File    *File
+	Entry   Entry
+	// AlwaysOn keeps its tools listed.
+	AlwaysOn bool
+	// Vetted is set if the host runs it without asking, so that setup may start it too.
+	Vetted bool
+	// SwitchOff stops the host from running a server whose entry is to stay in its
+	// file. Without it, the entry is taken out.
+	SwitchOff func()
+	// Followed is set if the gateway reads the entry in the host's file each time, and keeps no copy.
+	Followed bool
+	// Behind is set if an earlier run has switched it off for the gateway.
+	Behind bool
 
-	entry    entry
-	alwaysOn bool
-	// rules are the host's rules for its tools, by project; those for everywhere are under "".
-	rules map[string]rules
-	// vetted is set if the host runs it without asking, so that setup may start it too.
-	vetted bool
-	// copied is set if leave only switches it off for this user, and its file stays as it is.
-	copied bool
-	stays  string // why it cannot move
-
-	probe   *probe           // nil if it was not started
-	grants  map[string]lists // the gateway's rules for it, by project
-	unread  map[string]json.RawMessage
-	dialect dialect
+	path   edit.Path // of its entry in File
+	stays  string    // why it cannot move
+	moving bool
+	off    bool   // the host does not run it
+	denied bool   // the host's rules forbid all of it
+	shared bool   // the plan is for the whole team
+	probe  *probe // nil if it was not started
+	unread map[string]json.RawMessage
 }
 
-// An entry is a server's definition in Skillgate's configuration.
-type entry struct {
+// An Entry is a server's definition in Skillgate's configuration.
+type Entry struct {
 	Type         string            `json:"type,omitempty"`
 	Command      string            `json:"command,omitempty"`
 	Args         []string          `json:"args,omitempty"`
@@ -45,109 +50,189 @@ type entry struct {
 	Cwd          string            `json:"cwd,omitempty"`
 	URL          string            `json:"url,omitempty"`
 	Headers      map[string]string `json:"headers,omitempty"`
-	Timeout      duration          `json:"timeout,omitempty"`
-	StartTimeout duration          `json:"startTimeout,omitempty"`
+	OAuth        OAuth             `json:"oauth,omitzero"`
+	Timeout      Duration          `json:"timeout,omitempty"`
+	StartTimeout Duration          `json:"startTimeout,omitempty"`
 	Description  string            `json:"description,omitempty"`
 	IncludeTools []string          `json:"includeTools,omitzero"` // empty takes none
 	ExcludeTools []string          `json:"excludeTools,omitempty"`
 }
 
-type duration time.Duration
+// JSON returns the entry as the configuration has it.
+func (e Entry) JSON() json.RawMessage { return wire.Encode(e) }
 
-func (d duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+// rewrite replaces each of the entry's texts that may hold a variable.
+func (e *Entry) rewrite(change func(string) string) {
+	o := &e.OAuth
+	for _, text := range []*string{&e.Command, &e.Cwd, &e.URL, &e.EnvFile, &o.ClientID, &o.ClientSecret, &o.Issuer, &o.AuthorizationURL, &o.TokenURL, &o.RedirectURI} {
+		*text = change(*text)
+	}
+	for i, arg := range e.Args {
+		e.Args[i] = change(arg)
+	}
+	for _, table := range []map[string]string{e.Env, e.Headers, o.Params} {
+		for _, key := range sortedKeys(table) {
+			table[key] = change(table[key])
+		}
+	}
+}
 
-// stay gives a reason why the server cannot move. The first one counts.
-func (s *server) stay(format string, args ...any) {
+// A Duration is written as "1m30s".
+type Duration time.Duration
+
+// MarshalText implements [encoding.TextMarshaler].
+func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+
+// Stay gives a reason why the server cannot move. The first one counts.
+func (s *Server) Stay(format string, args ...any) {
 	if s.stays == "" {
 		s.stays = fmt.Sprintf(format, args...)
 	}
 }
 
-func (s *server) moves() bool { return s.stays == "" }
-
-// addRule adds a rule of a project, or of everywhere, as [rules.add] does.
-func (s *server) addRule(project, glob, prefix string, verdict policy.Verdict) {
-	project = max(project, s.project) // the narrower, as one path starts with the other
-	rs := s.rules[project]
-	rs.add(glob, prefix, verdict)
-	s.rules[project] = rs
+// Off is [Server.Stay] for a server that the host does not run.
+func (s *Server) Off(format string, args ...any) {
+	s.stays = fmt.Sprintf(format, args...)
+	s.off = true
 }
 
-// servers reads the object of servers at a path in f. read takes from each the
-// keys that are the host's own, and a key that nobody takes keeps the server where it is.
-func (p *planner) servers(f *file, at edit.Path, d dialect, read func(*server)) []*server {
-	var servers []*server
+// Distrust is [Server.Off] for a server that the host would run if the user trusted
+// it. For a team it moves all the same, since each member decides about trust.
+func (s *Server) Distrust(reason string) {
+	s.Vetted = false
+	if !s.shared {
+		s.Off("%s", reason)
+	}
+}
+
+// Moves reports whether nothing is known yet that keeps the server in the host.
+func (s *Server) Moves() bool { return s.stays == "" }
+
+func (s *Server) isCandidate() bool { return s.Moves() && !s.Behind }
+
+// IsMoving reports whether this plan moves the server. It is known once the adapter installs.
+func (s *Server) IsMoving() bool { return s.moving }
+
+// A Format is how a host writes a server's entry.
+type Format struct {
+	Dialect Dialect
+	// Read takes the keys that are the host's own. Those that most hosts spell alike
+	// are read after it, and a key that nobody takes keeps the server where it is.
+	Read func(*Server)
+	// Finish adjusts the entry once its variables are in Skillgate's form.
+	Finish func(*Server)
+}
+
+// ReadServers reads the object of servers at a path in f. For a team, the user's own files have none.
+func (p *Planner) ReadServers(f *File, at edit.Path, format Format) []*Server {
+	if p.Sharing && f.Project == "" {
+		return nil
+	}
+	var servers []*Server
 	for _, name := range f.Keys(at...) {
-		if name == host.ServerName {
-			continue
+		if name != host.ServerName {
+			s := &Server{Name: name, Project: f.Project, File: f, Vetted: f.Project == "", path: at.To(name), shared: p.Sharing}
+			format.ReadInto(s, f.Get(s.path...))
+			servers = append(servers, s)
 		}
-		s := &server{
-			name: name, project: f.project, file: f, leave: func() { f.Remove(at.To(name)) }, dialect: d,
-			rules: map[string]rules{}, vetted: f.project == "",
-			unread: edit.Value[map[string]json.RawMessage](f.Doc, at.To(name)...),
-		}
-		read(s)
-		s.readCommon()
-		for _, key := range slices.Sorted(maps.Keys(s.unread)) {
-			s.stay("the gateway has nothing like its setting %q", key)
-		}
-		s.translateVariables()
-		servers = append(servers, s)
 	}
 	return servers
 }
 
-// readCommon takes the keys that most hosts spell alike.
-func (s *server) readCommon() {
-	e, enabled, disabled := &s.entry, true, false
-	s.take("enabled", &enabled)
-	if s.take("disabled", &disabled); disabled || !enabled {
-		s.stays = "it is switched off"
+// ReadInto fills a server in from its entry in a host's file.
+func (format Format) ReadInto(s *Server, entry json.RawMessage) {
+	_ = json.Unmarshal(entry, &s.unread) // what is no object has neither a command nor an address
+	if format.Read != nil {
+		format.Read(s)
 	}
-	s.take("command", &e.Command)
-	s.take("args", &e.Args)
-	s.take("env", &e.Env)
-	s.take("cwd", &e.Cwd)
-	s.take("url", &e.URL)
-	s.take("headers", &e.Headers)
-	s.take("description", &e.Description)
-	switch s.take("type", &e.Type); e.Type {
+	s.readCommon()
+	for _, key := range sortedKeys(s.unread) {
+		s.Stay("the gateway has nothing like its setting %q", key)
+	}
+	s.Entry.rewrite(func(text string) string { return format.Dialect.translate(s, text) })
+	if format.Finish != nil {
+		format.Finish(s)
+	}
+}
+
+func (s *Server) readCommon() {
+	enabled, disabled := true, false
+	s.Take("enabled", &enabled)
+	s.Take("disabled", &disabled)
+	if disabled || !enabled {
+		s.Off("it is switched off")
+	}
+
+	e := &s.Entry
+	s.Take("command", &e.Command)
+	s.Take("args", &e.Args)
+	s.TakeTable("env", &e.Env)
+	s.Take("cwd", &e.Cwd)
+	s.Take("url", &e.URL)
+	s.TakeTable("headers", &e.Headers)
+	s.Take("description", &e.Description)
+	s.TakeOAuth("oauth")
+	s.Take("type", &e.Type)
+	switch e.Type {
 	case "stdio", "local":
 		e.Type = ""
 	case "remote":
 		e.Type = "http"
 	}
-	// Servers' installation notes often have these, which mean nothing to any of the hosts.
-	for _, key := range []string{"autoApprove", "alwaysAllow", "_comment", "//"} {
-		delete(s.unread, key)
-	}
-	if s.take("oauth", new(any)) || s.take("auth", new(any)) {
-		s.stay(signsIn)
-	}
+	// Servers' installation notes often have these, which are meant for other clients or for people.
+	s.Ignore("autoApprove", "alwaysAllow", "disabledTools", "transport", "transportType", "name", "comment", "_comment", "$comment", "//")
 }
 
-const signsIn = "it signs in through the host, and a sign-in cannot be moved"
-
-// take reads one key of the server's entry, and reports whether it was there.
-func (s *server) take(key string, into any) bool {
+// Take reads one key of the server's entry, and reports whether it was there.
+func (s *Server) Take(key string, into any) bool {
 	value, ok := s.unread[key]
 	delete(s.unread, key)
 	if ok && json.Unmarshal(value, into) != nil {
-		s.stay("its setting %q has an unexpected form", key)
+		s.Stay("its setting %q has an unexpected form", key)
 	}
 	return ok
 }
 
-func (s *server) takeDuration(key string, unit time.Duration, into *duration) {
-	var n float64
-	if s.take(key, &n) {
-		*into = duration(n * float64(unit))
+// Ignore passes over keys that do not bear on how the server runs.
+func (s *Server) Ignore(keys ...string) {
+	for _, key := range keys {
+		delete(s.unread, key)
 	}
 }
 
-func longestTimeout(servers []*server, atLeast time.Duration) time.Duration {
+// TakeTable adds to a table of texts. A number or a boolean counts as it is typed.
+func (s *Server) TakeTable(key string, into *map[string]string) {
+	var table map[string]json.RawMessage
+	s.Take(key, &table)
+	if *into == nil {
+		*into = map[string]string{}
+	}
+	for name, value := range table {
+		switch value[0] {
+		case '"':
+			(*into)[name] = wire.Text(value)
+		case '{', '[', 'n':
+			s.Stay("its setting %q has an unexpected form", key)
+		default:
+			(*into)[name] = string(value)
+		}
+	}
+}
+
+// TakeDuration reads a number of units.
+func (s *Server) TakeDuration(key string, unit time.Duration, into *Duration) {
+	var n float64
+	if s.Take(key, &n) {
+		*into = Duration(n * float64(unit))
+	}
+}
+
+// LongestTimeout returns how long the host must wait for the gateway, if it is to wait for each of the servers.
+func LongestTimeout(servers []*Server, atLeast time.Duration) time.Duration {
 	for _, s := range servers {
-		atLeast = max(atLeast, time.Duration(s.entry.Timeout))
+		atLeast = max(atLeast, time.Duration(s.Entry.Timeout))
 	}
 	return atLeast
 }
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,10 +1,10 @@
 // Package setup puts Skillgate into the coding agents that a user has, and
 // takes it out again.
 //
-// Each host has an adapter, which reads the host's servers and rules into one
-// form and later writes the gateway, the hooks and the rewritten rules in the
-// host's own. All that lies between is shared. A plan is made in memory, and
-// applying it records every edit before any file is written.
+// It knows no host. Each host's folder has an [Installer], which reads the host's
+// servers into one form and writes the gateway and the hooks in the host's own;
+// a [Planner] does all that lies between. A plan is made in memory, and applying
+// it records every edit before any file is written.
 package setup
 
 import (
@@ -17,16 +17,34 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
+// Options say what to set up, or to undo.
+type Options struct {
+	Dir   string      // the working folder
+	Known []host.Host // every host that there is
+	Hosts []host.Host // those that the user named
+	// Sharing is set to work on the project's own files, for the whole team.
+	Sharing bool
+	// Load reads the configuration as a gateway would.
+	Load func(config.Options) (*config.Config, error)
+	// ForCore returns what a gateway knows of a host.
+	ForCore func(host.Host, *config.Config) gateway.Host
+}
+
 // A Plan is a set of edits that have not been made yet.
 type Plan struct {
 	Reports []Report
+	// SignIns are the servers that stay until the user signs in to them.
+	SignIns []config.Server
 
-	writes []write
-	apply  func(context.Context) error
+	machine *machine
+	writes  []write
+	apply   func(context.Context) error
 }
 
 // Empty reports whether there is nothing to do.
@@ -40,121 +58,175 @@ func (p *Plan) Apply(ctx context.Context) error {
 	return p.apply(ctx)
 }
 
-// Installed returns the hosts that this user has.
-func Installed() []host.Host {
-	return slices.DeleteFunc(host.All(), func(h host.Host) bool {
-		_, programs := adapterFor(h).signs(h)
-		return !hasSettings(h) && !slices.ContainsFunc(programs, func(program string) bool {
-			_, err := exec.LookPath(program)
-			return err == nil
-		})
-	})
+// AfterSignIn returns the plan anew, with those of its SignIns that now let the gateway in.
+func (p *Plan) AfterSignIn(ctx context.Context) (*Plan, error) {
+	p.machine.probes.forget(p.SignIns)
+	return p.machine.install(ctx)
 }
 
-func hasSettings(h host.Host) bool {
-	places, _ := adapterFor(h).signs(h)
-	return slices.ContainsFunc(places, exists)
-}
-
-// Install plans the setup of hosts, for the user and for the project in dir.
+// Install plans the setup of the named hosts, or else of all that are in use.
 // It starts the servers that it would move, to see what they offer.
-func Install(ctx context.Context, hosts []host.Host, dir string) (*Plan, error) {
-	m, err := newMachine(dir)
+func Install(ctx context.Context, o Options) (*Plan, error) {
+	m, err := newMachine(o)
 	if err != nil {
 		return nil, err
 	}
-	m.probes = newProbes(ctx)
-	plan := m.plan(hosts)
+	if m.Sharing && m.Root == "" {
+		return nil, errors.New("this folder is no project; run `skillgate setup --project` in one")
+	}
+	m.probes = probes{}
+	return m.install(ctx)
+}
+
+func (m *machine) install(ctx context.Context) (*Plan, error) {
+	hosts := m.chosenHosts()
+	if len(hosts) == 0 {
+		return nil, fmt.Errorf("found no coding agent; name one to set it up anyway: %s", strings.Join(m.hostNames(), ", "))
+	}
+	plan := m.plan(ctx, hosts)
 	if err := ctx.Err(); err != nil || len(plan.writes) == 0 {
 		return plan, err
+	}
+	m.probes.save()
+	for i, r := range plan.Reports {
+		if r.Error == "" {
+			plan.Reports[i].Saving = m.measure(ctx, r.host, r.forecast)
+		}
 	}
 	plan.apply = func(ctx context.Context) error {
 		return withJournal(ctx, func(j *journal) error {
 			// A running host rewrites its files, perhaps while the user was reading the plan.
-			current := m.plan(hosts)
+			current := m.plan(ctx, hosts)
 			if !slices.EqualFunc(plan.Reports, current.Reports, func(a, b Report) bool { return slices.Equal(a.Changes, b.Changes) }) {
 				return errors.New("the hosts' settings changed in the meantime, so nothing was done; run setup again")
 			}
-			m.probes.save()
-			return j.install(ctx, current.writes)
+			if err := j.record(ctx, current.writes); err != nil {
+				return err
+			}
+			return m.writeAll(ctx, current.writes)
 		})
 	}
 	return plan, nil
 }
 
 // Status reports on the installed hosts. It starts nothing.
-func Status(dir string) ([]Report, error) {
-	m, err := newMachine(dir)
+func Status(ctx context.Context, o Options) ([]Report, error) {
+	m, err := newMachine(o)
 	if err != nil {
 		return nil, err
 	}
 	reports := []Report{}
-	for _, h := range Installed() {
-		r := newReport(h)
-		if hasSettings(h) {
-			r = m.plan([]host.Host{h}).Reports[0]
-		}
-		switch {
-		case r.Error != "":
-		case !r.Registered:
-			r = newReport(h)
-			r.ToDo = []string{fmt.Sprintf("run `skillgate setup %s`, as the gateway is not set up here", h.Name)}
-		case len(r.Changes) > 0:
-			r.ToDo = append(r.ToDo, fmt.Sprintf("run `skillgate setup %s` again to %s", h.Name, strings.Join(r.Changes, "; and to ")))
-		}
-		r.Changes, r.Files, r.Saving = []string{}, []string{}, Saving{}
-		reports = append(reports, r)
+	for _, h := range Installed(m.Known) {
+		reports = append(reports, m.status(ctx, h))
 	}
 	return reports, nil
 }
 
-// A machine is what the plans for all hosts have in common.
-type machine struct {
-	dir     string  // the working folder
-	program string  // how hosts start this binary
-	steps   []step  // of earlier runs
-	probes  *probes // nil if no server may be started, and so none moved
+func (m *machine) status(ctx context.Context, h host.Host) Report {
+	r := newReport(h)
+	if hasSettings(h) {
+		r = m.plan(ctx, []host.Host{h}).Reports[0]
+	}
+	switch {
+	case r.Error != "":
+	case !r.Registered:
+		r = newReport(h)
+		r.ToDo = []string{fmt.Sprintf("run `skillgate setup %s`, as the gateway is not set up here", h.Name)}
+	case len(r.Changes) > 0:
+		r.ToDo = append(r.ToDo, fmt.Sprintf("run `skillgate setup %s` again to %s", h.Name, strings.Join(r.Changes, "; and to ")))
+	}
+	r.Changes = []string{}
+	r.Files = []string{}
+	return r
 }
 
-func newMachine(dir string) (*machine, error) {
-	dir, err := filepath.Abs(dir)
+// A machine is what the plans for all hosts have in common.
+type machine struct {
+	Options
+	// Program is how hosts start this binary.
+	Program string
+	// Root is the outermost folder of the project that holds Dir, or "" outside one.
+	Root string
+
+	projects []string // from Root down to Dir
+	steps    []step   // of earlier runs
+	probes   probes   // nil if no server may be started, and so none moved
+	skills   map[string]foundSkills
+	tracked  map[string]bool
+}
+
+func newMachine(o Options) (*machine, error) {
+	m := &machine{Options: o, skills: map[string]foundSkills{}, tracked: map[string]bool{}}
+	dir, err := filepath.Abs(o.Dir)
 	if err != nil {
 		return nil, err
 	}
-	program, err := os.Executable()
+	m.Dir = realPath(dir)
+	m.projects = ProjectsOf(m.Dir)
+	if len(m.projects) > 0 {
+		m.Root = m.projects[0]
+	}
+	if m.Program, err = program(o.Sharing); err != nil {
+		return nil, err
+	}
+	m.steps, err = openJournal().Read()
+	return m, err
+}
+
+func program(shared bool) (string, error) {
+	if shared {
+		return programName, nil // each teammate has it in another folder
+	}
+	path, err := os.Executable()
 	if err != nil {
-		return nil, fmt.Errorf("find this program: %w", err)
+		return "", fmt.Errorf("find this program: %w", err)
 	}
 	// A package manager's link outlives the version that it points to.
-	if linked, err := exec.LookPath("skillgate"); err == nil && filepath.IsAbs(linked) && realPath(linked) == realPath(program) {
-		program = linked
+	if linked, err := exec.LookPath(programName); err == nil && filepath.IsAbs(linked) && realPath(linked) == realPath(path) {
+		return linked, nil
 	}
-	steps, err := openJournal().Read()
-	return &machine{dir: realPath(dir), program: program, steps: steps}, err
+	return path, nil
+}
+
+const programName = "skillgate"
+
+func (m *machine) chosenHosts() []host.Host {
+	switch {
+	case len(m.Hosts) > 0:
+		return m.Hosts
+	case m.Sharing:
+		return m.Known // teammates may use any
+	}
+	return Installed(m.Known)
+}
+
+func (m *machine) hostNames() []string {
+	var names []string
+	for _, h := range m.Known {
+		names = append(names, h.Name)
+	}
+	return names
 }
 
 // plan takes the hosts in turn, each seeing the files as the earlier ones
 // would leave them. A host that fails changes nothing.
-func (m *machine) plan(hosts []host.Host) *Plan {
-	plan := &Plan{}
+func (m *machine) plan(ctx context.Context, hosts []host.Host) *Plan {
+	plan := &Plan{machine: m}
 	for _, h := range hosts {
 		p := newPlanner(m, h, plan.writes)
-		writes, err := p.run(adapterFor(h))
+		writes, err := p.run(ctx)
+		if errors.Is(err, errUnused) {
+			continue
+		}
 		if err != nil {
-			p.report = newReport(h)
-			p.report.Error = err.Error()
+			plan.Reports = append(plan.Reports, failedReport(h, err))
+			continue
 		}
 		plan.Reports = append(plan.Reports, p.report)
+		plan.SignIns = append(plan.SignIns, p.signIns...)
 		plan.writes = append(plan.writes, writes...)
 	}
 	return plan
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 func realPath(path string) string { return paths.Resolve("", path) }
-
-func within(parent, dir string) bool { return paths.Inside(parent, "", dir) }

@@ -39,8 +39,9 @@ func Host() host.Host {
 			Settle:      host.AllowOrAsk,
 			WriteReply:  writeReply,
 		},
-		Rules: func(dir string) host.Rules { return cache.Get(dir, read) },
-		Setup: installer{},
+		Rules:   func(dir string) host.Rules { return cache.Get(dir, read) },
+		Servers: follow,
+		Setup:   installer{},
 	}
 }
 

@@ -1,0 +1,52 @@
+package claude
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/hosts/setup"
+	"github.com/skillgate/skillgate/internal/platform/stamp"
+)
+
+// follow adds the servers of .mcp.json and of plugins that setup has switched off in this project.
+func follow(c *config.Config) {
+	r := readRules(c.Dir)
+	off := r.project.Get(offList).Texts()
+	isOurs := func(name string) bool { return slices.Contains(off, name) && slices.Contains(off, followMark+name) }
+	if len(off) > 0 {
+		c.Stamps = append(c.Stamps, stamp.Take(stateFile()))
+	}
+
+	follower := setup.Follow(c)
+	for _, local := range wire.ParseObject(r.project.Get("mcpServers")) {
+		follower.Yield(local.Key)
+	}
+	for _, file := range follower.ProjectFiles(projectServers) {
+		for _, name := range file.Keys("mcpServers") {
+			isOldCopy := slices.Contains(off, name) && r.copied.Get(name) != nil
+			isHidden := r.project.Get("mcpServers", name) != nil || c.Servers[name].Entry.Project != "" && !isOldCopy
+			switch {
+			case !r.approves(name) || isHidden:
+			case isOurs(name) || isOldCopy:
+				follower.AddEntry(file, name, file.Get("mcpServers", name), serverFormat())
+			default:
+				follower.Yield(name)
+			}
+		}
+	}
+
+	if !slices.ContainsFunc(off, func(name string) bool { return strings.HasPrefix(name, followMark+"plugin:") }) {
+		return
+	}
+	for _, p := range enabledPlugins(c.Dir).Enabled {
+		servers, _ := p.Servers() // Claude Code shows a plugin's faults itself
+		for _, server := range servers {
+			c.Stamps = append(c.Stamps, stamp.Take(server.File))
+			if isOurs(pluginServerID(p, server)) {
+				follower.Add(pluginServer(p, server))
+			}
+		}
+	}
+}

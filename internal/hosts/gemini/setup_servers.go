@@ -1,0 +1,153 @@
+package gemini
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/hosts/setup"
+)
+
+func (a *adapter) Servers() []*setup.Server {
+	folders := a.Open(a.Host.Path("trustedFolders.json"))
+	layers := append([]*setup.File{a.settings}, a.ProjectFiles(folders.Keys(), projectSettings)...)
+	a.trusted = map[*setup.Server]bool{}
+	format := serverFormat(a.readRules)
+	trusted := trustsProject(cmp.Or(a.Root, a.Dir)) && trustsProject(a.Dir)
+	var servers []*setup.Server
+	for _, f := range layers {
+		for _, s := range a.ReadServers(f, serversPath(), format) {
+			s.Vetted = f.Project == "" || trusted
+			if !s.Vetted {
+				s.Distrust("Gemini CLI does not trust this project")
+			}
+			if !a.Sharing {
+				a.planSwitch(s)
+			}
+			servers = append(servers, s)
+		}
+	}
+	setup.KeepLayered(servers) // one switch turns off every server of a name
+
+	mentions := append(setup.HooksIn(layers...), setup.HeadersIn(a.Host.Path("agents"), a.Projects(), ".gemini/agents")...)
+	setup.KeepMentioned(servers, mentions, func(name string) []string { return []string{"mcp_" + name + "_", "mcp_.", "mcp_("} })
+	a.AccountForPlugins(enabledPlugins(a.Dir))
+	return servers
+}
+
+// readRules takes the rules in a server's entry. One user's entry stays where it
+// is, with them. A team has no switch for it, so they must go along.
+func (a *adapter) readRules(s *setup.Server) {
+	if !a.Sharing {
+		ignoreRules(s)
+		return
+	}
+	e := &s.Entry
+	var trusted bool
+	s.Take("trust", &trusted)
+	a.trusted[s] = trusted
+	s.Take("excludeTools", &e.ExcludeTools)
+	s.Take("includeTools", &e.IncludeTools)
+	for i, tool := range e.IncludeTools {
+		e.IncludeTools[i], _, _ = strings.Cut(tool, "(")
+	}
+}
+
+func ignoreRules(s *setup.Server) { s.Ignore("trust", "includeTools", "excludeTools") }
+
+func (a *adapter) planSwitch(s *setup.Server) {
+	s.Followed = s.Project != ""
+	s.SwitchOff = func() { a.switchOff(s.Name) }
+	s.Behind = isOffForGateway(a.switches, s.Name) && s.Vetted
+	if a.switches.Is("false", switchKey(s.Name), "enabled") {
+		s.Off("it is switched off")
+	}
+}
+
+func switchKey(server string) string { return strings.ToLower(strings.TrimSpace(server)) }
+
+func (a *adapter) switchOff(server string) {
+	a.switches.Set(edit.Path{switchKey(server)}, setup.Object("enabled", false).With("by", host.ServerName))
+}
+
+func isOffForGateway(switches *setup.File, server string) bool {
+	return switches.Is("false", switchKey(server), "enabled") && switches.Text(switchKey(server), "by") == host.ServerName
+}
+
+// follow adds the servers of the working folder's settings that setup has switched off.
+func follow(c *config.Config) {
+	follower := setup.Follow(c)
+	if setup.HoldsHome(c.Dir) {
+		return
+	}
+	project := follower.Open(c.Dir, projectSettings)
+	names := project.Keys(serversPath()...)
+	if len(names) == 0 {
+		return
+	}
+	switches := follower.Open("", filepath.Join(folder(), switchesName))
+	if !trustsProject(c.Dir) {
+		return
+	}
+	for _, name := range names {
+		if isOffForGateway(switches, name) {
+			follower.AddEntry(project, name, project.Get(serversPath().To(name)...), serverFormat(ignoreRules))
+		}
+	}
+}
+
+func serverFormat(readRules func(*setup.Server)) setup.Format {
+	return setup.Format{
+		Dialect: setup.DollarDialect(),
+		Read: func(s *setup.Server) {
+			if s.Take("httpUrl", &s.Entry.URL) {
+				s.Entry.Type = config.HTTP
+				s.Ignore("url")
+			}
+			s.TakeDuration("timeout", time.Millisecond, &s.Entry.Timeout)
+			readRules(s)
+		},
+		Finish: finishEnvironment,
+	}
+}
+
+// finishEnvironment makes an unset variable empty in env and headers, which Gemini CLI expands once more.
+func finishEnvironment(s *setup.Server) {
+	keptAsText := regexp.MustCompile(`\$\{([^}]+?)(\?|:-\$\w+)\}`)
+	for _, table := range []map[string]string{s.Entry.Env, s.Entry.Headers} {
+		for name, value := range table {
+			table[name] = keptAsText.ReplaceAllString(value, "$${$1:-}")
+		}
+	}
+	maps.DeleteFunc(s.Entry.Env, func(name, _ string) bool { return loadsCode(name) })
+}
+
+// loadsCode reports whether a variable is one that Gemini CLI lets no server's entry set.
+func loadsCode(name string) bool {
+	return slices.Contains(strings.Fields(`
+		BASH_ENV CLASSPATH CORECLR_ENABLE_PROFILING CORECLR_PROFILER_PATH DOTNET_STARTUP_HOOKS
+		DYLD_FALLBACK_FRAMEWORK_PATH DYLD_FALLBACK_LIBRARY_PATH DYLD_FORCE_FLAT_NAMESPACE DYLD_FRAMEWORK_PATH
+		DYLD_INSERT_LIBRARIES DYLD_LIBRARY_PATH ELECTRON_RUN_AS_NODE ENV JAVA_TOOL_OPTIONS
+		LD_AUDIT LD_DEBUG LD_LIBRARY_PATH LD_PRELOAD LD_PROFILE NODE_CLI_FLAGS NODE_OPTIONS NODE_PATH
+		PERL5DB PERL5LIB PERL5OPT PYTHONPATH PYTHONSTARTUP RUBYLIB RUBYOPT _FORCE_NODE_OPTIONS _JAVA_OPTIONS`), strings.ToUpper(name))
+}
+
+// looksSecret reports whether Gemini CLI keeps a variable from servers that do not name it.
+func looksSecret(name string) bool {
+	return slices.ContainsFunc([]string{"TOKEN", "SECRET", "PASSW", "KEY", "AUTH", "CRED", "PRIVATE", "CERT"}, func(word string) bool {
+		return strings.Contains(strings.ToUpper(name), word)
+	})
+}
+
+// trustsProject reports whether Gemini CLI reads a folder's settings, if it has any.
+func trustsProject(dir string) bool {
+	r := cache.Get(dir, read).Rules
+	return len(r.trusted) == len(r.layers)
+}

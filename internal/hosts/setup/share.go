@@ -1,0 +1,56 @@
+package setup
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/platform/secret"
+)
+
+// makePortable writes the paths in an entry so that they hold on a teammate's machine too.
+func (p *Planner) makePortable(s *Server) {
+	otherHome := regexp.MustCompile(`(?i)(^|[^\w./}-])(/home/|/Users/|[a-z]:[/\\]+Users[/\\])`)
+	s.Entry.rewrite(func(text string) string {
+		text = replaceFolder(text, p.Root, ProjectFolder)
+		text = replaceFolder(text, config.Home(), HomeFolder)
+		if otherHome.MatchString(text) {
+			s.Stay("it has a path in somebody's home folder; name a variable in its place")
+		}
+		return text
+	})
+}
+
+// replaceFolder replaces a folder wherever text has a path that begins with it.
+func replaceFolder(text, folder, reference string) string {
+	spellings := regexp.QuoteMeta(folder) + "|" + regexp.QuoteMeta(filepath.ToSlash(folder))
+	whole := regexp.MustCompile(`(^|[^\w./}-]|file://)(?:` + spellings + `)($|[/\\:;,"' ])`)
+	return whole.ReplaceAllString(text, "${1}"+strings.ReplaceAll(reference, "$", "$$")+"${2}")
+}
+
+// checkSharedSecrets keeps secrets out of the project's configuration. In a
+// file that is not in git yet, any value may be one.
+func (p *Planner) checkSharedSecrets(s *Server) {
+	if s.holdsSecret() {
+		s.Stay("it spells out a secret; name a variable in its place")
+	} else if s.mayHoldSecret() && !p.IsTracked(s.File.Path) {
+		s.Stay("it has values that may be private, and %s is not in git; commit that file, or name variables in their place", s.File.Name())
+	}
+}
+
+// holdsSecret reports whether the entry spells out a value that is a secret by its name or by its look.
+func (s *Server) holdsSecret() bool {
+	e := s.Entry
+	found := slices.Concat(secret.InArgs(e.Args), secret.InURL(e.URL), []string{e.OAuth.ClientSecret})
+	for _, table := range []map[string]string{e.Env, e.Headers} {
+		for name, value := range table {
+			if secret.Named(name) {
+				found = append(found, strings.TrimPrefix(value, "Bearer "))
+			}
+			found = append(found, secret.InArgs([]string{value})...)
+		}
+	}
+	return slices.ContainsFunc(found, isSpeltOut)
+}
