@@ -29,7 +29,7 @@ func TestPrompts(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		env, _ := withFake(t, nil)
 		env.Write(".sage/skills/knots.md", skillFile("knots", "argument_hint: '[rope]'\nallowed_tools: Read\n", "Tie $ARGUMENTS."))
-		env.Write(".sage/skills/lore.md", skillFile("lore", "user_invocable: false\n", "For the model."))
+		env.Write(".sage/skills/quiet.md", skillFile("quiet", "user_invocable: false\n", "For the model."))
 		env.Write(".sage/skills/ship.md", skillFile("ship", "disable-model-invocation: true\n", "For the user."))
 		p := w.connect(newPeer(t, w.revision, ""), env)
 
@@ -40,7 +40,7 @@ func TestPrompts(t *testing.T) {
 		testenv.Contains(t, text(native("knots", `{"arguments":"a bowline"}`)), "<active_skill>", "Tie a bowline.", "only these tools: Read")
 		testenv.Contains(t, text(`{"name":"ship"}`), "For the user.")
 		equal(t, "a server's prompt", text(native("greet", `{"name":"Orion"}`)), "Greet Orion.")
-		p.fails(wire.CodeInvalidParams, "prompts/get", `{"name":"lore"}`)
+		p.fails(wire.CodeInvalidParams, "prompts/get", `{"name":"quiet"}`)
 		testenv.Contains(t, p.fails(wire.CodeInvalidParams, "prompts/get", `{"name":"knotz"}`).Message, "knots")
 
 		complete := func(ref string) string {
@@ -79,7 +79,6 @@ func TestTwoServersWithTheSameNames(t *testing.T) {
 	second := testenv.Journal(env.Path("~/second"))
 	env.Configure(object{"mcpServers": object{"a": testenv.Fake(t), "b": testenv.Fake(t, "-log", string(second))}})
 	p := newPeer(t, wire.Handshake, "").overStdio(env)
-	p.lacksResource("other://thing")
 
 	const alias = "skillgate://server/b/fake://note"
 	equal(t, "resources", strings.Join(texts(p.ok("resources/list", `{}`).Get("resources.#.uri")), " "), "fake://note "+alias)
@@ -93,6 +92,7 @@ func TestTwoServersWithTheSameNames(t *testing.T) {
 	p.listen(alias)
 	p.text(byName("b__touch", about("fake://note")))
 	p.hears(resourceUpdated, alias)
+	p.lacksResource("other://thing")
 }
 
 func TestSkillsExtension(t *testing.T) {
@@ -104,7 +104,7 @@ func TestSkillsExtension(t *testing.T) {
 		env.Write(".sage/skills/knots/SKILL.md", source)
 		env.Write(".sage/skills/knots/references/a b#é.md", "A bend joins two ropes.")
 		env.Write(".sage/skills/knots/assets/knot.bin", "\xff\x00\xfe")
-		env.Write(".sage/skills/lore/SKILL.md", skillFile("lore", "user_invocable: false\n", "For the model."))
+		env.Write(".sage/skills/quiet/SKILL.md", skillFile("quiet", "user_invocable: false\n", "For the model."))
 		env.Write(".sage/skills/single.md", skillFile("single", "", "One file."))
 		if err := os.Symlink(env.Write("~/private", "outside"), env.Path(".sage/skills/knots/link")); err != nil {
 			t.Skip(err)
@@ -127,7 +127,7 @@ func TestSkillsExtension(t *testing.T) {
 		}
 		equal(t, "files", files, 7)
 		equal(t, "the file as it is", p.ok("resources/read", about("skill://skillgate/knots/SKILL.md")).Get("contents.0.text").Str, source)
-		for _, outside := range []string{"link", "../lore/SKILL.md", "%2e%2e/lore/SKILL.md", env.Path("~/private")} {
+		for _, outside := range []string{"link", "../quiet/SKILL.md", "%2e%2e/quiet/SKILL.md", env.Path("~/private")} {
 			p.lacksResource("skill://skillgate/knots/" + outside)
 		}
 		p.fails(wire.CodeInvalidParams, "skills/get", about("skill://skillgate/knots/assets/knot.bin"))

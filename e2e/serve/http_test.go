@@ -26,7 +26,8 @@ func exchange(t *testing.T, method, url, body string, headers ...string) (status
 	request := newPeer(t, wire.Handshake, "").httpRequest(t.Context(), method, url, token, []byte(body))
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
-		if request.Header.Set(name, value); name == "Host" {
+		request.Header.Set(name, value)
+		if name == "Host" {
 			request.Host = value
 		}
 	}

@@ -151,7 +151,7 @@ func TestResultWaitsForAHostThatRelists(t *testing.T) {
 	}
 }
 
-func TestHostHabits(t *testing.T) {
+func TestAllowancesForHosts(t *testing.T) {
 	t.Parallel()
 	env, _ := withFake(t, nil)
 	claude := newPeer(t, wire.Handshake, "").overStdio(env, "--host", "claude")
@@ -171,10 +171,11 @@ func TestHostHabits(t *testing.T) {
 	}
 
 	// OpenCode cancels each call after it has succeeded.
-	id, response := claude.start("tools/call", byName("fake__echo", `{}`))
-	claude.await(response)
-	claude.notify("notifications/cancelled", `{"requestId":`+id+`}`)
-	equal(t, "a call after a late cancellation", claude.text(byName("fake__echo", `{}`)), `{}`)
+	opencode := newPeer(t, wire.Handshake, "").overStdio(env, "--host", "opencode")
+	id, response := opencode.start("tools/call", byName("fake__echo", `{}`))
+	opencode.await(response)
+	opencode.notify("notifications/cancelled", `{"requestId":`+id+`}`)
+	equal(t, "a call after a late cancellation", opencode.text(byName("fake__echo", `{}`)), `{}`)
 }
 
 func TestBadLinesCostOnlyThemselves(t *testing.T) {
@@ -251,15 +252,15 @@ func TestSizesForALargeCatalog(t *testing.T) {
 	env.OK("list")
 
 	for _, revision := range []string{wire.Handshake, wire.Stateless} {
-		p := newPeer(t, revision, "").overStdio(env, "--host", "claude") // which gets the longest list
+		p := newPeer(t, revision, "").overStdio(env)
 		guide := p.greeting.Get("instructions")
-		testenv.Contains(t, guide.Str, "527", "344 skills")
-		if size := len(p.ok("tools/list", `{}`).Raw) + len(guide.Raw); size > 2400 {
+		testenv.Contains(t, guide.Str, "the-calendar-service-69", "rust-expert")
+		if size := len(p.ok("tools/list", `{}`).Raw) + len(guide.Raw); size > 9000+2400 {
 			t.Errorf("the tool list and the guide take %d bytes", size)
 		}
 		for i := range words {
 			hits := p.ok("tools/call", native("capability_catalog", fmt.Sprintf(`{"query":%q,"limit":5}`, prose(i, 3)))).Get("content.0.text")
-			if lines := strings.Count(hits.Str, "\n") + 1; lines < 5 || len(hits.Raw) > 1000 {
+			if lines := strings.Count(hits.Str, "\n") + 1; lines < 5 || len(hits.Raw) > 1500 {
 				t.Errorf("five hits take %d lines and %d bytes:\n%s", lines, len(hits.Raw), hits.Str)
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -20,11 +19,11 @@ func (r *request) answer(ctx context.Context, handle handler) (json.RawMessage, 
 	var result json.RawMessage
 	var err error
 	if r.stateless && r.mayNeedInput() {
-		result, err = r.inRounds(ctx, handle)
+		result, err = r.inRoundTrips(ctx, handle)
 	} else {
-		result, err = r.run(ctx, handle, r.ask, r.notify)
+		result, err = r.handle(ctx, handle, r.ask, r.notify)
 	}
-	r.logOutcome(ctx, started, result, err)
+	r.record(ctx, started, result, err)
 	switch {
 	case err != nil:
 		return nil, r.wireError(err)
@@ -48,12 +47,13 @@ func withObjectContent(result json.RawMessage) json.RawMessage {
 	return fields.JSON()
 }
 
-// run calls a handler. A fault in one request must not end everybody's.
-func (r *request) run(ctx context.Context, handle handler, ask askFunc, notify notifyFunc) (result json.RawMessage, err error) {
+// handle calls a handler. A fault in one request must not end everybody's.
+func (r *request) handle(ctx context.Context, handle handler, ask askFunc, notify notifyFunc) (result json.RawMessage, err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			r.log.Error("panic", "method", r.method, "fault", fault, "stack", string(debug.Stack()))
-			result, err = nil, fmt.Errorf("internal error in %s; see Skillgate's log", r.method)
+			result = nil
+			err = fmt.Errorf("internal error in %s; see Skillgate's log", r.method)
 		}
 	}()
 	r.caller = r.newCaller(ask, notify)
@@ -83,32 +83,18 @@ const codeNoResource = -32002
 
 func (r *request) wireError(err error) *wire.Error {
 	e := *wire.AsError(err)
-	if missing, ok := errors.AsType[*NoResourceError](err); ok {
-		e.Code, e.Data = codeNoResource, wire.Encode(object{"uri": missing.URI})
-	} else if _, ok := errors.AsType[*gateway.NotFoundError](err); ok {
-		e.Code = wire.CodeInvalidParams
+	if missing, ok := errors.AsType[noResourceError](err); ok {
+		e.Code = codeNoResource
+		e.Data = wire.Encode(object{"uri": missing.uri})
 	}
-	if e.Code == codeNoResource && (r.stateless || r.method == "skills/get") {
+	_, unknownName := errors.AsType[*gateway.NotFoundError](err)
+	if unknownName || isRefusal(err) || e.Code == codeNoResource && (r.stateless || r.method == "skills/get") {
 		e.Code = wire.CodeInvalidParams
 	}
 	return &e
 }
 
-// logOutcome leaves out arguments, results, URIs and error texts, which may hold secrets.
-func (r *request) logOutcome(ctx context.Context, started time.Time, result json.RawMessage, err error) {
-	if !r.log.Enabled(ctx, slog.LevelInfo) {
-		return
-	}
-	outcome := "ok"
-	switch {
-	case ctx.Err() != nil:
-		outcome = "cancelled"
-	case err != nil:
-		outcome = fmt.Sprintf("error %d", r.wireError(err).Code)
-	case wire.View(result).Get("isError").Bool():
-		outcome = "tool error"
-	}
-	r.log.LogAttrs(ctx, slog.LevelInfo, "request", r.logID(), slog.String("user", r.user),
-		slog.String("method", r.method), slog.String("name", fmt.Sprintf("%.200s", r.subject())),
-		slog.String("outcome", outcome), slog.Float64("ms", float64(time.Since(started).Microseconds())/1000))
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[*gateway.Refusal](err)
+	return refused
 }

@@ -2,131 +2,121 @@ package mcpserver
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"log/slog"
 	"sync"
 	"sync/atomic"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"time"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/format/wire"
-	"github.com/skillgate/skillgate/internal/platform/version"
+	"github.com/skillgate/skillgate/internal/mcp/sdk"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 )
 
-// maxQueued bounds the notifications that wait for a client which does not read.
-const maxQueued = 256
+const (
+	// maxQueued bounds the notifications that wait for a client which does not read.
+	maxQueued = 256
+	// handshakeTime bounds how long a handshake waits for servers.
+	handshakeTime = 1500 * time.Millisecond
+)
 
-// A client is the other end of one connection: the stdio pipe, an HTTP session,
-// or a single HTTP request that has no session.
+// A client is the other end of one connection. It is an [sdk.Handler].
 type client struct {
-	*server
+	*account
 	id   string // "" on stdio
 	runs runs
-	sdk  *mcp.Server
-	send mcp.MethodHandler // the SDK's, for messages to the client
+	conn *sdk.Conn
 
-	hello       atomic.Pointer[request] // the request that attached it
-	outbox      chan func(context.Context)
-	initialized chan struct{}
-	life        context.Context // ends when it leaves, and takes its calls along
-	leave       context.CancelFunc
-	onEnd       func()
+	first  atomic.Pointer[request] // the request that attached it
+	outbox chan func(context.Context)
+	life   context.Context // ends when it leaves, and takes its calls along
+	leave  context.CancelFunc
 
 	mu            sync.Mutex
 	logLevel      string
 	lists         map[list]listState
-	subscriptions map[string]subscription // by the URI that the client knows
-	tasks         []task                  // that it has begun, the latest last
-	approved      map[string]bool         // tools allowed for this connection only
+	subscriptions map[string]subscription    // by the URI that the client knows
+	tasks         []task                     // that it has begun, the latest last
+	approved      map[[sha256.Size]byte]bool // the questions that have an "always" for this connection only
 }
 
 // runs tells which run a client's calls belong to.
 type runs interface {
-	Resolve(meta, arguments json.RawMessage) (*gateway.Run, json.RawMessage)
+	Call(context.Context, gateway.Call, gateway.Caller) (json.RawMessage, error)
+	Run(meta json.RawMessage) *gateway.Run
 	Tools() []gateway.Tool
-	Close()
 }
 
-// oneRun is the runs of a client that no hook reports on.
-type oneRun struct{ *gateway.Run }
+// singleRun is the runs of a client that no hook reports on.
+type singleRun struct{ run *gateway.Run }
 
-func (o oneRun) Resolve(_, arguments json.RawMessage) (*gateway.Run, json.RawMessage) {
-	return o.Run, arguments
+func (s singleRun) Run(json.RawMessage) *gateway.Run { return s.run }
+func (s singleRun) Tools() []gateway.Tool            { return s.run.Tools() }
+
+func (s singleRun) Call(ctx context.Context, call gateway.Call, caller gateway.Caller) (json.RawMessage, error) {
+	return s.run.Call(ctx, call, caller)
 }
 
-func (o oneRun) Close() { o.End() }
-
-func (s *server) newClient(id string, runs runs) *client {
+func (a *account) newClient(id string, runs runs) *client {
 	c := &client{
-		server: s, id: id, runs: runs,
-		initialized:   make(chan struct{}),
-		onEnd:         func() {},
+		account: a, id: id, runs: runs,
 		lists:         map[list]listState{},
 		subscriptions: map[string]subscription{},
-		approved:      map[string]bool{},
+		approved:      map[[sha256.Size]byte]bool{},
 	}
-	c.life, c.leave = context.WithCancel(context.Background())
-	c.sdk = mcp.NewServer(&mcp.Implementation{Name: "skillgate", Title: "Skillgate", Version: version.String()}, &mcp.ServerOptions{
-		Capabilities:              capabilities(),
-		SupportedProtocolVersions: revisionsFor(s.g.Config().Host),
-		GetSessionID:              func() string { return id },
-		InitializedHandler:        func(context.Context, *mcp.InitializedRequest) { close(c.initialized) },
-		SubscribeHandler:          c.subscribe,
-		UnsubscribeHandler:        c.unsubscribe,
-	})
-	for _, method := range extensionMethods {
-		// The middleware answers; this only has the SDK let the method through.
-		_ = mcp.AddReceivingCustomMethod[*mcp.ParamsBase, *mcp.ResultBase](c.sdk, method, nil)
-	}
-	c.sdk.AddReceivingMiddleware(c.receive)
-	c.sdk.AddSendingMiddleware(func(send mcp.MethodHandler) mcp.MethodHandler {
-		c.send = send
-		return send
+	c.life, c.leave = context.WithCancel(a.valid)
+	c.conn = sdk.NewConn(c, sdk.Options{
+		SessionID:    id,
+		NeedsSession: a.hostOf("", a.g.Config().Host).NeedsSession,
+		Extensions:   object{wire.SkillsExtension: object{}, appsExtension: object{"mimeTypes": []string{appMediaType}}},
+		Methods:      extensionMethods,
 	})
 	return c
 }
 
-func capabilities() *mcp.ServerCapabilities {
-	return &mcp.ServerCapabilities{
-		Tools:       &mcp.ToolCapabilities{ListChanged: true},
-		Prompts:     &mcp.PromptCapabilities{ListChanged: true},
-		Resources:   &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
-		Completions: &mcp.CompletionCapabilities{},
-		Logging:     &mcp.LoggingCapabilities{}, //nolint:staticcheck // deprecated, but servers still log
-		Extensions:  object{wire.SkillsExtension: object{}},
+// Instructions returns the guide.
+func (c *client) Instructions(ctx context.Context) string {
+	if c.g.Off() {
+		// The full index has every server's instructions, which on an empty cache
+		// are worth a moment but no more: the client is still starting.
+		ctx, cancel := context.WithTimeout(ctx, handshakeTime)
+		defer cancel()
+		c.g.Snapshot(ctx, live.Settled)
 	}
+	if first := c.first.Load(); first != nil && !first.stateless {
+		first.presumeListed(toolList)
+	}
+	c.g.NoteConversation()
+	return c.g.Guide()
 }
 
 // attach makes the client one that hears of changes, until its connection ends.
 func (c *client) attach(r *request) {
-	if !c.hello.CompareAndSwap(nil, r) {
+	if !c.first.CompareAndSwap(nil, r) {
 		return
 	}
 	c.outbox = make(chan func(context.Context), maxQueued)
-	c.enlist(c)
+	c.addClient(c)
 
 	go func() {
-		_ = r.session.Wait() // how it ended is the transport's to report
+		c.conn.Wait()
 		c.leave()
 	}()
 	go func() {
-		defer c.end()
 		for {
 			select {
 			case deliver := <-c.outbox:
 				deliver(c.life)
 			case <-c.life.Done():
+				c.removeClient(c)
+				c.unsubscribeAll()
 				return
 			}
 		}
 	}()
-}
-
-func (c *client) end() {
-	c.dismiss(c)
-	c.onEnd()
-	c.unsubscribeAll()
 }
 
 // later queues a delivery to an attached client, so that one which has stopped
@@ -139,22 +129,19 @@ func (c *client) later(deliver func(context.Context)) {
 	}
 }
 
+// mayUse reports whether this very server is one of the client's, as the rules stand now.
+func (c *client) mayUse(server *pool.Server) bool {
+	own, err := c.g.NewRun().Server(server.Name, gateway.Caller{})
+	return err == nil && own == server
+}
+
 // logID identifies the client in logs. Its whole id would open its session.
 func (c *client) logID() slog.Attr { return slog.String("client", c.id[:min(len(c.id), 8)]) }
 
-// sendRaw sends a request or a notification. Over HTTP it goes on the stream of
-// the request that ctx comes from.
-func (c *client) sendRaw(ctx context.Context, session *mcp.ServerSession, method string, params json.RawMessage) (mcp.Result, error) {
-	if wire.IsNull(params) {
-		params = json.RawMessage("{}")
-	}
-	return c.send(ctx, method, &mcp.ServerRequest[*rawParams]{Session: session, Params: &rawParams{RawMessage: params}})
-}
-
-// notifyLegacy sends a notification to an attached client of a revision with sessions.
-func (c *client) notifyLegacy(ctx context.Context, method string, params json.RawMessage) {
-	if method != logMessage || wanted(params, c.level()) {
-		_, _ = c.sendRaw(ctx, c.hello.Load().session, method, params) // it may have no stream open
+// notifyInSession sends a notification to an attached client of a revision with sessions.
+func (c *client) notifyInSession(ctx context.Context, method string, params json.RawMessage) {
+	if method != logMessage || isSevereEnough(params, c.level()) {
+		c.conn.Notify(ctx, method, params)
 	}
 }
 
@@ -164,16 +151,12 @@ func (c *client) level() string {
 	return c.logLevel
 }
 
-// wanted reports whether a log message is at least as severe as level.
-func wanted(message json.RawMessage, level string) bool {
-	return wire.Severity(wire.View(message).Get("level").Str) >= wire.Severity(level)
+func (c *client) setLevel(level string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.logLevel = level
 }
 
-func (c *client) isInitialized() bool {
-	select {
-	case <-c.initialized:
-		return true
-	default:
-		return false
-	}
+func isSevereEnough(message json.RawMessage, level string) bool {
+	return wire.Severity(wire.View(message).Get("level").Str) >= wire.Severity(level)
 }

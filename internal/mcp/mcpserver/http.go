@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -11,58 +10,59 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/mcp/metrics"
+	"github.com/skillgate/skillgate/internal/mcp/sdk"
+	"github.com/skillgate/skillgate/internal/mcp/tokens"
 )
 
-// stopTime is how long calls under way may still take when the server is told to stop.
-const stopTime = 25 * time.Second
+const (
+	// stopTime is how long calls under way may still take when the server is told to stop.
+	stopTime = 25 * time.Second
+	// stallTime is how long a whole request may take without a token, and with one each pause in its body.
+	stallTime = 10 * time.Second
+	// maxOpenRequests is for each token. It leaves every session its stream and a call.
+	maxOpenRequests = 2 * maxSessions
+)
 
 // HTTPOptions say who may use a server over HTTP.
 type HTTPOptions struct {
-	Tokens  []Token
-	NoAuth  bool     // ask for no token
-	Origins []string // allowed besides the server's own on loopback
-	// SingleUser says that every client is the user's own. Servers then get
-	// their roots, and what a server says outside a call reaches them.
-	SingleUser bool
+	Options
+	Tokens     *tokens.Ring // nil asks for no token
+	Origins    []string     // allowed besides the server's own on loopback
+	SingleUser bool         // every client is the user's own
 }
 
-// A web is a server on HTTP.
-type web struct {
+type httpServer struct {
 	*server
+	options   HTTPOptions
 	stopping  context.Context
-	stateful  http.Handler
-	stateless http.Handler
-	sessions  sessions
-}
+	transport *sdk.HTTP
 
-// clientKey holds, in a request's context, the client to give the SDK.
-type clientKey struct{}
+	accountsMu sync.Mutex
+	accounts   map[*tokens.Grant]*account
+}
 
 // ServeHTTP serves many clients until ctx ends, then lets their calls finish.
-func ServeHTTP(ctx context.Context, g *gateway.Gateway, listener net.Listener, o HTTPOptions, log *slog.Logger) error {
-	w := &web{
-		server: newServer(g, log), stopping: ctx,
-		stateful: o.sdkHandler(false), stateless: o.sdkHandler(true),
-		sessions: sessions{live: map[string]*client{}},
+func ServeHTTP(ctx context.Context, g *gateway.Gateway, listener net.Listener, o HTTPOptions) error {
+	s := &httpServer{
+		server: newServer(ctx, g, o.Options), options: o, stopping: ctx,
+		// A token already defeats DNS rebinding, and a proxy sends any Host.
+		transport: sdk.NewHTTP(sessionIdleTime, o.Tokens == nil),
+		accounts:  map[*tokens.Grant]*account{},
 	}
-	w.shared = !o.SingleUser
-	w.watch(ctx, o.capabilities())
+	s.shared = !o.SingleUser
+	s.metrics = metrics.New()
+	s.watch(o.capabilities())
 
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", health)
-	mux.HandleFunc("GET /health", health)
-	mux.Handle("/mcp", o.guard(w, log))
-	mux.Handle("/{$}", o.guard(w, log))
 	front := &http.Server{
-		Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		Handler:     s.routes(),
+		ReadTimeout: stallTime, WriteTimeout: stallTime, IdleTimeout: 5 * time.Minute,
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- front.Serve(listener) }()
@@ -72,11 +72,11 @@ func ServeHTTP(ctx context.Context, g *gateway.Gateway, listener net.Listener, o
 	case <-ctx.Done():
 	}
 
-	log.Info("stopping")
+	s.log.Info("stopping")
 	deadline, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTime)
 	defer cancel()
 	if front.Shutdown(deadline) != nil {
-		log.Warn("calls were cut off", "after", stopTime.String())
+		s.log.Warn("calls were cut off", "after", stopTime.String())
 		return front.Close()
 	}
 	return nil
@@ -92,87 +92,117 @@ func (o HTTPOptions) capabilities() json.RawMessage {
 	return wire.Encode(declared)
 }
 
-func (o HTTPOptions) sdkHandler(stateless bool) http.Handler {
-	clientOf := func(r *http.Request) *mcp.Server { return r.Context().Value(clientKey{}).(*client).sdk }
-	return mcp.NewStreamableHTTPHandler(clientOf, &mcp.StreamableHTTPOptions{
-		Stateless:                    stateless,
-		SessionTimeout:               sessionIdleTime,
-		MaxRequestBodyBytes:          -1, // readMessage has checked
-		PropagateRequestCancellation: true,
-		// A token already defeats DNS rebinding, and a proxy sends any Host.
-		DisableLocalhostProtection: !o.NoAuth,
+func (s *httpServer) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", health)
+	mux.HandleFunc("GET /health", health)
+	mux.Handle("GET /metrics", s.guard(s.serveMetrics))
+	messages := s.guard(s.serveMCP)
+	mux.Handle("/mcp", messages)
+	mux.Handle("/{$}", messages)
+	return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		out.Header().Set("Connection", "close") // only a token keeps a connection open
+		mux.ServeHTTP(out, r)
 	})
 }
 
-func health(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "application/json")
-	_, _ = io.WriteString(w, `{"status":"ok"}`+"\n")
+func health(out http.ResponseWriter, _ *http.Request) {
+	out.Header().Set("Content-Type", "application/json")
+	_, _ = io.WriteString(out, `{"status":"ok"}`+"\n")
 }
 
-func (w *web) ServeHTTP(out http.ResponseWriter, r *http.Request) {
-	var request jsonrpc.Request
+// serveMetrics shows a person only their own uses, since others' name what they may not see.
+func (s *httpServer) serveMetrics(out http.ResponseWriter, _ *http.Request, v visitor) {
+	view := metrics.View{Sees: func(user string) bool { return v.Monitor || user == v.User }}
+	for _, a := range s.allAccounts() {
+		view.Sessions += a.sessions.count()
+		view.Waiting += a.waiting.count()
+	}
+	out.Header().Set("Content-Type", metrics.ContentType)
+	_, _ = io.WriteString(out, s.metrics.Text(view))
+}
+
+func (s *httpServer) serveMCP(out http.ResponseWriter, r *http.Request, v visitor) {
+	if v.Monitor {
+		s.turnAway(out, r, http.StatusForbidden, "this token is for /metrics alone")
+		return
+	}
+	a, err := s.accountOf(v.Grant)
+	if err != nil {
+		s.log.Error("a token's holder is turned away, as their configuration cannot be read", "user", v.User, "error", err)
+		s.turnAway(out, r, http.StatusServiceUnavailable, "the gateway cannot read your configuration; its log says why")
+		return
+	}
+	defer a.openRequests.Add(-1)
+	if a.openRequests.Add(1) > maxOpenRequests {
+		s.turnAway(out, r, http.StatusTooManyRequests, fmt.Sprintf("this token has its limit of %d open requests", maxOpenRequests))
+		return
+	}
+	out.Header().Del("Connection")
+	_ = http.NewResponseController(out).SetWriteDeadline(time.Time{}) // calls and streams take their time
+
+	ctx, cancel := endingWith(r.Context(), v.Valid)
+	defer cancel()
+	s.serveMessage(out, r.WithContext(ctx), a, v.secret)
+}
+
+func (s *httpServer) serveMessage(out http.ResponseWriter, r *http.Request, a *account, secret string) {
+	var method string
+	var params json.RawMessage
 	if r.Method == http.MethodPost {
-		var ok bool
-		if request, ok = readMessage(out, r); !ok {
+		body, ok := readBody(out, r)
+		if !ok {
+			return
+		}
+		method, params, ok = sdk.Accept(out, r, body)
+		if !ok {
 			return
 		}
 	}
-	if r.Method == http.MethodGet || request.Method == "subscriptions/listen" {
+	if r.Method == http.MethodGet || method == "subscriptions/listen" {
 		// These streams never end by themselves, and would hold up a stop.
-		ctx, cancel := context.WithCancel(r.Context())
+		ctx, cancel := endingWith(r.Context(), s.stopping)
 		defer cancel()
-		defer context.AfterFunc(w.stopping, cancel)()
 		r = r.WithContext(ctx)
 		out.Header().Set("X-Accel-Buffering", "no")
 	}
 
-	switch id := r.Header.Get(sessionHeader); {
-	case r.Header.Get(revisionHeader) >= wire.Stateless, id == "" && request.Method != "initialize":
-		c := w.newClient(rand.Text(), oneRun{w.g.NewRun()})
-		defer c.runs.Close()
-		w.stateless.ServeHTTP(out, forClient(r, c))
-	case request.Method == "initialize":
-		w.open(out, r, newSessionID(request.Params, tokenOf(r)))
+	switch id := r.Header.Get(sdk.SessionHeader); {
+	case r.Header.Get("Mcp-Protocol-Version") >= wire.Stateless, id == "" && method != "initialize":
+		run := a.g.NewRun()
+		defer run.End()
+		c := a.newClient(rand.Text(), singleRun{run})
+		defer c.leave()
+		s.transport.ServeOne(out, r, c.conn)
+	case method == "initialize":
+		s.openSession(out, r, a, newSessionID(params, secret))
 	default:
-		w.resume(out, r, id)
+		s.resumeSession(out, r, a, secret)
 	}
 }
 
-func forClient(r *http.Request, c *client) *http.Request {
-	return r.WithContext(context.WithValue(r.Context(), clientKey{}, c))
-}
-
-// readMessage keeps the bytes of the message in the body, and leaves a body for
-// the SDK to read. It returns the message if that is a request, and false if it
-// has refused it.
-func readMessage(out http.ResponseWriter, r *http.Request) (request jsonrpc.Request, ok bool) {
-	body, err := io.ReadAll(http.MaxBytesReader(out, r.Body, wire.MaxMessage))
-	if errors.As(err, new(*http.MaxBytesError)) {
-		refuse(out, http.StatusRequestEntityTooLarge, wire.CodeInvalidRequest, wire.ErrTooLarge)
-		return request, false
+// readBody returns false if it has refused the request.
+func readBody(out http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
+	limited := http.MaxBytesReader(out, r.Body, wire.MaxMessage)
+	body, err := io.ReadAll(stallGuard{limited, http.NewResponseController(out)})
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		sdk.Refuse(out, http.StatusRequestEntityTooLarge, wire.CodeInvalidRequest, wire.ErrTooLarge)
+		return nil, false
 	}
-	message, err := jsonrpc.DecodeMessage(body)
-	switch message := message.(type) {
-	case *jsonrpc.Request:
-		request = *message
-		keepParams(r.Header, message)
-	case *jsonrpc.Response:
-		keepResult(message)
-	default:
-		refuse(out, http.StatusBadRequest, codeOfUnreadable(body), fmt.Errorf("the body must be one JSON-RPC message: %w", err))
-		return request, false
+	if err != nil {
+		sdk.Refuse(out, http.StatusRequestTimeout, wire.CodeInvalidRequest, fmt.Errorf("the body broke off, or stalled for %v", stallTime))
+		return nil, false
 	}
-	setBody(r, message)
-	return request, true
+	return body, true
 }
 
-func setBody(r *http.Request, message jsonrpc.Message) {
-	body, _ := jsonrpc.EncodeMessage(message) // it was decoded, or is our own
-	r.Body = io.NopCloser(bytes.NewReader(body))
+// A stallGuard lets a large body take long, for as long as it keeps coming.
+type stallGuard struct {
+	body       io.Reader
+	connection *http.ResponseController
 }
 
-func refuse(out http.ResponseWriter, status int, code int64, reason error) {
-	out.Header().Set("Content-Type", "application/json")
-	out.WriteHeader(status)
-	_, _ = out.Write(refusal(nil, code, reason))
+func (g stallGuard) Read(p []byte) (int, error) {
+	_ = g.connection.SetReadDeadline(time.Now().Add(stallTime)) // net/http lifts it at the body's end
+	return g.body.Read(p)
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/skillgate/skillgate/internal/core/gateway"
 )
 
 // A list is one of the three that a client is told of changes to.
@@ -18,10 +20,10 @@ const (
 	resourceList list = "resources" // templates included
 )
 
-// A host that relists gets relistTime to do so, then uptakeTime to take the list in.
+// A host that relists gets relistTime to do so, then absorbTime to take the list in.
 const (
 	relistTime = 2 * time.Second
-	uptakeTime = 100 * time.Millisecond
+	absorbTime = 100 * time.Millisecond
 )
 
 // A listState is how far a client's copy of a list is up to date.
@@ -56,9 +58,9 @@ func (r *request) digestOf(l list) uint64 {
 	case toolList:
 		return digest(r.tools())
 	case promptList:
-		return digest(prompts(r.g))
+		return digest(r.prompts(r.g.NewRun()))
 	}
-	return digest(r.resources.List())
+	return digest(r.resources(r.g.NewRun()))
 }
 
 // noteListed records the list that the client is being sent.
@@ -85,17 +87,24 @@ func (r *request) presumeListed(lists ...list) {
 
 // announce tells each client of those of these lists that have changed for it.
 func (s *server) announce(lists ...list) {
-	var common sync.Map // the digests that are the same for everybody, each taken once
+	// Most lists are the same for all of a person's clients, and each is worked out once.
+	type sameList struct {
+		g         *gateway.Gateway
+		list      list
+		showsApps bool
+	}
+	var digests sync.Map
 	for _, c := range s.attached() {
 		c.later(func(ctx context.Context) {
+			first := c.first.Load()
 			for _, l := range lists {
 				if !c.follows(l) {
 					continue
 				}
-				current := sync.OnceValue(func() uint64 { return c.hello.Load().digestOf(l) })
-				if l != toolList || s.shared && s.g.Off() {
-					first, _ := common.LoadOrStore(l, current)
-					current = first.(func() uint64)
+				current := sync.OnceValue(func() uint64 { return first.digestOf(l) })
+				if l != toolList || s.shared && c.g.Off() {
+					earliest, _ := digests.LoadOrStore(sameList{c.g, l, first.showsApps}, current)
+					current = earliest.(func() uint64)
 				}
 				c.announceList(ctx, l, current())
 			}
@@ -118,24 +127,20 @@ func (c *client) announceList(ctx context.Context, l list, digest uint64) <-chan
 	state, listed := c.lists[l]
 	changed := listed && state.known != digest
 	if changed {
-		if state.known = digest; state.relisted == nil {
+		state.known = digest
+		if state.relisted == nil {
 			state.relisted = make(chan struct{})
 		}
 		c.lists[l] = state
 	}
 	c.mu.Unlock()
 
-	// A stateless client hears only if it listens, so there is nobody to report a failure to.
-	switch hello := c.hello.Load(); {
+	switch {
 	case !changed:
-	case !hello.stateless:
-		c.notifyLegacy(ctx, "notifications/"+string(l)+"/list_changed", nil)
-	case l == toolList:
-		_ = hello.session.NotifyToolListChanged(ctx, nil)
-	case l == promptList:
-		_ = hello.session.NotifyPromptListChanged(ctx, nil)
+	case c.first.Load().stateless:
+		c.conn.ListChanged(ctx, string(l))
 	default:
-		_ = hello.session.NotifyResourceListChanged(ctx, nil)
+		c.notifyInSession(ctx, "notifications/"+string(l)+"/list_changed", nil)
 	}
 	return state.relisted
 }
@@ -145,7 +150,7 @@ func (c *client) announceList(ctx context.Context, l list, digest uint64) <-chan
 func awaitRelisting(ctx context.Context, relisted <-chan struct{}) {
 	select {
 	case <-relisted:
-		time.Sleep(uptakeTime)
+		time.Sleep(absorbTime)
 	case <-time.After(relistTime):
 	case <-ctx.Done():
 	}

@@ -3,14 +3,12 @@ package mcpserver
 import (
 	"context"
 	"encoding/json"
-	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"slices"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
-	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/mcp/sdk"
 )
 
 // The methods that are handled in more than one place.
@@ -21,25 +19,28 @@ const (
 	resourceUpdated = "notifications/resources/updated"
 )
 
-// greetingTime bounds how long a handshake waits for servers.
-const greetingTime = 1500 * time.Millisecond
-
 // extensionMethods are those that the SDK does not know.
 var extensionMethods = []string{"skills/list", "skills/get", "tasks/get", "tasks/result", "tasks/cancel"}
 
 // A request is one message from a client, and what is known of its sender.
 type request struct {
 	*client
-	session *mcp.ServerSession
-	method  string
-	params  wire.Object
+	method string
+	params wire.Object
+	meta   wire.Object
 
-	revision     string          // if it names one
-	stateless    bool            // it is of revision 2026-07-28 or later
-	capabilities json.RawMessage // the client's, as far as they can be relayed
-	program      string          // the client's own name
-	user         string          // the name of its token, if that has one
-	caller       gateway.Caller
+	revision  string // if it names one
+	stateless bool   // it is of revision 2026-07-28 or later
+	sender
+	caller gateway.Caller
+}
+
+// A sender is what a client says of itself.
+type sender struct {
+	program      string          // its own name
+	capabilities json.RawMessage // as far as they can be relayed
+	showsApps    bool
+	host         *host.Protocol
 }
 
 type handler func(*request, context.Context) (json.RawMessage, error)
@@ -72,113 +73,110 @@ func handlerFor(method string) handler {
 	return nil
 }
 
-// receive is the middleware through which every message from the client passes.
-func (c *client) receive(sdk mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, message mcp.Request) (mcp.Result, error) {
-		r := c.newRequest(message.GetSession().(*mcp.ServerSession), method, keptParams(message))
-		r.user = message.GetExtra().Header.Get(userKey)
-		r.greet()
-		if handle := handlerFor(method); handle != nil {
-			ctx, cancel := context.WithCancel(ctx)
-			defer cancel()
-			defer context.AfterFunc(c.life, cancel)()
-			result, err := r.answer(ctx, handle)
-			if err != nil {
-				return nil, err
-			}
-			return &rawResult{RawMessage: result}, nil
-		}
-		result, err := sdk(ctx, method, message)
-		if err != nil {
-			return nil, err
-		}
-		return r.follow(ctx, result), nil
+// Receive is the way of every message from the client.
+func (c *client) Receive(method string, params json.RawMessage) sdk.Answer {
+	r := c.newRequest(method, params)
+	// These show that the client is staying. What some servers offer depends on
+	// what it can do, so on stdio none is started before.
+	if method == "initialize" || method == "subscriptions/listen" || r.stateless && c.id == "" {
+		c.attach(r)
+		c.watch(r.capabilities)
 	}
-}
-
-func (c *client) newRequest(session *mcp.ServerSession, method string, params json.RawMessage) *request {
-	r := &request{client: c, session: session, method: method, params: wire.ParseObject(params)}
-	meta := wire.ParseObject(r.params.Get("_meta"))
-	r.revision = wire.Text(meta.Get(wire.MetaVersion))
-	switch hello := c.hello.Load(); {
-	case r.revision >= wire.Stateless:
-		r.stateless = true
-		r.introduce(meta.Get(wire.MetaCapabilities), meta.Get(wire.MetaClientInfo))
-	case method == "initialize":
-		r.introduce(r.params.Get("capabilities"), r.params.Get("clientInfo"))
-	case hello != nil && !hello.stateless:
-		r.capabilities, r.program = hello.capabilities, hello.program
-	}
-	return r
-}
-
-// routineRequest returns a request that the SDK would let through unchanged,
-// being of the revision that the client has already been served in, or else nil.
-func (c *client) routineRequest(m *jsonrpc.Request) *request {
-	hello := c.hello.Load()
-	if hello == nil || !hello.stateless && !c.isInitialized() {
-		return nil
-	}
-	r := c.newRequest(hello.session, m.Method, m.Params)
-	meta := wire.ParseObject(r.params.Get("_meta"))
-	if r.params == nil || r.revision != hello.revision || r.stateless && meta.Get(wire.MetaCapabilities) == nil {
-		return nil
-	}
-	c.start(r)
-	return r
-}
-
-func (r *request) introduce(capabilities, info json.RawMessage) {
-	relayed := wire.ParseObject(capabilities)
-	relayed.Delete("tasks") // the SDK cannot send a client the requests that follow up a task
-	r.capabilities, r.program = relayed.JSON(), wire.Text(wire.ParseObject(info).Get("name"))
-}
-
-// greet attaches a client at the first request that shows it to be staying.
-func (r *request) greet() {
-	if r.method == "initialize" || r.method == "subscriptions/listen" || r.stateless && r.id == "" {
-		r.attach(r)
-		r.start(r)
-	}
-	if r.method == "subscriptions/listen" {
+	switch method {
+	case "subscriptions/listen":
 		r.presumeListed(toolList, promptList, resourceList)
-	}
-}
-
-// follow does the gateway's part of a message that the SDK has handled.
-func (r *request) follow(ctx context.Context, result mcp.Result) mcp.Result {
-	switch result := result.(type) {
-	case *mcp.InitializeResult:
-		result.Instructions = r.guide(ctx)
-		r.presumeListed(toolList)
-		return withTasks(result)
-	case *mcp.DiscoverResult:
-		result.Instructions, result.CacheScope = r.guide(ctx), "private"
-	}
-	switch r.method {
 	case "logging/setLevel":
-		r.mu.Lock()
-		r.logLevel = wire.Text(r.params.Get("level"))
-		r.mu.Unlock()
+		c.setLevel(wire.Text(r.params.Get("level")))
 	case "notifications/roots/list_changed":
-		if !r.shared {
-			for _, server := range r.g.Settings().Pool.All() {
-				server.Notify(ctx, r.method, nil)
+		if !c.shared {
+			for _, server := range c.g.Settings().Pool.All() {
+				server.Notify(c.life, method, nil)
 			}
 		}
 	}
-	return result
+
+	handle := handlerFor(method)
+	if handle == nil {
+		return nil
+	}
+	return func(ctx context.Context) (json.RawMessage, error) {
+		ctx, cancel := endingWith(ctx, c.life)
+		defer cancel()
+		return r.answer(ctx, handle)
+	}
 }
 
-func (r *request) guide(ctx context.Context) string {
-	if r.g.Off() {
-		// The full index has every server's instructions, which on an empty cache
-		// are worth a moment but no more: the client is still starting.
-		ctx, cancel := context.WithTimeout(ctx, greetingTime)
-		defer cancel()
-		r.g.Snapshot(ctx, live.Settled)
+// endingWith returns a context that ends when either of the two does.
+func endingWith(ctx, other context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(other, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
 	}
-	return r.g.Guide()
+}
+
+// Shortcut takes a call that the SDK would let through unchanged, being of the
+// revision that the client has already been served in.
+func (c *client) Shortcut(params json.RawMessage) sdk.Answer {
+	first := c.first.Load()
+	if first == nil || !first.stateless && !c.conn.IsInitialized() {
+		return nil
+	}
+	r := c.newRequest("tools/call", params)
+	if r.params == nil || r.revision != first.revision || r.stateless && r.meta.Get(wire.MetaCapabilities) == nil {
+		return nil
+	}
+	c.watch(r.capabilities)
+	return func(ctx context.Context) (json.RawMessage, error) {
+		result, err := r.answer(ctx, (*request).callTool)
+		if !gateway.IsCapability(r.subject()) {
+			c.afterRelay()
+		}
+		return result, err
+	}
+}
+
+func (c *client) newRequest(method string, params json.RawMessage) *request {
+	r := &request{client: c, method: method, params: wire.ParseObject(params)}
+	r.meta = wire.ParseObject(r.params.Get("_meta"))
+	r.revision = wire.Text(r.meta.Get(wire.MetaVersion))
+	r.stateless = r.revision >= wire.Stateless
+	switch first := c.first.Load(); {
+	case r.stateless:
+		r.sender = c.identify(r.meta.Get(wire.MetaCapabilities), r.meta.Get(wire.MetaClientInfo))
+	case first != nil && !first.stateless:
+		r.sender = first.sender
+	case method == "initialize":
+		r.sender = c.identify(r.params.Get("capabilities"), r.params.Get("clientInfo"))
+	default:
+		r.sender = c.identify(nil, nil)
+	}
+	return r
+}
+
+func (c *client) identify(capabilities, info json.RawMessage) sender {
+	s := sender{
+		program:      wire.Text(wire.ParseObject(info).Get("name")),
+		capabilities: sdk.Relayable(capabilities),
+		showsApps:    declaresApps(capabilities),
+	}
+	if first := c.first.Load(); first != nil && first.program == s.program {
+		s.host = first.host
+	} else {
+		s.host = new(c.hostOf(s.program, c.g.Config().Host).Protocol)
+	}
+	return s
+}
+
+// run returns the run of a request that is not a tool call.
+func (r *request) run() *gateway.Run { return r.runs.Run(r.params.Get("_meta")) }
+
+// relayed returns the params to pass on, without those of the client's own round trips.
+func (r *request) relayed() wire.Object {
+	params := slices.Clone(r.params)
+	params.Delete("requestState", "inputResponses")
+	return params
 }
 
 // subject names the tool, prompt or resource that the request is about.

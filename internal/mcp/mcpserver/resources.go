@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
@@ -19,223 +15,175 @@ import (
 	"github.com/skillgate/skillgate/internal/servers/pool"
 )
 
-// A resource keeps its URI, because results link to it. Only where two servers
-// list the same one does the later go by aliasScheme + server + "/" + URI.
-const aliasScheme = "skillgate://server/"
+// A noResourceError reports a URI that no server has, or none that the client may use.
+type noResourceError struct{ uri string }
 
-// A resourceSet offers the resources of all the servers, and the files of the
-// user's skills, as one set. It is safe for concurrent use.
-type resourceSet struct {
-	g *gateway.Gateway
+func (e noResourceError) Error() string { return fmt.Sprintf("no resource has the URI %.200q", e.uri) }
 
-	mu          sync.Mutex
-	directory   *directory
-	subscribers map[Location]int
+func (r *request) listResources(ctx context.Context) (json.RawMessage, error) {
+	r.g.Snapshot(ctx, live.Settled)
+	resources, templates := r.resources(r.run())
+	r.noteListed(resourceList, digest(resources, templates))
+	return listResult("resources", resources), nil
 }
 
-func newResourceSet(g *gateway.Gateway) *resourceSet {
-	return &resourceSet{g: g, subscribers: map[Location]int{}}
+func (r *request) listTemplates(ctx context.Context) (json.RawMessage, error) {
+	r.g.Snapshot(ctx, live.Settled)
+	_, templates := r.resources(r.run())
+	r.presumeListed(resourceList)
+	return listResult("resourceTemplates", templates), nil
 }
 
-// A Location is a resource as its own server knows it.
-type Location struct{ Server, URI string }
-
-// A NoResourceError reports a URI that no server has.
-type NoResourceError struct{ URI string }
-
-func (e *NoResourceError) Error() string {
-	return fmt.Sprintf("no resource has the URI %.200q", e.URI)
-}
-
-// A directory is what the servers of one catalog list.
-type directory struct {
-	of                   *catalog.Catalog
-	resources, templates []json.RawMessage
-	owners               map[string]string // by URI or template
-	prefixes             []Location        // the fixed start of each template, longest first
-	schemes              map[string][]string
-}
-
-func (rs *resourceSet) current() *directory {
-	s := known(rs.g)
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	if rs.directory == nil || rs.directory.of != s.Catalog {
-		rs.directory = newDirectory(s)
-	}
-	return rs.directory
-}
-
-func newDirectory(s *live.Snapshot) *directory {
-	d := &directory{of: s.Catalog, owners: map[string]string{}, schemes: map[string][]string{}}
-	for _, server := range s.Servers {
-		if server.Resources == 0 {
-			continue
+// resources returns those that a run may read, and the templates, as MCP lists them.
+func (a *account) resources(run *gateway.Run) (resources, templates []json.RawMessage) {
+	mayRead := a.readTest(run)
+	readable := func(all []listedResource) (definitions []json.RawMessage) {
+		for _, resource := range all {
+			if mayRead(resource.location) {
+				definitions = append(definitions, resource.definition)
+			}
 		}
-		listing, _ := s.Pool.Get(server.Name).Listing()
-		for _, resource := range listing.Resources {
-			d.resources = append(d.resources, d.claim(server.Name, "uri", resource))
-		}
-		for _, template := range listing.Templates {
-			d.templates = append(d.templates, d.claim(server.Name, "uriTemplate", template))
-			prefix, _, _ := strings.Cut(wire.View(template).Get("uriTemplate").Str, "{")
-			d.prefixes = append(d.prefixes, Location{server.Name, prefix})
-		}
+		return definitions
 	}
-	for e := range s.All(route.Skill) {
-		if e.Remote != nil {
-			d.prefixes = append(d.prefixes, Location{e.Server, strings.TrimSuffix(wire.View(e.Remote).Get("uri").Str, skillFileName)})
-		}
-	}
-	slices.SortStableFunc(d.prefixes, func(a, b Location) int { return len(b.URI) - len(a.URI) })
-	return d
+	d := a.currentDirectory()
+	return readable(d.resources), readable(d.templates)
 }
 
-// claim notes whose a resource or template is, and returns it as it is offered.
-func (d *directory) claim(server, key string, definition json.RawMessage) json.RawMessage {
-	fields := wire.ParseObject(definition)
-	uri := wire.Text(fields.Get(key))
-	if scheme := schemeOf(uri); !slices.Contains(d.schemes[scheme], server) {
-		d.schemes[scheme] = append(d.schemes[scheme], server)
-	}
-	if owner := cmp.Or(d.owners[uri], server); owner != server {
-		fields.Set(key, wire.Quote(aliasScheme+url.PathEscape(server)+"/"+uri))
-		return fields.JSON()
-	}
-	d.owners[uri] = server
-	return definition
-}
-
-func schemeOf(uri string) string {
-	scheme, _, _ := strings.Cut(uri, ":")
-	return scheme
-}
-
-// List returns the resources and the templates, as MCP lists them.
-func (rs *resourceSet) List() (resources, templates []json.RawMessage) {
-	d := rs.current()
-	return d.resources, d.templates
-}
-
-// locate returns where a URI may be, the likeliest place first.
-func (rs *resourceSet) locate(ctx context.Context, uri string) []Location {
-	if rest, ok := strings.CutPrefix(uri, aliasScheme); ok {
-		escaped, own, _ := strings.Cut(rest, "/")
-		if server, _ := url.PathUnescape(escaped); rs.g.Settings().Pool.Get(server) != nil {
-			return []Location{{server, own}}
+// serverTest returns a test of whether a run may use a server. It asks once about each.
+func serverTest(run *gateway.Run) func(server string) bool {
+	known := map[string]bool{}
+	return func(server string) bool {
+		allowed, asked := known[server]
+		if !asked {
+			_, err := run.Server(server, gateway.Caller{})
+			allowed = err == nil
+			known[server] = allowed
 		}
+		return allowed
 	}
-	servers := rs.current().claimants(uri)
-	if servers == nil {
-		rs.g.Snapshot(ctx, live.Settled)
-		servers = rs.current().claimants(uri)
+}
+
+// readTest returns a test of whether a run may read a server's resource. The
+// files of a server's skill are resources too, and the skill's rules hold for them.
+func (a *account) readTest(run *gateway.Run) func(location) bool {
+	mayUse := serverTest(run)
+	maySee := skillFileTest(run)
+	d := a.currentDirectory()
+	s := a.snapshot()
+	return func(at location) bool {
+		if !mayUse(at.server) {
+			return false
+		}
+		skill, file, inSkill := d.skillAt(at)
+		if !inSkill {
+			return true
+		}
+		e, found := s.Find(route.Skill, skill.name)
+		return found && maySee(e, file)
 	}
-	if servers == nil {
-		// A result may link to a resource that its server never lists.
-		running := rs.g.Settings().Pool.Names((*pool.Server).Running)
-		servers = slices.Concat(rs.current().schemes[schemeOf(uri)], running)
-	}
-	var places []Location
-	for _, server := range servers {
-		if place := (Location{server, uri}); !slices.Contains(places, place) {
-			places = append(places, place)
+}
+
+// locate returns where a URI may be read, the likeliest place first.
+func (a *account) locate(ctx context.Context, run *gateway.Run, uri string) []location {
+	candidates := a.candidates(ctx, uri)
+	mayRead := a.readTest(run)
+	var places []location
+	for _, at := range candidates {
+		if !slices.Contains(places, at) && mayRead(at) {
+			places = append(places, at)
 		}
 	}
 	return places
 }
 
-// claimants returns the server that lists the URI, or else those with a template for it.
-func (d *directory) claimants(uri string) []string {
-	if owner, ok := d.owners[uri]; ok {
-		return []string{owner}
+func (a *account) candidates(ctx context.Context, uri string) []location {
+	if at, isAlias := parseAlias(uri); isAlias {
+		a.g.Snapshot(ctx, live.Settled) // so that the server's skills are known
+		return []location{at}
 	}
-	var servers []string
-	for _, prefix := range d.prefixes {
-		if strings.HasPrefix(uri, prefix.URI) {
-			servers = append(servers, prefix.Server)
+	servers := a.claimants(uri)
+	if servers == nil {
+		a.g.Snapshot(ctx, live.Settled)
+		servers = a.claimants(uri)
+	}
+	if servers == nil {
+		// A result may link to a resource that its server never lists.
+		running := a.g.Settings().Pool.Names((*pool.Server).Running)
+		servers = slices.Concat(a.currentDirectory().schemes[schemeOf(uri)], running)
+	}
+	var places []location
+	for _, server := range servers {
+		places = append(places, location{server, uri})
+	}
+	return places
+}
+
+func (a *account) claimants(uri string) []string {
+	if strings.HasPrefix(uri, pageScheme) {
+		if owner := a.currentApps().owners[uri]; owner != "" {
+			return []string{owner}
 		}
 	}
-	return servers
+	return a.currentDirectory().claimants(uri)
 }
 
 // relay sends a request about params.uri to one server after another, until one has it.
-func (rs *resourceSet) relay(ctx context.Context, method string, params wire.Object, caller gateway.Caller) (json.RawMessage, Location, error) {
+func (a *account) relay(ctx context.Context, run *gateway.Run, method string, params wire.Object, caller gateway.Caller) (json.RawMessage, location, error) {
 	uri := wire.Text(params.Get("uri"))
 	var failure error
-	for _, place := range rs.locate(ctx, uri) {
-		params.Set("uri", wire.Quote(place.URI))
-		result, err := rs.g.NewRun().Request(ctx, place.Server, method, params.JSON(), caller)
+	for _, at := range a.locate(ctx, run, uri) {
+		params.Set("uri", wire.Quote(at.uri))
+		result, err := run.Request(ctx, at.server, method, params.JSON(), caller)
 		switch {
 		case err == nil || ctx.Err() != nil:
-			return result, place, err
-		case failure == nil && !lacksMethod(err):
+			return result, at, err
+		case lacksMethod(err):
+		case wire.AsError(err).Code == wire.CodeInvalidParams && a.isGuess(at):
+		case failure == nil:
 			failure = err
 		}
 	}
-	return nil, Location{}, cmp.Or(failure, error(&NoResourceError{uri}))
+	return nil, location{}, cmp.Or[error](failure, noResourceError{uri})
 }
 
-// Read answers resources/read.
-func (rs *resourceSet) Read(ctx context.Context, run *gateway.Run, params wire.Object, caller gateway.Caller) (json.RawMessage, error) {
-	uri := wire.Text(params.Get("uri"))
-	if e, file, ok := offeredAt(rs.g, uri); ok {
-		return readOffered(ctx, run, e, file, uri, caller)
+// isGuess reports whether a server is asked only because it happens to be running.
+func (a *account) isGuess(at location) bool {
+	return !slices.Contains(slices.Concat(a.claimants(at.uri), a.currentDirectory().schemes[schemeOf(at.uri)]), at.server)
+}
+
+func (r *request) readResource(ctx context.Context) (json.RawMessage, error) {
+	uri := wire.Text(r.params.Get("uri"))
+	if e, file, ok := r.localSkillAt(ctx, uri); ok {
+		return r.readSkillFile(ctx, e, file, uri)
 	}
-	result, _, err := rs.relay(ctx, "resources/read", params, caller)
+	result, at, err := r.relay(ctx, r.run(), r.method, r.relayed(), r.caller)
+	if err == nil && strings.HasPrefix(uri, pageAliasPrefix) {
+		result = withAddress(result, at.uri, uri)
+	}
 	return result, err
 }
 
-// Complete answers completion/complete for a variable of a template.
-func (rs *resourceSet) Complete(ctx context.Context, params wire.Object, caller gateway.Caller) (json.RawMessage, error) {
-	ref := wire.ParseObject(params.Get("ref"))
-	places := rs.locate(ctx, wire.Text(ref.Get("uri")))
+// withAddress gives a page the address that the host asked for, by which it looks for it in the result.
+func withAddress(result json.RawMessage, own, asked string) json.RawMessage {
+	fields := wire.ParseObject(result)
+	contents := wire.ParseArray(fields.Get("contents"))
+	for i, content := range contents {
+		if page := wire.ParseObject(content); wire.Text(page.Get("uri")) == own {
+			page.Set("uri", wire.Quote(asked))
+			contents[i] = page.JSON()
+		}
+	}
+	fields.Set("contents", wire.Encode(contents))
+	return fields.JSON()
+}
+
+// locateTemplate returns the server of the template that ref names, and makes ref that server's own.
+func (r *request) locateTemplate(ctx context.Context, ref *wire.Object) (server string, err error) {
+	uri := wire.Text(ref.Get("uri"))
+	places := r.locate(ctx, r.run(), uri)
 	if len(places) == 0 {
-		return nil, &NoResourceError{wire.Text(ref.Get("uri"))}
+		return "", noResourceError{uri}
 	}
-	ref.Set("uri", wire.Quote(places[0].URI))
-	params.Set("ref", ref.JSON())
-	return relayCompletion(ctx, rs.g, places[0].Server, params, caller)
+	ref.Set("uri", wire.Quote(places[0].uri))
+	return places[0].server, nil
 }
-
-// Subscribe asks for a resource's updates, which go to the host. Each success
-// needs an Unsubscribe. A resource that can report no update has no Server.
-func (rs *resourceSet) Subscribe(ctx context.Context, uri string, caller gateway.Caller) (Location, error) {
-	_, place, err := rs.relay(ctx, "resources/subscribe", uriParams(uri), caller)
-	if _, unheard := errors.AsType[*NoResourceError](err); unheard && rs.exists(uri) {
-		return Location{URI: uri}, nil // the gateway has told the client that it may subscribe
-	} else if err != nil {
-		return place, err
-	}
-	rs.count(place, +1)
-	return place, nil
-}
-
-func (rs *resourceSet) exists(uri string) bool {
-	_, _, offered := offeredAt(rs.g, uri)
-	return offered || strings.HasPrefix(uri, aliasScheme) || rs.current().claimants(uri) != nil
-}
-
-// Unsubscribe undoes one Subscribe. The server is told when the last is undone.
-func (rs *resourceSet) Unsubscribe(place Location) {
-	if place.Server == "" || rs.count(place, -1) > 0 {
-		return
-	}
-	// Nobody could act on a failure: updates without a subscriber are dropped.
-	run, params := rs.g.NewRun(), uriParams(place.URI).JSON()
-	_, _ = run.Request(context.Background(), place.Server, "resources/unsubscribe", params, gateway.Caller{})
-	if rs.count(place, 0) > 0 { // somebody subscribed meanwhile
-		_, _ = run.Request(context.Background(), place.Server, "resources/subscribe", params, gateway.Caller{})
-	}
-}
-
-func (rs *resourceSet) count(place Location, change int) int {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	n := rs.subscribers[place] + change
-	if rs.subscribers[place] = n; n == 0 {
-		delete(rs.subscribers, place)
-	}
-	return n
-}
-
-func uriParams(uri string) wire.Object { return wire.Object{{Key: "uri", Value: wire.Quote(uri)}} }

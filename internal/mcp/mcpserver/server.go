@@ -1,81 +1,82 @@
-// Package mcpserver offers a gateway to MCP clients, on stdio or over HTTP.
+// Package mcpserver holds every MCP handler, and offers a gateway to clients on
+// stdio or over HTTP.
 //
-// The official SDK does the handshakes, sessions and streams. Everything with a
-// payload is answered here, from the gateway, as raw JSON. The gateway sees one
-// protocol: it asks a client a question and waits, and this package puts that
-// into the form of the client's revision.
+// The gateway sees one protocol: it asks a client a question and waits, and
+// this package puts that into the form of the client's revision. A server has
+// accounts (one for each token), an account has clients (its connections), and
+// a client has requests.
 package mcpserver
 
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"log/slog"
 	"slices"
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/core/gateway"
-	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/format/wire"
-	"github.com/skillgate/skillgate/internal/hosts/conversation"
+	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/mcp/metrics"
 	"github.com/skillgate/skillgate/internal/servers/pool"
 	"github.com/skillgate/skillgate/internal/servers/upstream"
 )
 
-// A server is what the clients of one gateway have in common.
+type object = map[string]any
+
+// Options are those of any transport.
+type Options struct {
+	Log *slog.Logger
+	// HostOf describes a client, by its own name or else by the host that the user named.
+	HostOf func(client, named string) host.Host
+}
+
+// A server is what all its clients have in common.
 type server struct {
-	g         *gateway.Gateway
-	log       *slog.Logger
-	resources *resourceSet
-	shared    bool // its clients are different people
-	waiting   waitingRoom
-	roots     rootsRelay
-	start     func(first *request) // sets the gateway to work, once
+	root    *gateway.Gateway // of whoever has no name
+	log     *slog.Logger
+	hostOf  func(client, named string) host.Host
+	metrics *metrics.Registry // nil on stdio
+	shared  bool              // its clients are different people
+
+	watching    sync.Once
+	watchCtx    context.Context
+	roots       rootsRelay
+	subscribers subscribers
+	afterRelay  func() // called when a call on stdio has been relayed to a server
 
 	mu      sync.Mutex
 	clients []*client // those that can be told of changes, the latest last
 }
 
-func newServer(g *gateway.Gateway, log *slog.Logger) *server {
-	s := &server{g: g, log: log, resources: newResourceSet(g), start: func(*request) {}}
+func newServer(ctx context.Context, g *gateway.Gateway, o Options) *server {
+	s := &server{root: g, log: o.Log, hostOf: o.HostOf, watchCtx: ctx, afterRelay: func() {}}
 	s.roots.questions = make(chan *question)
-	g.Group().OnChange(func() { s.announce(toolList, promptList, resourceList) })
+	s.subscribers.counts = map[place]int{}
+	g.Group().OnChange(s.followChange)
+	g.OnUse(s.recordUse)
+	for _, problem := range g.Config().Problems {
+		s.log.Warn(problem.Message, "at", problem.Where(), "remedy", problem.Remedy)
+	}
 	return s
 }
 
-func known(g *gateway.Gateway) *live.Snapshot { return g.Snapshot(context.Background(), live.Known) }
-
-// ServeStdio serves one client, until its input or ctx ends.
-func ServeStdio(ctx context.Context, g *gateway.Gateway, in io.Reader, out io.Writer, log *slog.Logger) error {
-	s := newServer(g, log)
-	// What some servers offer depends on what their client can do, so none is
-	// started before the client has said.
-	var once sync.Once
-	s.start = func(first *request) { once.Do(func() { s.watch(ctx, first.capabilities) }) }
-
-	c := s.newClient("", conversation.Follow(ctx, g, func() { s.announce(toolList) }))
-	defer c.runs.Close()
-	session, err := c.sdk.Connect(ctx, newPipe(c, in, out), nil)
-	if err != nil {
-		return err
-	}
-	ended := make(chan error, 1)
-	go func() { ended <- session.Wait() }()
-	select {
-	case err := <-ended:
-		return err
-	case <-ctx.Done():
-		return nil
-	}
+// watch has the gateway list its servers, as a client with these capabilities,
+// and keep the catalog current. Only the first call counts.
+func (s *server) watch(capabilities json.RawMessage) {
+	s.watching.Do(func() {
+		s.root.Group().Pool.SetClient(func(from *pool.Server) upstream.Caller {
+			return upstream.Caller{Capabilities: capabilities, Ask: s.askerFor(from), Notify: s.notifierFor(from)}
+		})
+		s.root.Watch(s.watchCtx)
+	})
 }
 
-// watch has the gateway list its servers, as a client with these capabilities,
-// and keep the catalog current.
-func (s *server) watch(ctx context.Context, capabilities json.RawMessage) {
-	s.g.Group().Pool.SetClient(func(*pool.Server) upstream.Caller {
-		return upstream.Caller{Capabilities: capabilities, Ask: s.askOutsideCall, Notify: s.notifyOutsideCall}
-	})
-	s.g.Watch(ctx)
+func (s *server) followChange() {
+	s.announce(toolList, promptList, resourceList)
+	for _, c := range s.attached() {
+		c.renewSubscriptions()
+	}
 }
 
 func (s *server) attached() []*client {
@@ -84,49 +85,59 @@ func (s *server) attached() []*client {
 	return slices.Clone(s.clients)
 }
 
-func (s *server) enlist(c *client) {
+func (s *server) addClient(c *client) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.clients = append(s.clients, c)
 }
 
-func (s *server) dismiss(c *client) {
+func (s *server) removeClient(c *client) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.clients = slices.DeleteFunc(s.clients, func(other *client) bool { return other == c })
 }
 
-// askOutsideCall puts to the user's latest client a question that belongs to no call.
-func (s *server) askOutsideCall(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-	refusal := wire.Errorf(wire.CodeMethodNotFound, "no client can answer %s outside a call", method)
-	if s.shared {
-		return nil, refusal
-	}
-	for _, c := range slices.Backward(s.attached()) {
-		if hello := c.hello.Load(); !hello.stateless && serves(hello.capabilities, method) {
+// askerFor puts a server's questions that belong to no call to the user's latest client.
+func (s *server) askerFor(from *pool.Server) askFunc {
+	return func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+		refusal := wire.Errorf(wire.CodeMethodNotFound, "no client can answer %s outside a call", method)
+		if s.shared {
+			return nil, refusal
+		}
+		for _, c := range slices.Backward(s.attached()) {
+			first := c.first.Load()
+			if first.stateless || !serves(first.capabilities, method) || !c.mayUse(from) {
+				continue
+			}
 			select {
-			case <-c.initialized:
-				return hello.ask(ctx, method, params)
+			case <-c.conn.Initialized():
+				return first.ask(ctx, method, params)
 			case <-ctx.Done():
 				return nil, ctx.Err()
 			}
 		}
+		if method == "roots/list" {
+			return s.roots.ask(ctx, params)
+		}
+		return nil, refusal
 	}
-	if method == "roots/list" {
-		return s.roots.ask(ctx, params)
-	}
-	return nil, refusal
 }
 
-// notifyOutsideCall passes on what a server says outside any call. In a shared
+// notifierFor passes on what a server says outside any call. In a shared
 // gateway that could concern anybody, so only subscribers hear anything.
-func (s *server) notifyOutsideCall(_ context.Context, method string, params json.RawMessage) {
-	for _, c := range s.attached() {
-		switch {
-		case method == resourceUpdated:
-			c.resourceUpdated(params)
-		case !s.shared && !c.hello.Load().stateless:
-			c.later(func(ctx context.Context) { c.notifyLegacy(ctx, method, params) })
+func (s *server) notifierFor(from *pool.Server) notifyFunc {
+	return func(_ context.Context, method string, params json.RawMessage) {
+		for _, c := range s.attached() {
+			switch {
+			case method == resourceUpdated:
+				c.resourceUpdated(from, params)
+			case !s.shared && !c.first.Load().stateless:
+				c.later(func(ctx context.Context) {
+					if c.mayUse(from) {
+						c.notifyInSession(ctx, method, params)
+					}
+				})
+			}
 		}
 	}
 }

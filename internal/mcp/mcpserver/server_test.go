@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"runtime"
 	"strings"
@@ -16,10 +17,11 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
-var quiet = slog.New(slog.DiscardHandler)
+var quiet = Options{Log: slog.New(slog.DiscardHandler), HostOf: hosts.OfClient}
 
 func openGateway(t testing.TB) *gateway.Gateway {
 	g, err := gateway.Open(gateway.Options{Config: config.Options{Dir: testenv.Isolate(t)}})
@@ -32,13 +34,13 @@ func openGateway(t testing.TB) *gateway.Gateway {
 
 func TestClientsThatLeaveLeaveNothing(t *testing.T) {
 	g := openGateway(t)
-	listener, err := Listen("0")
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
-	go func() { stopped <- ServeHTTP(ctx, g, listener, HTTPOptions{NoAuth: true}, quiet) }()
+	go func() { stopped <- ServeHTTP(ctx, g, listener, HTTPOptions{Options: quiet}) }()
 
 	connections := &http.Transport{}
 	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
@@ -104,7 +106,7 @@ func FuzzSessionID(f *testing.F) {
 		if !json.Valid([]byte(initialize)) {
 			return
 		}
-		one, two := Token{Secret: "one"}, Token{Secret: "two"}
+		const one, two = "one", "two"
 		id := newSessionID([]byte(initialize), one)
 		greeting, issued := unseal(id, one)
 		if strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' }) || !issued || !strings.Contains(id, "..") && greeting == nil {

@@ -10,127 +10,131 @@ import (
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/mcp/sdk"
 )
 
 const (
-	sessionHeader  = "Mcp-Session-Id"
-	revisionHeader = "Mcp-Protocol-Version"
-
 	sessionIdleTime = 30 * time.Minute
-	maxSessions     = 10_000
+	maxSessions     = 10_000 // for each token
 )
 
-// sessions are those of one replica.
+// sessions are those of one token on one replica.
 type sessions struct {
 	adopting sync.Mutex
 
 	mu      sync.Mutex
-	live    map[string]*client
+	open    map[string]*client
 	deleted []string // the latest ones, which must not be taken over again
 }
 
-// open begins a session with the initialize request that r carries.
-func (w *web) open(out http.ResponseWriter, r *http.Request, id string) {
-	c := w.newClient(id, oneRun{w.g.NewRun()})
-	c.onEnd = func() {
-		c.runs.Close()
-		w.sessions.remove(id)
+// beginSession makes a session's client, and has greet carry out its handshake.
+// It reports false if the token has no room for it.
+func (a *account) beginSession(id string, greet func(*sdk.Conn)) bool {
+	run := a.g.NewRun()
+	c := a.newClient(id, singleRun{run})
+	if !a.sessions.add(c) {
+		c.leave()
+		return false
 	}
-	if !w.sessions.add(c) {
-		refuse(out, http.StatusServiceUnavailable, wire.CodeInternal, fmt.Errorf("the server has its limit of %d sessions", maxSessions))
-		return
+	greet(c.conn)
+	if c.first.Load() == nil {
+		a.sessions.remove(id)
+		c.leave()
+		return true
 	}
-	r.Header.Del(sessionHeader)
-	w.stateful.ServeHTTP(out, forClient(r, c))
-	if c.hello.Load() == nil {
-		c.onEnd()
+	context.AfterFunc(c.life, func() {
+		c.conn.Close()
+		run.End()
+		a.sessions.remove(id)
+	})
+	return true
+}
+
+// openSession serves an initialize request.
+func (s *httpServer) openSession(out http.ResponseWriter, r *http.Request, a *account, id string) {
+	if !a.beginSession(id, func(conn *sdk.Conn) { s.transport.Open(out, r, conn) }) {
+		s.metrics.CountRefusal(http.StatusServiceUnavailable)
+		sdk.Refuse(out, http.StatusServiceUnavailable, wire.CodeInternal, fmt.Errorf("this token has its limit of %d sessions", maxSessions))
 	}
 }
 
-// resume serves a request within a session. The SDK answers 404 if it has ended.
-func (w *web) resume(out http.ResponseWriter, r *http.Request, id string) {
-	greeting, issued := unseal(id, tokenOf(r))
+// resumeSession serves a request within a session.
+func (s *httpServer) resumeSession(out http.ResponseWriter, r *http.Request, a *account, secret string) {
+	id := r.Header.Get(sdk.SessionHeader)
+	handshake, issued := unseal(id, secret)
 	if !issued {
-		refuse(out, http.StatusNotFound, wire.CodeInvalidRequest, errors.New("no such session; send initialize"))
+		sdk.Refuse(out, http.StatusNotFound, wire.CodeInvalidRequest, errors.New("no such session; send initialize"))
 		return
 	}
-	if c := w.sessions.find(id); c == nil || !c.isInitialized() {
-		w.adopt(r, id, greeting)
+	if c := a.sessions.find(id); c == nil || !c.conn.IsInitialized() {
+		s.adoptSession(r, a, id, handshake)
+	}
+	c := a.sessions.find(id)
+	if c == nil {
+		sdk.Refuse(out, http.StatusNotFound, wire.CodeInvalidRequest, errors.New("the session has ended; send initialize"))
+		return
 	}
 	if r.Method == http.MethodDelete {
-		w.sessions.bury(id)
-	}
-	w.stateful.ServeHTTP(out, r)
-}
-
-// adopt takes over a session that began on another replica, or that lapsed
-// here, by replaying its handshake.
-func (w *web) adopt(r *http.Request, id string, greeting json.RawMessage) {
-	w.sessions.adopting.Lock()
-	defer w.sessions.adopting.Unlock()
-	if greeting == nil || w.sessions.find(id) != nil || w.sessions.buried(id) {
+		a.sessions.markDeleted(id)
+		c.leave()
+		c.conn.Close()
+		out.WriteHeader(http.StatusNoContent)
 		return
 	}
-	first, _ := jsonrpc.MakeID("initialize")
-	w.open(discard{}, replay(r, &jsonrpc.Request{ID: first, Method: "initialize", Params: greeting}), id)
-	w.stateful.ServeHTTP(discard{}, replay(r, &jsonrpc.Request{Method: "notifications/initialized"}))
+	s.transport.Resume(out, r)
 }
 
-// replay returns a request like r that carries another message.
-func replay(r *http.Request, message *jsonrpc.Request) *http.Request {
-	r = r.Clone(context.WithoutCancel(r.Context()))
-	r.Method = http.MethodPost
-	r.Header.Set("Content-Type", "application/json")
-	r.Header.Set("Accept", "application/json, text/event-stream")
-	r.Header.Del("Last-Event-Id")
-	keepParams(r.Header, message)
-	setBody(r, message)
-	return r
+// adoptSession takes over a session that began on another replica, or that lapsed here.
+func (s *httpServer) adoptSession(r *http.Request, a *account, id string, handshake json.RawMessage) {
+	a.sessions.adopting.Lock()
+	defer a.sessions.adopting.Unlock()
+	if handshake != nil && a.sessions.find(id) == nil && !a.sessions.wasDeleted(id) {
+		a.beginSession(id, func(conn *sdk.Conn) { s.transport.Adopt(r, conn, handshake) })
+	}
 }
-
-// discard is a response that nobody reads.
-type discard struct{}
-
-func (discard) Header() http.Header         { return http.Header{} }
-func (discard) Write(p []byte) (int, error) { return len(p), nil }
-func (discard) WriteHeader(int)             {}
 
 func (s *sessions) add(c *client) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.live) >= maxSessions {
+	if len(s.open) >= maxSessions {
 		return false
 	}
-	s.live[c.id] = c
+	if s.open == nil {
+		s.open = map[string]*client{}
+	}
+	s.open[c.id] = c
 	return true
 }
 
 func (s *sessions) remove(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.live, id)
+	delete(s.open, id)
 }
 
 func (s *sessions) find(id string) *client {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.live[id]
+	return s.open[id]
 }
 
-// bury ends a session for good, and the calls in it.
-func (s *sessions) bury(id string) {
+func (s *sessions) count() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c := s.live[id]; c != nil {
-		defer c.leave()
-		s.deleted = append(s.deleted[max(0, len(s.deleted)+1-maxSessions):], id)
-	}
+	return len(s.open)
 }
 
-func (s *sessions) buried(id string) bool {
+func (s *sessions) markDeleted(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.deleted) == maxSessions {
+		s.deleted = s.deleted[1:]
+	}
+	s.deleted = append(s.deleted, id)
+}
+
+func (s *sessions) wasDeleted(id string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Contains(s.deleted, id)

@@ -1,14 +1,11 @@
 package mcpserver
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"mime"
 	"net/url"
 	"path"
@@ -39,51 +36,73 @@ const (
 	maxListedBytes = 16 << 20
 )
 
-// skillRecords returns one page of skills/list: the skills that the user may
-// invoke, after the one that the cursor names.
-func skillRecords(g *gateway.Gateway, log *slog.Logger, cursor string) (records []json.RawMessage, next string) {
+// A fileTest says whether a skill's file may be shown.
+type fileTest func(e catalog.Entry, file string) bool
+
+// skillFileTest is for resources, which the model can read without the user.
+func skillFileTest(run *gateway.Run) fileTest {
+	offers := run.Offers(gateway.Caller{})
+	withholds := run.WithholdsFile(gateway.Caller{})
+	active := run.Skills()
+	return func(e catalog.Entry, file string) bool {
+		invoked := slices.ContainsFunc(active, func(s gateway.ActiveSkill) bool { return s.ByUser && s.Name == e.Name })
+		return (invoked || e.Skill.ModelInvocable && offers(e)) && !withholds(e, file)
+	}
+}
+
+// listSkills returns the page after the skill that the cursor names.
+func (r *request) listSkills(ctx context.Context) (json.RawMessage, error) {
+	cursor := wire.Text(r.params.Get("cursor"))
+	maySee := skillFileTest(r.run())
+	var records []json.RawMessage
 	var last string
-	for e := range known(g).All(route.Skill) {
-		if e.Name <= cursor || !e.Skill.UserInvocable || e.Prompt != nil {
+	for e := range r.g.Snapshot(ctx, live.Settled).All(route.Skill) {
+		if e.Name <= cursor || !e.Skill.UserInvocable || e.Prompt != nil || !maySee(e, skillFileName) {
 			continue
 		}
 		if len(records) == skillsPerPage {
-			return records, last
+			page := wire.ParseObject(listResult("skills", records))
+			page.Set("nextCursor", wire.Quote(last))
+			return page.JSON(), nil
 		}
-		record, err := recordOf(e)
+		record, err := recordOf(e, maySee)
 		if err != nil {
-			log.Debug("a skill is offered as a prompt only", "skill", e.Name, "reason", err)
+			r.log.Debug("a skill is offered as a prompt only", "skill", e.Name, "reason", err)
 			continue
 		}
-		records, last = append(records, record), e.Name
+		records = append(records, record)
+		last = e.Name
 	}
-	return records, ""
+	return listResult("skills", records), nil
 }
 
-// GetSkill answers skills/get.
-func (rs *resourceSet) GetSkill(ctx context.Context, params wire.Object, caller gateway.Caller) (json.RawMessage, error) {
-	uri := wire.Text(params.Get("uri"))
-	e, file, ok := offeredAt(rs.g, uri)
+func (r *request) getSkill(ctx context.Context) (json.RawMessage, error) {
+	uri := wire.Text(r.params.Get("uri"))
+	e, file, ok := r.localSkillAt(ctx, uri)
 	if !ok {
-		result, _, err := rs.relay(ctx, "skills/get", params, caller)
+		result, _, err := r.relay(ctx, r.run(), r.method, r.relayed(), r.caller)
 		return result, err
 	}
-	record, err := recordOf(e)
-	if err != nil || file != skillFileName {
-		return nil, &NoResourceError{uri}
+	maySee := skillFileTest(r.run())
+	if file != skillFileName || !maySee(e, file) {
+		return nil, noResourceError{uri}
+	}
+	record, err := recordOf(e, maySee)
+	if err != nil {
+		return nil, noResourceError{uri}
 	}
 	return wire.Object{{Key: "skill", Value: record}}.JSON(), nil
 }
 
-// offeredAt returns the local skill that a URI leads into, and the file in it.
-func offeredAt(g *gateway.Gateway, uri string) (e catalog.Entry, file string, ok bool) {
+// localSkillAt returns the user's skill that a URI leads into, and the file in it.
+func (a *account) localSkillAt(ctx context.Context, uri string) (e catalog.Entry, file string, ok bool) {
 	escaped, ours := strings.CutPrefix(uri, skillScheme)
 	rest, err := url.PathUnescape(escaped)
 	if !ours || err != nil {
 		return e, "", false
 	}
 	name, file, _ := strings.Cut(rest, "/")
-	e, ok = g.Snapshot(context.Background(), live.Recent).Find(route.Skill, name)
+	e, ok = a.g.Snapshot(ctx, live.Recent).Find(route.Skill, name)
 	return e, file, ok && e.Name == name && e.Server == "" && e.Skill.UserInvocable
 }
 
@@ -93,7 +112,7 @@ func skillURI(e catalog.Entry, file string) string {
 
 // recordOf describes a skill. Files are served unchanged, so one that only a
 // lenient loader can read has no record.
-func recordOf(e catalog.Entry) (json.RawMessage, error) {
+func recordOf(e catalog.Entry, maySee fileTest) (json.RawMessage, error) {
 	if e.Remote != nil {
 		return e.Remote, nil
 	}
@@ -116,15 +135,15 @@ func recordOf(e catalog.Entry) (json.RawMessage, error) {
 	return wire.Object{
 		{Key: "uri", Value: wire.Quote(skillURI(e, skillFileName))},
 		{Key: "frontmatter", Value: frontmatter},
-		{Key: "resources", Value: manifest(e, s)},
+		{Key: "resources", Value: manifest(e, s, maySee)},
 	}.JSON(), nil
 }
 
 // manifest lists a skill's files with their digests, or says that it cannot.
-func manifest(e catalog.Entry, s *skill.Skill) json.RawMessage {
+func manifest(e catalog.Entry, s *skill.Skill, maySee fileTest) json.RawMessage {
 	dynamic := wire.Quote("dynamic")
 	files, err := s.Files()
-	files = slices.DeleteFunc(files, func(file string) bool { return file == filepath.Base(s.Path) })
+	files = slices.DeleteFunc(files, func(file string) bool { return file == filepath.Base(s.Path) || !maySee(e, file) })
 	if err != nil || len(files) >= maxListedFiles {
 		return dynamic
 	}
@@ -132,7 +151,8 @@ func manifest(e catalog.Entry, s *skill.Skill) json.RawMessage {
 	total := 0
 	for _, file := range slices.Insert(files, 0, skillFileName) {
 		data, err := s.ReadFile(file)
-		if total += len(data); err != nil || total > maxListedBytes {
+		total += len(data)
+		if err != nil || total > maxListedBytes {
 			return dynamic
 		}
 		listed = append(listed, fmt.Sprintf(`{"uri":%s,"digest":"sha256:%x","size":%d}`,
@@ -141,22 +161,32 @@ func manifest(e catalog.Entry, s *skill.Skill) json.RawMessage {
 	return json.RawMessage("[" + strings.Join(listed, ",") + "]")
 }
 
-// readOffered answers resources/read with a skill's file, byte for byte.
-func readOffered(ctx context.Context, run *gateway.Run, e catalog.Entry, file, uri string, caller gateway.Caller) (json.RawMessage, error) {
-	data, err := run.SkillFile(ctx, e, file, caller)
-	if _, refused := errors.AsType[*gateway.Refusal](err); refused {
+// readSkillFile answers resources/read with a skill's file, byte for byte.
+func (r *request) readSkillFile(ctx context.Context, e catalog.Entry, file, uri string) (json.RawMessage, error) {
+	data, err := r.run().SkillFile(ctx, e, file, r.caller)
+	if isRefusal(err) {
 		return nil, err
-	} else if err != nil {
-		return nil, &NoResourceError{uri}
 	}
-	key, value, mediaType := "blob", base64.StdEncoding.EncodeToString(data), "application/octet-stream"
+	if err != nil {
+		return nil, noResourceError{uri}
+	}
+	content := object{"uri": uri, "mimeType": mediaTypeOf(file, data)}
 	if utf8.Valid(data) {
-		key, value, mediaType = "text", string(data), "text/plain"
-	}
-	if path.Ext(file) == ".md" {
-		mediaType = "text/markdown"
+		content["text"] = string(data)
 	} else {
-		mediaType = cmp.Or(mime.TypeByExtension(path.Ext(file)), mediaType)
+		content["blob"] = data // which JSON has in base64
 	}
-	return fmt.Appendf(nil, `{"contents":[{"uri":%s,"mimeType":%q,%q:%s}]}`, wire.Quote(uri), mediaType, key, wire.Quote(value)), nil
+	return wire.Encode(object{"contents": []object{content}}), nil
+}
+
+func mediaTypeOf(file string, data []byte) string {
+	switch known := mime.TypeByExtension(path.Ext(file)); {
+	case path.Ext(file) == ".md":
+		return "text/markdown"
+	case known != "":
+		return known
+	case utf8.Valid(data):
+		return "text/plain"
+	}
+	return "application/octet-stream"
 }

@@ -7,5 +7,7 @@ import (
 	"os"
 )
 
-// Stdio returns the process's own streams, made ready for [ServeStdio].
-func Stdio() (in io.Reader, out io.Writer, restore func()) { return os.Stdin, os.Stdout, func() {} }
+// ownStreams returns the process's own streams, made ready for [ServeStdio].
+func ownStreams() (in io.Reader, out io.Writer, restore func()) {
+	return os.Stdin, os.Stdout, func() {}
+}

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Stdio returns the process's own streams, made ready for [ServeStdio], and
+// ownStreams returns the process's own streams, made ready for [ServeStdio], and
 // a function that leaves them as they were for whoever else holds them.
-func Stdio() (in io.Reader, out io.Writer, restore func()) {
+func ownStreams() (in io.Reader, out io.Writer, restore func()) {
 	// A host that has gone must not kill the gateway before it has stopped its servers.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 

@@ -1,4 +1,4 @@
-package mcpserver
+package sdk
 
 import (
 	"bytes"
@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"runtime"
 	"strconv"
 	"sync"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
@@ -24,28 +22,43 @@ const drainTime = 2 * time.Second
 
 // A pipe is the stdio transport. It stands in for the SDK's, which cannot keep
 // a message's bytes, ends the session at the first bad line, and loses the
-// answers that are owed when the input ends.
+// answers that are still to come when the input ends.
 type pipe struct {
-	client *client
-	in     *wire.Reader
-
-	narrow sync.Once
+	handler Handler
+	in      *wire.Reader
 
 	writing sync.Mutex
 	out     io.Writer
 
-	mu      sync.Mutex
-	owed    map[string]debt // by id, the requests not yet answered or cancelled
-	settled chan struct{}   // signalled when owed shrinks
+	mu       sync.Mutex
+	pending  map[string]pendingRequest // by id
+	finished chan struct{}             // signalled when pending shrinks
 }
 
-type debt struct {
+// A pendingRequest is neither answered nor cancelled yet.
+type pendingRequest struct {
 	endless bool
 	cancel  context.CancelFunc // nil where the SDK runs the request
 }
 
-func newPipe(c *client, in io.Reader, out io.Writer) *pipe {
-	return &pipe{client: c, in: wire.NewReader(in), out: out, owed: map[string]debt{}, settled: make(chan struct{}, 1)}
+// ServeStdio serves the client at the other end of two streams, until its input or ctx ends.
+func (c *Conn) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	p := &pipe{
+		handler: c.handler, in: wire.NewReader(in), out: out,
+		pending: map[string]pendingRequest{}, finished: make(chan struct{}, 1),
+	}
+	session, err := c.server.Connect(ctx, p, nil)
+	if err != nil {
+		return err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- session.Wait() }()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+		return nil
+	}
 }
 
 func (p *pipe) Connect(context.Context) (mcp.Connection, error) { return p, nil }
@@ -58,10 +71,13 @@ func (p *pipe) Read(ctx context.Context) (jsonrpc.Message, error) {
 		line, err := p.in.Line()
 		if large, ok := errors.AsType[*wire.TooLargeError](err); ok {
 			p.writeLine(refusal(large.ID, wire.CodeInvalidRequest, err))
-		} else if err != nil {
+			continue
+		}
+		if err != nil {
 			p.drain()
 			return nil, err
-		} else if message := p.accept(ctx, line); message != nil {
+		}
+		if message := p.accept(ctx, line); message != nil {
 			return message, nil
 		}
 	}
@@ -89,51 +105,43 @@ func (p *pipe) accept(ctx context.Context, line []byte) jsonrpc.Message {
 	return message
 }
 
-// intercept keeps the books of a request, and runs it if it is a tool call on
+// intercept notes a request as pending, and runs it if it is a tool call on
 // an established connection. That is the path that users feel, and through the
 // SDK it costs two more goroutines and four more passes over the JSON.
 func (p *pipe) intercept(ctx context.Context, m *jsonrpc.Request) (taken bool) {
 	if m.Method == "notifications/cancelled" {
-		p.settle(string(wire.ParseObject(m.Params).Get("requestId")))
+		p.finish(string(wire.ParseObject(m.Params).Get("requestId")))
 	}
 	if !m.IsCall() {
 		return false
 	}
-	var r *request
+	var answer Answer
 	if m.Method == "tools/call" {
-		r = p.client.routineRequest(m)
+		answer = p.handler.Shortcut(m.Params)
 	}
-	owed := debt{endless: m.Method == "subscriptions/listen"}
-	if r != nil {
-		ctx, owed.cancel = context.WithCancel(ctx)
+	request := pendingRequest{endless: m.Method == "subscriptions/listen"}
+	if answer != nil {
+		ctx, request.cancel = context.WithCancel(ctx)
 	}
 	id := string(encodeID(m.ID))
 	p.mu.Lock()
-	_, repeated := p.owed[id]
+	_, repeated := p.pending[id]
 	if !repeated {
-		p.owed[id] = owed
+		p.pending[id] = request
 	}
 	p.mu.Unlock()
 
 	switch {
 	case repeated:
 		p.writeLine(refusal(nil, wire.CodeInvalidRequest, errors.New("a request with this id is still under way")))
-	case r != nil:
+	case answer != nil:
 		go func() {
-			result, err := r.answer(ctx, (*request).callTool)
+			result, err := answer(ctx)
 			_ = p.Write(ctx, &jsonrpc.Response{ID: m.ID, Result: result, Error: err})
-			if !gateway.IsCapability(r.subject()) {
-				p.narrow.Do(useOneThread)
-			}
 		}()
 	}
-	return repeated || r != nil
+	return repeated || answer != nil
 }
-
-// useOneThread is for a gateway that has its catalog and now relays one
-// client's calls. Go wakes an idle thread at each hand-off between goroutines,
-// and that was a third of the cost of a call.
-func useOneThread() { runtime.GOMAXPROCS(1) }
 
 func (p *pipe) Write(_ context.Context, message jsonrpc.Message) error {
 	response, ok := message.(*jsonrpc.Response)
@@ -150,7 +158,7 @@ func (p *pipe) Write(_ context.Context, message jsonrpc.Message) error {
 	// Once the reply is out the client may use its id again, and the input may end.
 	p.writing.Lock()
 	defer p.writing.Unlock()
-	if p.settle(string(reply.ID)) {
+	if p.finish(string(reply.ID)) {
 		_, _ = p.out.Write(line)
 	}
 	return nil
@@ -173,27 +181,27 @@ func (p *pipe) writeLine(line []byte) {
 	_, _ = p.out.Write(line)
 }
 
-// settle strikes a request off the books, and reports whether it was on them.
-func (p *pipe) settle(id string) bool {
+// finish ends a request, and reports whether it was pending.
+func (p *pipe) finish(id string) bool {
 	p.mu.Lock()
-	owed, ok := p.owed[id]
-	delete(p.owed, id)
+	request, ok := p.pending[id]
+	delete(p.pending, id)
 	p.mu.Unlock()
-	if owed.cancel != nil {
-		owed.cancel()
+	if request.cancel != nil {
+		request.cancel()
 	}
 	select {
-	case p.settled <- struct{}{}:
+	case p.finished <- struct{}{}:
 	default:
 	}
 	return ok
 }
 
-// drain waits for the answers that are owed, so that requests can be piped in.
+// drain waits for the pending answers, so that requests can be piped in.
 func (p *pipe) drain() {
 	for deadline := time.After(drainTime); p.busy(); {
 		select {
-		case <-p.settled:
+		case <-p.finished:
 		case <-deadline:
 			return
 		}
@@ -204,8 +212,8 @@ func (p *pipe) drain() {
 func (p *pipe) busy() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, owed := range p.owed {
-		if !owed.endless {
+	for _, request := range p.pending {
+		if !request.endless {
 			return true
 		}
 	}

@@ -1,4 +1,4 @@
-package mcpserver
+package sdk
 
 import (
 	"encoding/json"
