@@ -211,3 +211,47 @@ func TestEachQuestionShowsItsOwnCall(t *testing.T) {
 	term.await("all done", "\n>")
 	testenv.Contains(t, term.tmux("capture-pane", "-p"), "approval: one", "approval: two", "approval: three")
 }
+
+func TestChatRelaysAServersQuestion(t *testing.T) {
+	t.Parallel()
+	for _, revision := range []string{"2025-11-25", "2026-07-28"} {
+		s := newSession(t, "openai")
+		s.configure(nil, object{"mcpServers": object{"fake": testenv.Fake(t, "-revision", revision)}})
+		ask := func(message string) call {
+			return tool("capability_call", object{"name": "fake__ask", "arguments": object{"message": message}})
+		}
+		s.play(use(ask("Who goes?"), ask("And now?")), say("all done"), use(ask("Once more?")), say("still here"))
+		term := s.chat()
+		term.press("hi", "Enter")
+		term.await("The server fake asks: Who goes?", "[N]o:")
+		term.press("y", "Enter")
+		term.await("", "name:")
+		term.press("Orion", "Enter")
+		term.await("asks: And now?", "[N]o:")
+		term.enter("n", "all done")
+		expect(t, s.request(1).results, `{"action":"accept","content":{"name":"Orion"}}`, `{"action":"decline"}`)
+
+		term.press("again", "Enter")
+		term.await("asks: Once more?", "[N]o:")
+		term.press("C-c")
+		term.await("interrupted", "\n>")
+		term.enter("hello", "still here")
+	}
+}
+
+func TestChatFollowsItsConfiguration(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, "openai")
+	s.play(say("first answer"), use(bash("echo ran"), tool("capability_call", object{"name": "fake__inspect", "arguments": object{"env": "GIVEN"}})), say("second answer"))
+	term := s.chat()
+	term.enter("hi", "first answer")
+
+	server := testenv.Fake(t)
+	server["env"] = object{"GIVEN": "named ${TEST_KEY}"}
+	s.configure(object{"model": "newer"}, object{"permissions": object{"deny": []string{"Bash"}}, "mcpServers": object{"fake": server}})
+	term.enter("again", "second answer")
+	if got := s.request(1).model; got != "newer" {
+		t.Errorf("the model is %s", got)
+	}
+	expect(t, s.request(2).results, "Error: denied", "named [redacted]")
+}

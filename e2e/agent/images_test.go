@@ -83,3 +83,20 @@ func TestImagesForAServerThatLetsOnlyTheModelFollowATool(t *testing.T) {
 		t.Errorf("got %s", s.request(2).body)
 	}
 }
+
+func TestAServersImagesReachTheModel(t *testing.T) {
+	bothAPIs(t, func(t *testing.T, s *session) {
+		s.configure(nil, object{"mcpServers": object{"fake": testenv.Fake(t)}})
+		shot, embedded := s.picture("shot"), s.picture("embedded")
+		result := encode(object{"content": []object{
+			{"type": "image", "mimeType": "image/jpeg", "data": shot},
+			{"type": "resource", "resource": object{"uri": "fake://picture", "mimeType": "image/png", "blob": embedded}},
+			{"type": "image", "mimeType": "image/svg+xml", "data": "PHN2Zy8+"},
+		}})
+		results := s.try(approved, tool("capability_call", object{"name": "fake__raw", "arguments": object{"result": result}}))
+		expect(t, results, "[image: image/svg+xml]")
+		if !s.carries(1, shot) || !s.carries(1, embedded) || strings.Contains(s.request(1).body, "base64,PHN2Zy8+") {
+			t.Errorf("got %s", s.request(1).body)
+		}
+	})
+}

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"reflect"
 	"runtime"
 	"sync"
 	"time"
@@ -59,12 +60,14 @@ const (
 	Done       EventType = "done"        // Text of the last reply, Steps, Usage, and any Error
 )
 
-// Options tie an agent to its user. The two functions are never called concurrently.
+// Options tie an agent to its user. The functions are never called concurrently.
 type Options struct {
-	Dir     string
-	Config  config.Agent
-	Emit    func(Event)
-	Confirm Confirm
+	Model      string // in place of the configuration's
+	Emit       func(Event)
+	Confirm    Confirm
+	Unattended bool // Confirm answers for a user who is not there
+	// Elicit is as in [skillgate.RunOptions].
+	Elicit func(ctx context.Context, server string, params json.RawMessage) (json.RawMessage, error)
 }
 
 // A Confirm asks the user whether a call may go ahead.
@@ -76,39 +79,62 @@ type callKey struct{}
 
 // An Agent holds one conversation, and does one run at a time.
 type Agent struct {
-	gateway  *skillgate.Gateway
+	gateway *skillgate.Gateway
+	options Options
+	system  string
+	history history
+	lastRun *skillgate.Run
+
+	// These follow the configuration, from one run to the next.
+	settings config.Agent
 	provider *llm.Provider
-	options  Options
 	box      tools.Box
-	system   string
-	history  history
 	textOnly map[string]bool // the models that have refused images
 
 	mu    sync.Mutex // held while the user is told or asked something, and for usage
 	usage llm.Usage  // of the current run
 }
 
-// New returns an agent, or says how to get a model. It takes the providers' keys
-// out of the process's environment.
+// New returns an agent, or says how to get a model. Its gateway should withhold
+// [llm.KeyVariables] from the servers.
 func New(gateway *skillgate.Gateway, o Options) (*Agent, error) {
-	provider, err := llm.Open(o.Config)
-	if err != nil {
+	a := &Agent{
+		gateway: gateway, options: o,
+		system: fmt.Sprintf(systemPrompt, gateway.Dir(), runtime.GOOS, time.Now().Format(time.DateOnly)),
+	}
+	if err := a.followSettings(); err != nil {
 		return nil, err
 	}
-	provider.ClearKeys()
 	saved, err := os.MkdirTemp("", "skillgate-")
 	if err != nil {
 		return nil, err
 	}
-	a := &Agent{
-		gateway: gateway, provider: provider, options: o, textOnly: map[string]bool{},
-		system: fmt.Sprintf(systemPrompt, o.Dir, runtime.GOOS, time.Now().Format(time.DateOnly)),
-	}
-	a.box = tools.Box{Dir: o.Dir, Saved: saved, AllowPrivate: o.Config.AllowPrivate, Search: a.search}
-	if o.Config.SearXNG != "" {
-		a.box.Search = tools.SearXNG(o.Config.SearXNG)
-	}
+	a.box.Dir = gateway.Dir()
+	a.box.Saved = saved
 	return a, nil
+}
+
+// followSettings takes on the agent's section of the configuration, if that has changed.
+func (a *Agent) followSettings() error {
+	settings := config.Agent(a.gateway.Agent())
+	settings.Model = cmp.Or(a.options.Model, settings.Model)
+	if a.provider != nil && reflect.DeepEqual(settings, a.settings) {
+		return nil
+	}
+	provider, err := llm.Open(settings)
+	if err != nil {
+		return err
+	}
+	a.settings = settings
+	a.provider = provider
+	a.textOnly = map[string]bool{}
+	a.box.Environ = provider.Environ()
+	a.box.AllowPrivate = settings.AllowPrivate
+	a.box.Search = a.search
+	if settings.SearXNG != "" {
+		a.box.Search = tools.SearXNG(settings.SearXNG)
+	}
+	return nil
 }
 
 // Close deletes the results that were saved for Read.
@@ -121,7 +147,10 @@ func (a *Agent) Model() string { return a.provider.Model }
 func (a *Agent) Dir() string { return a.box.Dir }
 
 // Clear forgets the conversation.
-func (a *Agent) Clear() { a.history = history{} }
+func (a *Agent) Clear() {
+	a.history = history{}
+	a.lastRun = nil
+}
 
 // Run works on a prompt until the model is done. Input is data that came with
 // the prompt: it is not routed, so nothing in it can invoke a skill.
@@ -159,6 +188,15 @@ func (a *Agent) confirm(ctx context.Context, q skillgate.Question) (skillgate.An
 	}
 	call, _ := ctx.Value(callKey{}).(Event)
 	return a.options.Confirm(ctx, q, call)
+}
+
+func (a *Agent) elicit(ctx context.Context, server string, params json.RawMessage) (json.RawMessage, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return a.options.Elicit(ctx, server, params)
 }
 
 func (a *Agent) count(u llm.Usage) {

@@ -18,7 +18,7 @@ import (
 // ErrInterrupted ends a run whose context ended.
 var ErrInterrupted = errors.New("interrupted")
 
-// maxInput is the most bytes of piped input that go into the prompt.
+// maxInput is the most bytes of piped input, or of a catalog tool's result, that the model gets.
 const maxInput = 200_000
 
 // maxParallel bounds the calls that run at once.
@@ -36,11 +36,19 @@ type run struct {
 }
 
 func (r *run) work(ctx context.Context, prompt, input string) (err error) {
-	r.gate, err = r.gateway.Begin(ctx, prompt, skillgate.RunOptions{Confirm: r.confirm, Readable: []string{r.box.Saved}})
+	options := skillgate.RunOptions{Confirm: r.confirm, Unattended: r.options.Unattended, After: r.lastRun, Readable: []string{r.box.Saved}}
+	if r.options.Elicit != nil {
+		options.Elicit = r.elicit
+	}
+	r.gate, err = r.gateway.Begin(ctx, prompt, options)
 	if err != nil {
 		return err
 	}
 	defer r.gate.End()
+	r.lastRun = r.gate
+	if err := r.followSettings(); err != nil { // which Begin has just read
+		return err
+	}
 
 	message := r.gate.Message()
 	if input != "" {
@@ -48,7 +56,7 @@ func (r *run) work(ctx context.Context, prompt, input string) (err error) {
 	}
 	r.history.begin(r.provider.Redact(message))
 
-	limit := cmp.Or(r.options.Config.MaxSteps, defaultMaxSteps)
+	limit := cmp.Or(r.settings.MaxSteps, defaultMaxSteps)
 	for r.steps < limit {
 		reply, err := r.ask(ctx)
 		r.answer = reply.Text
@@ -183,13 +191,15 @@ func (r *run) call(ctx context.Context, call llm.Call) llm.Result {
 	ctx = context.WithValue(ctx, callKey{}, event)
 
 	var result llm.Result
+	limit := maxInput // the gateway keeps a server's large result aside by itself
 	if isBuiltin {
+		limit = tools.MaxResult
 		result = builtin.Run(ctx, &r.box, r.gate, call.Arguments)
 	} else {
 		result = r.callCatalog(ctx, call)
 	}
 	result.ID = call.ID
-	result.Text = r.box.Fit(r.provider.Redact(cmp.Or(result.Text, "(no output)")), tools.MaxResult)
+	result.Text = r.box.Fit(r.provider.Redact(cmp.Or(result.Text, "(no output)")), limit)
 	r.emit(Event{Type: ToolResult, ID: call.ID, Name: call.Name, Text: result.Text, IsError: result.IsError})
 	return result
 }
@@ -197,5 +207,11 @@ func (r *run) call(ctx context.Context, call llm.Call) llm.Result {
 func (r *run) callCatalog(ctx context.Context, call llm.Call) llm.Result {
 	got := r.gate.Call(ctx, call.Name, call.Arguments)
 	result := llm.Result{Text: got.Text, IsError: got.IsError}
+	for _, image := range got.Images {
+		// The text names the others. Anthropic takes only text in a failure.
+		if picture := llm.Image(image.Data); picture.Sendable() && !got.IsError {
+			result.Images = append(result.Images, picture)
+		}
+	}
 	return result
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/agent"
-	"github.com/skillgate/skillgate/internal/hosts"
+	"github.com/skillgate/skillgate/internal/agent/llm"
 )
 
 // maxPiped is the most that run reads from standard input.
@@ -50,7 +50,8 @@ func runCommand(a *app) *cobra.Command {
 			}
 			ctx, stop := untilSignal(cmd.Context())
 			defer stop()
-			return a.withAgent(flags, &transcript{app: a}, refuseUnasked, func(ag *agent.Agent, _ *skillgate.Gateway) error {
+			out := &transcript{app: a}
+			return a.withAgent(flags, agent.Options{Emit: out.show, Confirm: refuseUnasked, Unattended: true}, func(ag *agent.Agent, _ *skillgate.Gateway) error {
 				return ag.Run(ctx, prompt, input)
 			})
 		},
@@ -82,24 +83,26 @@ func (a *app) readPrompt(args []string) (prompt, input string, err error) {
 }
 
 // withAgent opens the gateway and an agent on it for the length of use.
-func (a *app) withAgent(flags agentFlags, out *transcript, confirm agent.Confirm, use func(*agent.Agent, *skillgate.Gateway) error) error {
-	cfg, err := hosts.Load(a.configOptions())
-	if err != nil {
-		return err
-	}
-	cfg.Agent.Model = cmp.Or(flags.model, cfg.Agent.Model)
-	if flags.yes {
-		confirm = approve
-	}
-	gw, err := skillgate.Open(skillgate.Options{Dir: a.dir, ConfigFile: a.configFile, Host: a.host, SkillDirs: a.skillDirs, Off: a.noGateway})
+func (a *app) withAgent(flags agentFlags, options agent.Options, use func(*agent.Agent, *skillgate.Gateway) error) error {
+	gatewayOptions := a.libraryOptions()
+	gatewayOptions.Withhold = llm.KeyVariables()
+	gw, err := skillgate.Open(gatewayOptions)
 	if err != nil {
 		return err
 	}
 	defer gw.Close()
-	if cfg.Trust.File != "" && !cfg.Trust.Trusted && a.configFile == "" {
-		a.notef("%s is not in effect; review it with `skillgate trust`", cfg.Trust.File)
+	for _, problem := range gw.Check() {
+		if strings.Contains(problem.Remedy, "skillgate trust") {
+			a.notef("%s; %s", problem, problem.Remedy)
+		}
 	}
-	ag, err := agent.New(gw, agent.Options{Dir: cfg.Dir, Config: cfg.Agent, Emit: out.show, Confirm: confirm})
+
+	options.Model = flags.model
+	if flags.yes {
+		options.Confirm = approve
+		options.Unattended = true
+	}
+	ag, err := agent.New(gw, options)
 	if err != nil {
 		return err
 	}
@@ -115,5 +118,5 @@ func approve(context.Context, skillgate.Question, agent.Event) (skillgate.Answer
 }
 
 func refuseUnasked(_ context.Context, q skillgate.Question, _ agent.Event) (skillgate.Answer, error) {
-	return skillgate.No, fmt.Errorf("%s needs approval and nobody can be asked: the user can pass --yes, or allow it under permissions in the configuration", q.Tool)
+	return skillgate.No, fmt.Errorf("%s needs approval and nobody can be asked: the user can pass --yes, or allow it under permissions in the configuration", cmp.Or(q.Skill, q.Tool))
 }

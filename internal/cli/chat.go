@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/agent"
+	"github.com/skillgate/skillgate/internal/agent/form"
 	"github.com/skillgate/skillgate/internal/agent/lineedit"
 	"github.com/skillgate/skillgate/internal/core/policy"
 )
@@ -38,13 +40,15 @@ func chatCommand(a *app) *cobra.Command {
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
 			c := &chat{transcript: transcript{app: a}}
-			return a.withAgent(flags, &c.transcript, c.confirm, func(ag *agent.Agent, gw *skillgate.Gateway) error {
+			options := agent.Options{Emit: c.show, Confirm: c.confirm, Elicit: c.elicit}
+			return a.withAgent(flags, options, func(ag *agent.Agent, gw *skillgate.Gateway) error {
 				editor, err := lineedit.Open(func() []lineedit.Command { return chatCommands(gw) })
 				if err != nil {
 					return err
 				}
 				defer editor.Close()
-				c.agent, c.editor = ag, editor
+				c.agent = ag
+				c.editor = editor
 				return c.converse(ctx)
 			})
 		},
@@ -102,22 +106,25 @@ func (c *chat) run(ctx context.Context, prompt string) {
 
 func (c *chat) confirm(ctx context.Context, q skillgate.Question, call agent.Event) (skillgate.Answer, error) {
 	colors := paletteFor(c.stderr)
-	c.aside(colors.bold, fmt.Sprintf("%s needs your approval: %s", q.Tool, visible(cmp.Or(q.Command, q.Path, q.URL, string(q.Arguments), call.Text))))
+	c.aside(colors.bold, fmt.Sprintf("%s needs your approval: %s", q.Tool, visible(cmp.Or(q.Skill, q.Command, q.Path, q.URL, string(q.Arguments), call.Text))))
 	if q.Tool == "Edit" || q.Tool == "Write" {
 		c.showChange(call)
 	}
+	if q.Note != "" {
+		c.aside(colors.warn, q.Note)
+	}
 	use := policy.Use{Tool: q.Tool, Command: q.Command, Path: q.Path, URL: q.URL, Dir: c.agent.Dir()}
-	if rule := policy.RuleFor(use); rule != "" {
+	prompt := "Allow? [y]es, [a]lways, [N]o: "
+	if q.EveryTime {
+		prompt = "Allow? [y]es, [N]o: "
+	} else if rule := policy.RuleFor(use); rule != "" && q.Skill == "" {
 		c.aside(colors.dim, "always remembers "+brief(rule))
 	}
-	answer, err := c.editor.Ask(ctx, "Allow? [y]es, [a]lways, [N]o: ")
+	answer, err := c.Ask(ctx, prompt)
 	if err != nil {
-		c.interrupt()
 		return skillgate.No, agent.ErrInterrupted
 	}
-	if !c.json {
-		c.startWaiting()
-	}
+	c.startWaiting()
 	switch strings.ToLower(strings.TrimSpace(answer)) {
 	case "y", "yes":
 		return skillgate.Once, nil
@@ -125,6 +132,25 @@ func (c *chat) confirm(ctx context.Context, q skillgate.Question, call agent.Eve
 		return skillgate.Always, nil
 	}
 	return skillgate.No, nil
+}
+
+func (c *chat) elicit(ctx context.Context, server string, params json.RawMessage) (json.RawMessage, error) {
+	defer c.startWaiting()
+	return form.Put(ctx, c, server, params)
+}
+
+// Say and Ask make the chat a [form.Terminal].
+func (c *chat) Say(text string) { c.aside(paletteFor(c.stderr).bold, text) }
+
+// Ask stops the run if the user leaves the question.
+func (c *chat) Ask(ctx context.Context, prompt string) (string, error) {
+	answer, err := c.editor.Ask(ctx, prompt)
+	if ctx.Err() != nil {
+		c.printf("\n")
+	} else if err != nil {
+		c.interrupt()
+	}
+	return answer, err
 }
 
 // visible spells out the characters that could hide part of what is approved.

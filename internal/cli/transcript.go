@@ -9,6 +9,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/skillgate/skillgate/internal/agent"
+	"github.com/skillgate/skillgate/internal/format/plain"
 )
 
 // A transcript shows a run: the model's words on stdout, and the rest on stderr.
@@ -28,7 +29,8 @@ func (t *transcript) show(e agent.Event) {
 	colors := paletteFor(t.stderr)
 	switch e.Type {
 	case agent.Text:
-		if t.midLine = !strings.HasSuffix(e.Text, "\n"); isTerminal(t.stdout) {
+		t.midLine = !strings.HasSuffix(e.Text, "\n")
+		if isTerminal(t.stdout) {
 			e.Text = printable(e.Text)
 		}
 		t.printf("%s", e.Text)
@@ -48,7 +50,8 @@ func (t *transcript) show(e agent.Event) {
 	case agent.Notice:
 		t.aside(colors.warn, e.Text)
 	case agent.Done:
-		if t.endLine(); e.Usage.Input > 0 {
+		t.endLine()
+		if e.Usage.Input > 0 {
 			t.aside(colors.dim, fmt.Sprintf("%s: %d tokens in (%d cached), %d out", t.model, e.Usage.Input, e.Usage.Cached, e.Usage.Output))
 		}
 		t.model = ""
@@ -58,7 +61,11 @@ func (t *transcript) show(e agent.Event) {
 	}
 }
 
-func (t *transcript) startWaiting() { t.stopSpin = t.spin(func() string { return "working" }) }
+func (t *transcript) startWaiting() {
+	if !t.json && t.stopSpin == nil {
+		t.stopSpin = t.spin(func() string { return "working" })
+	}
+}
 
 func (t *transcript) stopWaiting() {
 	if t.stopSpin != nil {
@@ -82,7 +89,7 @@ func (t *transcript) aside(paint func(string) string, text string) {
 
 // brief returns the start of a text, on one line.
 func brief(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
+	text = plain.OneLine(text)
 	if start := fmt.Sprintf("%.200s", text); start != text {
 		return start + "…"
 	}
@@ -99,7 +106,8 @@ func (t *transcript) showChange(call agent.Event) {
 	}
 	_ = json.Unmarshal(call.Arguments, &change) // the tool has checked them
 	if call.Name == "Write" {
-		change.Old, change.New = "", change.Content
+		change.Old = ""
+		change.New = change.Content
 	}
 	whole := func(text string) string {
 		if text == "" {

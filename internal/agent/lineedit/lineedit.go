@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
@@ -155,7 +156,7 @@ func list(commands []Command) {
 	columns, _, _ := term.GetSize(int(os.Stdout.Fd()))
 	columns = max(columns-1, 0)
 	for _, c := range commands[:min(len(commands), maxListed)] {
-		row := fmt.Sprintf("  %-32s  %s", "/"+c.Name+" "+c.Hint, strings.Join(strings.Fields(c.Description), " "))
+		row := fmt.Sprintf("  %-32s  %s", "/"+c.Name+" "+c.Hint, plain.OneLine(c.Description))
 		fmt.Printf("\r%-*.*s\n", columns, columns, row)
 	}
 	if len(commands) > maxListed {

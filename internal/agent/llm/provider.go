@@ -145,17 +145,17 @@ func (p *Provider) Resolve(name string) (id string, known bool) {
 	return name, anthropicVendor().aliases[alias] == ""
 }
 
-// ClearKeys unsets the variables that hold a provider's key, under any name, so
-// that no command or MCP server inherits one.
-func (p *Provider) ClearKeys() {
-	for _, name := range []string{p.keyEnv, anthropicVendor().keyEnv, "ANTHROPIC_AUTH_TOKEN", openAIVendor().keyEnv} {
-		_ = os.Unsetenv(name)
-	}
-	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); p.Redact(value) != value {
-			_ = os.Unsetenv(name)
-		}
-	}
+// KeyVariables returns the usual variables of the providers' keys.
+func KeyVariables() []string {
+	return []string{anthropicVendor().keyEnv, "ANTHROPIC_AUTH_TOKEN", openAIVendor().keyEnv}
+}
+
+// Environ returns the environment for a command: without a provider's key, under any name.
+func (p *Provider) Environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, value, _ := strings.Cut(variable, "=")
+		return name == p.keyEnv && name != "" || slices.Contains(KeyVariables(), name) || p.Redact(value) != value
+	})
 }
 
 // Redact takes the key out of text. A short one is a local server's stand-in,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,6 +43,7 @@ func bash(ctx context.Context, c call) (string, error) {
 	var out output
 	cmd := exec.CommandContext(ctx, "bash", "-c", "--", c.Command)
 	cmd.Dir = c.box.Dir
+	cmd.Env = append(slices.Clip(c.box.Environ), "PWD="+c.box.Dir)
 	cmd.Stdout = &out
 	cmd.Stderr = &out
 	cmd.WaitDelay = time.Second // a process left in the background holds the output open

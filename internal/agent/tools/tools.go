@@ -24,9 +24,10 @@ type Gate interface {
 
 // A Box is what the tools of one conversation share.
 type Box struct {
-	Dir          string // the working folder
-	Saved        string // the folder for results that were cut
-	AllowPrivate bool   // whether WebFetch may reach private addresses
+	Dir          string   // the working folder
+	Saved        string   // the folder for results that were cut
+	Environ      []string // of a command
+	AllowPrivate bool     // whether WebFetch may reach private addresses
 	Search       func(ctx context.Context, query string) (string, error)
 }
 
