@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -77,7 +76,8 @@ type Config struct {
 	skillPaths  []string
 	withholdEnv []string
 	onlyServers []string
-	userScopes  []scope // found, and waiting until every file is merged
+	secrets     storedSecrets // read when an entry first needs them
+	userScopes  []scope       // found, and waiting until every file is merged
 }
 
 // Agent configures the built-in agent.
@@ -192,10 +192,10 @@ func (c *Config) readProject(t Trust) error {
 		problem.Message = "changed since it was trusted, so only what it forbade then applies"
 	case t.File != "":
 		problem.Message = "ignored, because this project is not trusted"
-	default:
-		return nil
 	}
-	c.Problems = append(c.Problems, problem)
+	if problem.Message != "" {
+		c.Problems = append(c.Problems, problem)
+	}
 
 	// No edit may lift what the trusted version forbade.
 	remembered := t.place()
@@ -203,14 +203,12 @@ func (c *Config) readProject(t Trust) error {
 	return c.merge(t.path(), t.known.restrictions(), remembered)
 }
 
-// AddServer takes in a server from wherever it is defined, unless "onlyServers"
-// leaves it out. That list does not apply to a person's own servers.
+// AddServer takes in a server from wherever it is defined, unless it is turned off or
+// "onlyServers" leaves it out. That list does not apply to a person's own servers.
 func (c *Config) AddServer(name string, server Server) {
-	listed := slices.ContainsFunc(c.onlyServers, func(pattern string) bool {
-		matches, _ := path.Match(pattern, name)
-		return matches || pattern == "*" || pattern == name
-	})
-	if listed || c.onlyServers == nil || server.Entry.User != "" {
+	listed := slices.ContainsFunc(c.onlyServers, func(pattern string) bool { return policy.Matches(pattern, name) })
+	offered := listed || c.onlyServers == nil || server.Entry.User != ""
+	if offered && !c.Definitions[name].Disabled {
 		server.Withhold = c.withholdEnv
 		c.Servers[name] = server
 	}

@@ -22,6 +22,14 @@ type Origin struct {
 	Scope edit.Path // the keys that lead to its scope, such as hosts, NAME
 }
 
+// String returns the file and line, for people to read.
+func (o Origin) String() string {
+	if o.Line == 0 {
+		return Tilde(o.File)
+	}
+	return fmt.Sprintf("%s:%d", Tilde(o.File), o.Line)
+}
+
 func (r scope) origin(v hujson.Value) Origin {
 	origin := Origin{File: r.path, Scope: r.at.path}
 	if !r.at.remembered {
@@ -53,7 +61,7 @@ func ParseServer(entry []byte, dir string) (Server, error) {
 		return Server{}, err
 	}
 	r := scope{document: d, at: place{files: filepath.Dir(UserFile()), servers: dir, projectDir: dir}, config: &Config{}}
-	server, read := r.server(root)
+	server, read := r.server("", root)
 	return server, read.Err
 }
 
@@ -62,8 +70,7 @@ func ParseServer(entry []byte, dir string) (Server, error) {
 func (r scope) servers(v hujson.Value) error {
 	c := r.config
 	return r.members(v, func(name string, v hujson.Value) error {
-		server, definition := r.server(v)
-		server.Entry.Name = name
+		server, definition := r.server(name, v)
 		delete(c.Servers, name)
 		if definition.Err != nil {
 			definition.Err = r.reportServer(name, definition)
@@ -83,7 +90,7 @@ func (r scope) reportServer(name string, definition Definition) error {
 		problem.Line = placed.line
 		cause = placed.err
 	}
-	if errors.Is(cause, errUnset) {
+	if errors.Is(cause, ErrUnset) {
 		problem.Remedy = unsetRemedy
 	}
 	problem.Message = fmt.Sprintf("server %q: %v", name, cause)
@@ -91,9 +98,10 @@ func (r scope) reportServer(name string, definition Definition) error {
 	return cause
 }
 
-func (r scope) server(v hujson.Value) (Server, Definition) {
+func (r scope) server(name string, v hujson.Value) (Server, Definition) {
 	definition := Definition{Origin: r.origin(v)}
 	typed := serverEntry{Server: Server{File: definition.File, Line: definition.Line, Entry: r.at.entry}, enabled: true}
+	typed.Entry.Name = name
 	definition.Err = r.object(v, r.serverSettings(&typed), r.unknown)
 	definition.Target = typed.target()
 	definition.Disabled = typed.disabled || !typed.enabled
@@ -156,7 +164,11 @@ func (s serverEntry) target() string {
 // resolve makes a server of an entry: it expands the variables, settles the
 // type, makes the paths absolute and reads the envFile.
 func (r scope) resolve(s *serverEntry) error {
-	if err := s.expand(r.expander()); err != nil {
+	e := r.expander()
+	e.stored = func() (map[string]string, error) {
+		return r.config.secretsOf(secretsKey(r.path, r.at.path, s.Entry.Name))
+	}
+	if err := s.expand(e); err != nil {
 		return err
 	}
 	if err := s.OAuth.settleGrant(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,9 +21,10 @@ import (
 // An Editor changes a configuration file, and keeps its comments and layout.
 // Its methods take the scope to work on, which is nil for the outermost.
 type Editor struct {
-	doc  *edit.Doc
-	path string
-	text []byte // as it was read
+	doc     *edit.Doc
+	path    string
+	text    []byte        // as it was read
+	secrets storedSecrets // to be saved with it
 }
 
 // OpenFile reads a configuration file as it is typed. A missing one is empty.
@@ -33,7 +35,7 @@ func OpenFile(path string) (*Editor, error) {
 		return nil, err
 	}
 	doc, err := edit.Parse(path, text)
-	return &Editor{doc: doc, path: path, text: text}, err
+	return &Editor{doc: doc, path: path, text: text, secrets: storedSecrets{}}, err
 }
 
 // ProjectFile returns the project's nearest configuration, or where its first one goes.
@@ -61,11 +63,11 @@ func (c *Config) Edit(ctx context.Context, path string, change func(*Editor) err
 	if err := errors.Join(change(e), e.doc.Err()); err != nil {
 		return err
 	}
-	if bytes.Equal(e.doc.Bytes(), e.text) {
-		return nil
-	}
 	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o200 == 0 {
 		return fmt.Errorf("%s: the file is read-only", path)
+	}
+	if err := e.secrets.save(ctx); err != nil || bytes.Equal(e.doc.Bytes(), e.text) {
+		return err
 	}
 	if filepath.Base(path) == ProjectFileName {
 		return RewriteProject(ctx, filepath.Dir(path), c.hosts, e.text, e.doc.Bytes())
@@ -104,8 +106,22 @@ func (e *Editor) SetServer(scope edit.Path, name string, entry json.RawMessage) 
 	e.doc.Set(e.at(scope, "mcpServers").To(name), entry)
 }
 
+// SetPrivateServer is like SetServer, for an entry that may hold the user's secrets.
+// In a file that may be shared it puts variables in their place, whose names it
+// returns, and stores the values in [SecretsFile].
+func (e *Editor) SetPrivateServer(scope edit.Path, name string, entry json.RawMessage) (variables []string) {
+	h := hider{server: name, variables: map[string]string{}}
+	if mayBeShared(e.path) {
+		entry = h.entry(entry)
+	}
+	e.secrets[secretsKey(e.path, scope, name)] = h.variables
+	e.SetServer(scope, name, entry)
+	return slices.Sorted(maps.Keys(h.variables))
+}
+
 // RemoveServer deletes a server's entry.
 func (e *Editor) RemoveServer(scope edit.Path, name string) {
+	e.secrets[secretsKey(e.path, scope, name)] = nil
 	e.doc.Remove(e.at(scope, "mcpServers").To(name))
 }
 
@@ -123,12 +139,22 @@ func (e *Editor) SwitchServer(scope edit.Path, name string, on bool) {
 	}
 }
 
-// AddRule adds a pattern to a list of permissions.
-func (e *Editor) AddRule(scope edit.Path, verdict policy.Verdict, pattern string) {
+// SetRule puts a pattern into one list of permissions, and takes it out of the scope's others.
+func (e *Editor) SetRule(scope edit.Path, verdict policy.Verdict, pattern string) {
+	for _, other := range []policy.Verdict{policy.Allow, policy.Ask, policy.Deny} {
+		if other != verdict {
+			e.doc.Drop(e.at(scope, "permissions", string(other)), wire.Quote(pattern))
+		}
+	}
 	e.doc.Add(e.at(scope, "permissions", string(verdict)), []string{pattern})
 }
 
 // RemoveRule takes a pattern out of a list of permissions.
-func (e *Editor) RemoveRule(scope edit.Path, verdict policy.Verdict, pattern string) {
-	e.doc.Drop(e.at(scope, "permissions", string(verdict)), wire.Quote(pattern))
+func (e *Editor) RemoveRule(scope edit.Path, verdict policy.Verdict, pattern string) error {
+	list := e.at(scope, "permissions", string(verdict))
+	if !slices.Contains(edit.Value[[]string](e.doc, list...), pattern) {
+		return fmt.Errorf("%s: %q is under a key that appears twice; remove it by hand", e.path, pattern)
+	}
+	e.doc.Drop(list, wire.Quote(pattern))
+	return nil
 }

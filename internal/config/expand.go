@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/joho/godotenv"
@@ -13,7 +14,8 @@ import (
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
-var errUnset = errors.New("is not set")
+// ErrUnset is the error of a ${NAME} that has no value.
+var ErrUnset = errors.New("is not set")
 
 const unsetRemedy = "set the variable, or give it a default as in ${NAME:-default}"
 
@@ -22,8 +24,9 @@ const unsetRemedy = "set the variable, or give it a default as in ${NAME:-defaul
 // A bare $NAME stays, as it is often meant for a shell or part of a password.
 type expander struct {
 	projectDir string
-	values     []string // taken from the environment
-	err        error    // the first from inPlace
+	stored     func() (map[string]string, error) // variables that come before the environment's
+	values     []string                          // taken from the environment
+	err        error                             // the first from inPlace
 }
 
 func (r scope) expander() *expander { return &expander{projectDir: r.at.projectDir} }
@@ -34,6 +37,13 @@ func (e *expander) lookup(name string) (value string, set bool) {
 		return e.projectDir, true
 	case "userHome":
 		return Home(), true
+	}
+	if e.stored != nil {
+		variables, err := e.stored()
+		e.err = cmp.Or(e.err, err)
+		if value, set := variables[name]; set {
+			return value, true
+		}
 	}
 	return os.LookupEnv(name)
 }
@@ -63,7 +73,7 @@ func (e *expander) expand(typed string) (string, error) {
 		}
 		value, set := e.lookup(name)
 		if !set && !optional {
-			return "", fmt.Errorf("${%s} %w", name, errUnset)
+			return "", fmt.Errorf("${%s} %w", name, ErrUnset)
 		}
 		e.values = append(e.values, value)
 		if value == "" && (!set || !mayStay) {
@@ -80,6 +90,20 @@ func (e *expander) inPlace(texts ...*string) {
 		*text = expanded
 		e.err = cmp.Or(e.err, err)
 	}
+}
+
+// privateVariablesIn returns the variables that a text names, but for those that every program needs.
+func privateVariablesIn(text string) []string {
+	common := []string{"PATH", "HOME", "USER", "LANG", "SHELL", "PWD", "TMPDIR", "TEMP", "TMP", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "SYSTEMROOT"}
+	var names []string
+	for _, reference := range strings.Split(text, "${")[1:] {
+		name := strings.TrimPrefix(reference, "env:")
+		name = name[:max(0, strings.IndexAny(name, "}:?"))]
+		if !slices.Contains(common, strings.ToUpper(name)) && !strings.HasPrefix(name, "XDG_") {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func readEnvFile(path string) (map[string]string, error) {

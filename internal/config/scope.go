@@ -176,12 +176,14 @@ func (r scope) userScopes(v hujson.Value) error {
 		return errors.New("belongs in the gateway's own configuration, not in a project's")
 	}
 	c := r.config
+	// One person's credentials must not reach another's server through the environment.
+	c.withholdEnv = append(c.withholdEnv, privateVariablesIn(string(r.text[v.StartOffset:v.EndOffset]))...)
 	return r.members(v, func(name string, v hujson.Value) error {
 		c.Users = append(c.Users, name)
 		// In any letter case, since a scope that is missed gives its holder everything.
 		if c.User != "" && strings.EqualFold(name, c.User) {
 			own := r.inside("users", name, v)
-			own.at.entry.User = c.User
+			own.at.entry.User = strings.ToLower(name)
 			c.userScopes = append(c.userScopes, own)
 		}
 		return nil

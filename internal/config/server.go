@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -99,18 +98,6 @@ func (s Server) MayLogIn() bool {
 		}
 	}
 	return s.URL != ""
-}
-
-// Environ returns the environment of the server's process.
-func (s Server) Environ() []string {
-	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(s.Withhold, name)
-	})
-	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		env = append(env, name+"="+s.Env[name])
-	}
-	return env
 }
 
 // Takes reports whether the server's tool of this name joins the catalog.

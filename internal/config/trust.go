@@ -79,7 +79,7 @@ func Trusts(dir string, hosts []string) ([]Trust, error) {
 			// What the user forbade in the main checkout holds until the worktree is trusted.
 			t.known = projects[twin]
 		}
-		if t.File != "" || t.Trusted || t.Changed {
+		if t.File != "" || t.known.Digest != "" {
 			trusts = append(trusts, t)
 		}
 	}
