@@ -92,6 +92,7 @@ func rootCommand(a *app) *cobra.Command {
 	}
 	group("Find and use", catalogCommands(a))
 	group("Connect agents and servers", hostCommands(a), serveCommands(a), loginCommands(a), modelCommands(a))
+	group("Manage", manageCommands(a))
 	group("Run the built-in agent", agentCommands(a))
 	group("Write and install skills", authorCommands(a))
 	return root

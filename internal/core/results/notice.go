@@ -20,7 +20,7 @@ const maxNesting = 10_000
 // notice returns what the model gets in place of a text.
 func (s Shelf) notice(id, text string) string {
 	room := min(sampleBytes, s.Limit/4)
-	return fmt.Sprintf("This result has %d bytes, so it is kept aside, whole. Read it with the tool %s: "+
+	return fmt.Sprintf("This result has %d bytes, so it is kept aside, whole. Read it through capability_call with the tool %s: "+
 		`{"id": %q} and "grep", "jq" or "offset".`+"\n%s\nIt begins:\n%s…\nIt ends:\n…%s",
 		len(text), Name, id, shape(text, room), head(text, room), tail(text, room/4))
 }

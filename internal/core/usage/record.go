@@ -168,8 +168,9 @@ func (all tallies) mostUsedFirst() []Tally {
 
 // A Period is what was used in some days.
 type Period struct {
-	Days    int     // those of them on which anything was recorded
-	Tallies []Tally // the most used first
+	Days       int
+	ActiveDays int     // those on which anything was recorded
+	Tallies    []Tally // the most used first
 }
 
 // Last returns what was used in so many days, of which today is one.
@@ -181,7 +182,7 @@ func (r Record) Last(count int) (Period, error) {
 	before := dayOf(time.Now().AddDate(0, 0, -min(count, MaxDays)))
 	days = slices.DeleteFunc(days, func(day string) bool { return day <= before })
 	sums, err := r.read(days)
-	return Period{Days: len(days), Tallies: sums.mostUsedFirst()}, err
+	return Period{Days: min(count, MaxDays), ActiveDays: len(days), Tallies: sums.mostUsedFirst()}, err
 }
 
 // Forget deletes the record.

@@ -79,7 +79,7 @@ func TestRecordIsBoundedAndPrivate(t *testing.T) {
 	addAt(t, record, 7, flood...)
 	addAt(t, record, 0, Tally{Kind: Skill, Name: "today", Uses: 1})
 
-	if week := last(t, record, 7); week.Days != 1 || len(week.Tallies) != 1 {
+	if week := last(t, record, 7); week.ActiveDays != 1 || len(week.Tallies) != 1 {
 		t.Errorf("in the last week: %+v", week)
 	}
 	if all := last(t, record, 1000).Tallies; len(all) != maxDayTallies+maxDayDeadEnds+1 || all[0].Uses != 2*maxDayTallies {
@@ -95,7 +95,7 @@ func TestRecordIsBoundedAndPrivate(t *testing.T) {
 		}
 	}
 
-	if err := record.Forget(t.Context()); err != nil || last(t, record, 1000).Days > 0 || len(record.TopSkills()) > 0 {
+	if err := record.Forget(t.Context()); err != nil || last(t, record, 1000).ActiveDays > 0 || len(record.TopSkills()) > 0 {
 		t.Errorf("something is left after forgetting: %v", err)
 	}
 }
