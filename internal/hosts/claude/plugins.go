@@ -32,10 +32,11 @@ func enabledPlugins(dir string) *host.Plugins {
 	if !found.ReadJSON(filepath.Join(pluginsFolder(), "installed_plugins.json"), &installed) || len(installed.Plugins) == 0 {
 		return found
 	}
-	switches := pluginSwitches(found, dir)
+	settings := readRules(dir)
+	found.Stamps = append(found.Stamps, settings.listStamps...)
 	marketplaces := map[string]plugin.Marketplace{}
 	for _, id := range slices.Sorted(maps.Keys(installed.Plugins)) {
-		if switches[id] != true {
+		if !settings.layers.Get("enabledPlugins", id).True() {
 			continue
 		}
 		if p := found.Add(id, installPath(installed.Plugins[id], dir)); p != nil {
@@ -43,28 +44,6 @@ func enabledPlugins(dir string) *host.Plugins {
 		}
 	}
 	return found
-}
-
-// pluginSwitches merges enabledPlugins from every settings file, the weakest first.
-func pluginSwitches(found *host.Plugins, dir string) map[string]any {
-	project := host.InProject(dir, ".claude/settings.local.json", ".claude/settings.json")
-	slices.Reverse(project)
-	managed := host.SystemPath("/etc/claude-code", "/Library/Application Support/ClaudeCode", `C:\Program Files\ClaudeCode`)
-	found.Stamps = append(found.Stamps, stamp.Take(filepath.Join(managed, "managed-settings.d")))
-	dropIns, _ := filepath.Glob(filepath.Join(managed, "managed-settings.d", "*.json"))
-	files := slices.Concat(
-		[]string{filepath.Join(folder(), "settings.json")}, project,
-		[]string{filepath.Join(managed, "managed-settings.json")}, dropIns,
-		[]string{filepath.Join(folder(), "remote-settings.json")},
-	)
-
-	switches := map[string]any{}
-	for _, file := range files {
-		var settings struct{ EnabledPlugins map[string]any }
-		found.ReadJSON(file, &settings)
-		maps.Copy(switches, settings.EnabledPlugins)
-	}
-	return switches
 }
 
 // installPath chooses among a plugin's copies: this project's, then the user's, then any.

@@ -2,53 +2,39 @@ package codex
 
 import (
 	"cmp"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 	"github.com/skillgate/skillgate/internal/platform/stamp"
-	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
-func addPlugins(c *config.Config) { enabledPlugins().AddTo(c) }
+func addPlugins(c *config.Config) { enabledPlugins(c.Dir).AddTo(c) }
 
-// enabledPlugins returns the plugins that the user's configuration enables.
-func enabledPlugins() *host.Plugins {
-	cache := filepath.Join(folder(), "plugins", "cache")
-	found := &host.Plugins{Stamps: []stamp.Stamp{stamp.Take(cache)}}
-	if _, err := os.Stat(cache); err != nil {
+// enabledPlugins returns the plugins that Codex loads in dir.
+func enabledPlugins(dir string) *host.Plugins {
+	copies := filepath.Join(folder(), "plugins", "cache")
+	found := &host.Plugins{Stamps: []stamp.Stamp{stamp.Take(copies)}}
+	if _, err := os.Stat(copies); err != nil {
 		return found
 	}
-	var settings struct {
-		Features struct{ Plugins *bool }
-		Plugins  map[string]struct{ Enabled *bool }
-	}
-	file := filepath.Join(folder(), "config.toml")
-	found.Stamps = append(found.Stamps, stamp.Take(file))
-	data, err := store.ReadFile(file, 8<<20)
-	if err == nil {
-		err = toml.Unmarshal(plain.Decode(data), &settings)
-	}
-	found.Report(file, err)
-	switchedOff := func(setting *bool) bool { return setting != nil && !*setting }
-	if switchedOff(settings.Features.Plugins) {
+	settings := cache.Get(dir, read)
+	found.Stamps = append(found.Stamps, settings.Stamps()...)
+	layers := settings.Rules.layers
+	if layers.Get("features", "plugins").False() {
 		return found
 	}
 
-	for _, id := range slices.Sorted(maps.Keys(settings.Plugins)) {
-		if switchedOff(settings.Plugins[id].Enabled) {
+	for _, id := range host.PluginIDs(layers, "plugins") {
+		if layers.Get("plugins", id, "enabled").False() {
 			continue
 		}
 		name, marketplace, _ := strings.Cut(id, "@")
-		versions := filepath.Join(cache, marketplace, name)
+		versions := filepath.Join(copies, marketplace, name)
 		found.Stamps = append(found.Stamps, stamp.Take(versions))
 		version := activeVersion(versions)
 		if version == "" {

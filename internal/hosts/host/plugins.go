@@ -3,10 +3,12 @@ package host
 import (
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/plugin"
 	"github.com/skillgate/skillgate/internal/format/skillfile"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/platform/stamp"
 	"github.com/skillgate/skillgate/skill"
 )
@@ -66,4 +68,19 @@ func (p *Plugins) AddTo(c *config.Config) {
 			c.SkillRoots = append(c.SkillRoots, config.Root{Path: folder, Source: config.User, Plugin: enabled.Name, PluginRoot: enabled.Dir})
 		}
 	}
+}
+
+// Stamps are of the files that the rules were read from.
+func (r *Reading[T]) Stamps() []stamp.Stamp { return r.reader.Stamps() }
+
+// PluginIDs returns, sorted, the keys that a table has in any of the layers.
+func PluginIDs(layers Layers, table string) []string {
+	var ids []string
+	for _, f := range layers {
+		for _, member := range wire.ParseObject(f.Get(table)) {
+			ids = append(ids, member.Key)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }

@@ -26,7 +26,7 @@ func (f *file) repair(original []byte) *file {
 		for _, p := range current.problems {
 			if edited := current.edited(data, p); edited != nil {
 				data = edited
-				current = inspect(f.path, f.siblings, edited)
+				current = inspect(f.place, edited)
 				fixed = append(fixed, p)
 				again = true
 				break

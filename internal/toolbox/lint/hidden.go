@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,6 +39,11 @@ func (f *file) checkHidden() {
 func hiddenIn(line string) (hidden []rune) {
 	var previous rune
 	for i := 0; i < len(line); {
+		if i+8 <= len(line) && isPlainASCII(line[i:i+8]) {
+			previous = 0
+			i += 8
+			continue
+		}
 		if c := line[i]; ' ' <= c && c < 0x7f || c == '\n' || c == '\t' {
 			previous = 0
 			i++
@@ -54,6 +60,13 @@ func hiddenIn(line string) (hidden []rune) {
 		i += size
 	}
 	return hidden
+}
+
+// isPlainASCII tests eight bytes at once for lying between the space and the tilde, as nearly all do.
+func isPlainASCII(eight string) bool {
+	const ones = 0x0101010101010101
+	word := binary.LittleEndian.Uint64([]byte(eight))
+	return (word|(word+ones)|(word-' '*ones))&(0x80*ones) == 0
 }
 
 func isInvisible(r rune) bool {

@@ -44,7 +44,8 @@ func Run(paths []string, fix bool) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	files := parallel.Map(entries, func(e entry) *file { return check(e, fix) })
+	folders := new(folderCache)
+	files := parallel.Map(entries, func(e entry) *file { return check(e, folders, fix) })
 	files = slices.DeleteFunc(files, func(f *file) bool { return f == nil })
 	checkTogether(files)
 
@@ -87,19 +88,25 @@ func find(paths []string) ([]entry, error) {
 	return slices.CompactFunc(entries, func(a, b entry) bool { return a.Path == b.Path }), nil
 }
 
+// A place is where a skill file lies.
+type place struct {
+	path     string
+	siblings []fs.DirEntry
+	folders  *folderCache
+}
+
 // A file is one skill file under inspection. Its skill is nil if it does not load.
 type file struct {
-	path            string
-	siblings        []fs.DirEntry
+	place
 	doc             *skillfile.Document
 	skill           *skill.Skill
 	problems, fixed []Problem
 }
 
 // check returns nil for a file that turns out not to be a skill.
-func check(e entry, fix bool) (f *file) {
+func check(e entry, folders *folderCache, fix bool) (f *file) {
 	err := e.With(func(data []byte) {
-		f = inspect(e.Path, e.Siblings, data)
+		f = inspect(place{e.Path, e.Siblings, folders}, data)
 		switch {
 		case f.doc.HeaderLine == 0 && !e.named && !skillfile.InFolder(e.Path):
 			f = nil
@@ -112,14 +119,14 @@ func check(e entry, fix bool) (f *file) {
 		}
 	})
 	if err != nil {
-		f = &file{path: e.Path}
+		f = &file{place: place{path: e.Path}}
 		f.errorf("load", 1, "it cannot be read (%v); repair or delete it", cmp.Or(errors.Unwrap(err), err))
 	}
 	return f
 }
 
-func inspect(path string, siblings []fs.DirEntry, data []byte) *file {
-	f := &file{path: path, siblings: siblings}
+func inspect(at place, data []byte) *file {
+	f := &file{place: at}
 	f.load(data)
 	if f.skill == nil {
 		return f
@@ -180,10 +187,7 @@ func (f *file) warnf(rule string, line int, format string, args ...any) *Problem
 }
 
 // hasSibling reports whether the skill's folder has a file or folder of this name.
-func (f *file) hasSibling(name string) bool {
-	_, ok := slices.BinarySearchFunc(f.siblings, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
-	return ok
-}
+func (f *file) hasSibling(name string) bool { return hasEntry(f.siblings, name) }
 
 // lineOf returns the line of a field or, without it, that of the header.
 func (f *file) lineOf(key string) int {

@@ -242,9 +242,9 @@ func FuzzFix(f *testing.F) {
 	f.Add("\uFEFF---\r\nDescription: a: b # c\r\npaths: [*.rs]\r\n---\r\n[a](b.md) ./scripts/x.sh\u200B")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
-		file := inspect(filepath.Join(dir, "a", "SKILL.md"), nil, []byte(text))
+		file := inspect(place{path: filepath.Join(dir, "a", "SKILL.md"), folders: new(folderCache)}, []byte(text))
 		for _, p := range file.problems {
-			if edited := file.edited([]byte(text), p); edited != nil && inspect(file.path, nil, edited).skill == nil {
+			if edited := file.edited([]byte(text), p); edited != nil && inspect(file.place, edited).skill == nil {
 				t.Errorf("repairing %v gave %q", p, edited)
 			}
 		}

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"io/fs"
 	"net/url"
 	"os"
 	"path"
@@ -170,24 +171,46 @@ func exists(dir, name string) bool {
 // existsNearby reports whether a file is where its reader would look next: beside the file that the
 // skill's is a link to or, for a bare path, in its plugin or project, or in a skill named close by.
 func (f *file) existsNearby(ref reference) bool {
-	if target, err := os.Readlink(f.path); err == nil && exists(filepath.Dir(paths.Resolve(filepath.Dir(f.path), target)), ref.name) {
+	isLink := func(e fs.DirEntry) bool { return e.Name() == filepath.Base(f.path) && e.Type()&fs.ModeSymlink != 0 }
+	if slices.ContainsFunc(f.siblings, isLink) && exists(filepath.Dir(paths.Resolve("", f.path)), ref.name) {
 		return true
 	}
 	if ref.form == certain {
 		return false
 	}
-	collection := filepath.Dir(filepath.Dir(f.path))
 	const levels, reach = 5, 120
-	for dir, level := collection, 0; level < levels; dir, level = filepath.Dir(dir), level+1 {
-		if exists(dir, ref.name) {
+	collection := filepath.Dir(filepath.Dir(f.path))
+	folder, _, _ := strings.Cut(ref.name, "/")
+	dir := collection
+	for range levels {
+		if f.folders.has(dir, folder) && exists(dir, ref.name) {
 			return true
 		}
+		dir = filepath.Dir(dir)
 	}
 	around := f.doc.Body[max(0, ref.offset-reach):min(len(f.doc.Body), ref.offset+reach)]
 	for word := range strings.FieldsFuncSeq(around, func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if strings.Contains(strings.Trim(word, "-"), "-") && exists(filepath.Join(collection, word), ref.name) {
+		if f.folders.has(collection, word) && exists(filepath.Join(collection, word), ref.name) {
 			return true
 		}
 	}
 	return false
+}
+
+// A folderCache lists each folder once in a run, since the skills of a collection have the same ones above them.
+type folderCache struct{ listings sync.Map }
+
+func (c *folderCache) has(dir, name string) bool {
+	listing, ok := c.listings.Load(dir)
+	if !ok {
+		entries, _ := os.ReadDir(dir) // what cannot be listed has nothing
+		listing, _ = c.listings.LoadOrStore(dir, entries)
+	}
+	entries, _ := listing.([]fs.DirEntry)
+	return hasEntry(entries, name)
+}
+
+func hasEntry(sorted []fs.DirEntry, name string) bool {
+	_, ok := slices.BinarySearchFunc(sorted, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+	return ok
 }
