@@ -162,7 +162,7 @@ func TestAnExampleOrACopyIsNotInstalledForTheRealSkill(t *testing.T) {
 	r.put("skills/course/lesson/pdf/SKILL.md", skillFile("pdf", "A lesson."))
 	r.commit()
 
-	testenv.Contains(t, r.Run("add", r.url, "--yes").Stderr, "left out .host/skills/pdf/SKILL.md", "left out examples/pdf/SKILL.md")
+	testenv.Contains(t, r.Run("add", r.url, "--yes").Stderr, "left out .host/skills/pdf/SKILL.md, examples/pdf/SKILL.md: an example")
 	r.wantFiles("course/SKILL.md", "course/lesson/pdf/SKILL.md", "csv/SKILL.md", "pdf/SKILL.md", "pdf/scripts/fill.sh")
 	testenv.Contains(t, r.OK("show", "pdf"), r.Path(".sage/skills/pdf"))
 
@@ -201,6 +201,7 @@ func TestTheReviewNamesAllThatWillNotWork(t *testing.T) {
 	r.put("skills/pdf/node_modules/a/index.js", "")
 	r.put("shared/rules.md", "Rules.")
 	r.put("scripts/top.sh", "")
+	r.put("lib/total.py", "")
 	r.link("skills/gone", "../nowhere")
 	r.commit()
 	for _, name := range []string{"skills/pdf/vendor", "skills/theirs"} {
@@ -209,8 +210,8 @@ func TestTheReviewNamesAllThatWillNotWork(t *testing.T) {
 	r.git("commit", "--quiet", "--message", "submodules")
 
 	shown := fails(t, r.Run("add", r.url, "--yes"),
-		"assets/font.ttf: kept in Git LFS", "large: its SKILL.md is kept in Git LFS", "vendor: a submodule", "skills/theirs: it is a submodule",
-		"skills/gone: it is a link", "inner/SKILL.md: it does not load", "node_modules: installed dependencies", "priority is ignored",
+		"assets/font.ttf: kept in Git LFS", "large: its SKILL.md is kept in Git LFS", "vendor: a submodule", "skills/theirs: a submodule",
+		"skills/gone: a link", "inner/SKILL.md: it does not load", "node_modules: installed dependencies", "priority is ignored",
 		"../../shared/rules.md, lib/total.py, scripts/top.sh\n")
 	testenv.Lacks(t, shown, "../sign")
 }

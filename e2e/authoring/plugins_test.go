@@ -62,6 +62,7 @@ func TestAddInstallsAWholePlugin(t *testing.T) {
 	r.OK("add", "--yes")
 	testenv.Contains(t, r.OK("list"), "books:ledger", "db__echo")
 
+	fails(t, r.Run("remove", "ledger", "--yes"), "part of the plugin books")
 	r.OK("remove", "books", "--yes")
 	r.wantFiles()
 	testenv.Lacks(t, r.Read(projectFile), "db")
@@ -84,10 +85,9 @@ func TestAPortablePluginServesEveryProject(t *testing.T) {
 func TestAPluginsServersFollowItAndKeepTheUsersEdits(t *testing.T) {
 	r := newRepo(t)
 	r.books(".")
-	r.serve(`"db": {"command": "db", "args": ["v1"]}, "old": {"command": "old"}, "docs": {"command": "docs"}`)
+	r.serve(`"db": {"command": "db", "args": ["v1"]}, "old": {"command": "old"}, "docs": {"command": "docs", "args": ["${user_config.key}"]}`)
 	r.Configure(map[string]any{"mcpServers": map[string]any{"docs": map[string]any{"command": "mine"}}})
-	r.OK("add", r.url, "--yes")
-	testenv.Contains(t, r.Read(projectFile), `"books-docs"`)
+	testenv.Contains(t, r.OK("add", r.url, "--yes"), "server books-docs cannot start yet", "BOOKS_KEY")
 	r.Write(projectFile, strings.Replace(r.Read(projectFile), `"command": "db"`, `"command": "db", "timeout": "9s"`, 1))
 	r.wantUpToDate("update")
 

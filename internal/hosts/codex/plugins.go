@@ -13,10 +13,13 @@ import (
 	"github.com/skillgate/skillgate/internal/platform/stamp"
 )
 
-func addPlugins(c *config.Config) { enabledPlugins(c.Dir).AddTo(c) }
+func addPlugins(c *config.Config) { pluginsIn(c.Dir).AddTo(c) }
 
-// enabledPlugins returns the plugins that Codex loads in dir.
-func enabledPlugins(dir string) *host.Plugins {
+// enabledPlugins returns the plugins that Codex loads outside any project.
+func enabledPlugins() *host.Plugins { return pluginsIn(config.Home()) }
+
+// pluginsIn returns the plugins that Codex loads in dir.
+func pluginsIn(dir string) *host.Plugins {
 	copies := filepath.Join(folder(), "plugins", "cache")
 	found := &host.Plugins{Stamps: []stamp.Stamp{stamp.Take(copies)}}
 	if _, err := os.Stat(copies); err != nil {

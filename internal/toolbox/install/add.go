@@ -75,7 +75,7 @@ func (p *Plan) addAll(ctx context.Context, top origin) error {
 
 	offer := p.offerAt(top)
 	skills := offer.all()
-	p.Notes = append(p.Notes, offer.leftOut...)
+	p.Notes = append(p.Notes, offer.notes()...)
 	marketplace, _ := plugin.ReadMarketplace(top.at()) // solePlugin has read it
 	switch names := marketplace.Names(); {
 	case len(skills) == 0 && len(names) > 0:

@@ -15,10 +15,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/internal/format/skillfile"
 )
 
 // Options say where a plan works.
@@ -213,6 +215,12 @@ func (p *Plan) planned(name string) bool {
 }
 
 func (p *Plan) unknown(name string) error {
+	_, short, _ := strings.Cut(name, ":")
+	for folder, pinned := range p.pins {
+		if _, has := pinned.Files["skills/"+cmp.Or(short, name)+"/"+skillfile.Name]; has && pinned.Plugin != nil {
+			return fmt.Errorf("%s is part of the plugin %s; name the plugin, or put the skill in disabledSkills", name, folder)
+		}
+	}
 	return fmt.Errorf("%s is not installed in %s, which has %s", name, p.target, cmp.Or(listed(slices.Sorted(maps.Keys(p.pins))), "no installed skills"))
 }
 

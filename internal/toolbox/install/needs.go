@@ -26,7 +26,7 @@ func (c *Change) needIn(word, folder string, o origin) string {
 	if _, rest, ok := strings.Cut(word, "PLUGIN_ROOT}/"); ok {
 		name := path.Clean(skillfile.PathAt(rest))
 		inOwnFolder := o.plugin == nil && c.new.has(path.Clean("./"+strings.TrimPrefix(name, "skills/"+c.Name)))
-		if c.new.has(name) || inOwnFolder {
+		if c.new.has(name) || inOwnFolder || !existsAbove(o.at(), name) {
 			return ""
 		}
 		return name
@@ -49,6 +49,18 @@ func (c *Change) needIn(word, folder string, o origin) string {
 		}
 	}
 	return ""
+}
+
+// existsAbove reports whether a skill's folder, or one of those that may be its plugin's, has a file.
+func existsAbove(dir, name string) bool {
+	const levels = 4
+	for range levels {
+		if exists(filepath.Join(dir, name)) {
+			return true
+		}
+		dir = filepath.Dir(dir)
+	}
+	return false
 }
 
 // dropSatisfiedNeeds forgets the needs that lie in other skills, which are installed alongside.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,8 +19,8 @@ import (
 type offer struct {
 	top     origin
 	skills  []*skill.Skill
-	broken  []skill.Problem // with paths from the top of the source
-	leftOut []string
+	broken  []skill.Problem     // with paths from the top of the source
+	leftOut map[string][]string // paths, by the reason
 }
 
 // gives reports whether a path leads to something that is the source's to give.
@@ -40,13 +41,13 @@ func (p *Plan) bounds(from checkout) func(string) bool {
 }
 
 func (p *Plan) offerAt(top origin) *offer {
-	o := &offer{top: top}
+	o := &offer{top: top, leftOut: map[string][]string{}}
 	skills, problems := o.discover()
 	for _, s := range skills {
 		if p.gives(top.from, s.Path) {
 			o.skills = append(o.skills, s)
 		} else {
-			o.leaveOut(s.Path, "it is not the source's own file")
+			o.leaveOut(s.Path, "not the source's own file")
 		}
 	}
 	// Where plugins have skills of one name, the source's own comes first.
@@ -55,14 +56,24 @@ func (p *Plan) offerAt(top origin) *offer {
 		if problem.Severity == skill.Error && p.gives(top.from, problem.Path) {
 			problem.Path = top.from.relative(problem.Path)
 			o.broken = append(o.broken, problem)
-			o.leftOut = append(o.leftOut, "left out "+problem.String())
 		}
 	}
 	return o
 }
 
 func (o *offer) leaveOut(path, reason string) {
-	o.leftOut = append(o.leftOut, fmt.Sprintf("left out %s: %s", o.top.from.relative(path), reason))
+	o.leftOut[reason] = append(o.leftOut[reason], o.top.from.relative(path))
+}
+
+// notes says what is left out, and why.
+func (o *offer) notes() (notes []string) {
+	for _, problem := range o.broken {
+		notes = append(notes, "left out "+problem.String())
+	}
+	for _, reason := range slices.Sorted(maps.Keys(o.leftOut)) {
+		notes = append(notes, fmt.Sprintf("left out %s: %s", listed(o.leftOut[reason]), reason))
+	}
+	return notes
 }
 
 // discover finds the skills, with the single files in the folders where a repository keeps its skills.
@@ -78,9 +89,9 @@ func (o *offer) discover() ([]*skill.Skill, []skill.Problem) {
 	skills, problems := skill.Discover(root, func(path string, info fs.FileInfo) {
 		switch {
 		case info == nil && exists(path):
-			o.leaveOut(path, "it is a link that leads nowhere")
+			o.leaveOut(path, "a link that leads nowhere")
 		case info != nil && info.IsDir() && o.top.from.isSubmodule(path):
-			o.leaveOut(path, "it is a submodule; add its own repository")
+			o.leaveOut(path, "a submodule; add its own repository")
 		}
 	})
 	for _, folder := range []string{"skills", ".sage/skills"} {
@@ -126,7 +137,7 @@ func (o *offer) all() (chosen []*skill.Skill) {
 		switch {
 		case hasParent(folders, cmp.Or(s.Dir, s.Path)):
 		case o.standsIn(s) && declaredName(s) != s.Name:
-			o.leaveOut(s.Path, fmt.Sprintf("it is an example or a copy of %s; --only %s takes it", declaredName(s), s.Name))
+			o.leaveOut(s.Path, "an example or a copy of another skill; --path takes it")
 		default:
 			chosen = append(chosen, s)
 		}

@@ -125,17 +125,26 @@ func (p *Plan) planServers(c *Change, of *plugin.Plugin, reinstate bool) error {
 		case now != nil && !p.force:
 			entry = merge(pinned[name], now, entry)
 		}
-		if !sameJSON(now, entry) {
-			c.Servers = append(c.Servers, ServerChange{name, entry, now})
+		if sameJSON(now, entry) {
+			continue
+		}
+		c.Servers = append(c.Servers, ServerChange{name, entry, now})
+		if _, err := config.ParseServer(entry, f.config.Dir); err != nil {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("server %s cannot start yet: %v", name, err))
 		}
 	}
 	if of != nil {
 		c.pin.Plugin.Servers = entries
 	}
+	c.dropServers(f, pinned)
+	return nil
+}
 
+// dropServers removes the entries of the pinned servers that the change does not keep.
+func (c *Change) dropServers(f *serverFile, pinned map[string]json.RawMessage) {
 	for _, name := range slices.Sorted(maps.Keys(pinned)) {
 		now := f.Server(nil, name)
-		if entries[name] != nil || now == nil {
+		if c.pin.servers()[name] != nil || now == nil {
 			continue
 		}
 		if _, switchedOn := wire.Take(now, "disabled"); !sameJSON(switchedOn, pinned[name]) {
@@ -143,7 +152,6 @@ func (p *Plan) planServers(c *Change, of *plugin.Plugin, reinstate bool) error {
 		}
 		c.Servers = append(c.Servers, ServerChange{name, nil, now})
 	}
-	return nil
 }
 
 // nameFor gives a server its own name, or plugin-name where another server has that.

@@ -5,21 +5,23 @@ import (
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/format/plugin"
 	"github.com/skillgate/skillgate/internal/platform/parallel"
 )
 
 // checkTogether finds the problems that lie between skills.
 func checkTogether(files []*file) {
-	first := make(map[string]*file, len(files))
+	first := make(map[fullName]*file, len(files))
 	var routed []*file
 	for _, f := range files {
 		if f.skill == nil {
 			continue
 		}
-		other := first[f.skill.Name]
+		name := fullName{f.pluginFolder(), f.skill.Name}
+		other := first[name]
 		switch {
 		case other == nil:
-			first[f.skill.Name] = f
+			first[name] = f
 			if f.skill.ModelInvocable {
 				routed = append(routed, f)
 			}
@@ -28,6 +30,18 @@ func checkTogether(files []*file) {
 		}
 	}
 	checkSimilar(lookAlikes(routed))
+}
+
+// A fullName has to be unique. Each plugin has names of its own.
+type fullName struct{ plugin, name string }
+
+// pluginFolder returns the plugin in whose skills folder the skill lies, or "".
+func (f *file) pluginFolder() string {
+	dir := filepath.Dir(filepath.Dir(filepath.Dir(f.path)))
+	if f.folders.has(dir, filepath.Dir(plugin.Manifest)) || f.folders.has(dir, "plugin.json") {
+		return dir
+	}
+	return ""
 }
 
 func (f *file) pathTo(other *file) string {
