@@ -1,16 +1,22 @@
 package route
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
-// An entry is a term and one of its postings. Entries sort by term.
-type entry uint64
+// An analysis is what the index holds of one document.
+type analysis struct {
+	digest       uint64
+	record       record
+	names, rules []byte
+	entries      []entry // as if it were document 0
+}
 
-func newEntry(t term, p posting) entry { return entry(t)<<32 | entry(p) }
-func (e entry) term() term             { return term(e >> 32) }
-
-// An analyzer turns documents into entries. It is for one goroutine, and
+// An analyzer turns documents into analyses. It is for one goroutine, and
 // remembers each spelling, since stemming is the costly part.
 type analyzer struct {
+	lexicon   *Index
 	spellings map[string]*spelling
 	tallies   map[term]*tally
 	touched   []*tally // by the document in hand
@@ -19,7 +25,7 @@ type analyzer struct {
 
 type spelling struct {
 	word *tally
-	lore
+	traits
 	folded    string
 	fragments []*tally // made on first use
 }
@@ -36,50 +42,68 @@ type tally struct {
 	in    field
 }
 
-func newAnalyzer() *analyzer {
-	return &analyzer{spellings: map[string]*spelling{}, tallies: map[term]*tally{}}
+func newAnalyzer(lexicon *Index) *analyzer {
+	return &analyzer{lexicon: lexicon, spellings: map[string]*spelling{}, tallies: map[term]*tally{}}
 }
 
-// analyze returns a document's entries and masses.
-func (a *analyzer) analyze(d *Doc) (result analysis) {
+// analyze fills in all of an analysis that depends on its document alone.
+func (a *analyzer) analyze(d *Doc, result *analysis) {
+	result.digest = digestOf(d)
+	result.record[recordFlags] = flagsOf(d)
+	result.record[recordPriority] = priorityOf(d)
+	if deprecationNotice(d.Description) != "" {
+		result.record[recordFlags] |= isDeprecated
+	}
+	result.record[recordAction] = uint32(toolAction(d))
 	for _, p := range passages(d) {
 		mass := a.count(p)
 		if i := slices.Index([]field{inName, inDescription, inIntent, inDetails}, p.in); i >= 0 {
-			result.masses[i] += int(100 * mass)
+			result.record[recordNameMass+i] += uint32(100 * mass)
 		}
 	}
-	for _, name := range append([]string{d.Name}, d.Aliases...) {
-		a.add(a.tally(nameTerm(name)), 1, inName)
+
+	rules := rulesOf(d)
+	result.rules = joinStrings(rules)
+	result.names = joinStrings(append([]string{d.Server, d.Name}, d.Aliases...))
+	for _, t := range slices.Concat(nameTerms(d), ruleTerms(rules)) {
+		a.add(a.tally(t), 1, inName)
 	}
+	if d.Priority != 0 {
+		a.add(a.tally(priorityTerm), 1, inName)
+	}
+	result.entries = a.takeEntries()
+}
+
+func joinStrings(texts []string) (b []byte) {
+	for _, text := range texts {
+		b = append(b, strings.ReplaceAll(text, separator, " ")...)
+		b = append(b, separator...)
+	}
+	return b
+}
+
+// takeEntries returns the tallies of the document in hand, and clears them.
+func (a *analyzer) takeEntries() []entry {
 	const saturation = 1.8
-	result.entries = make([]entry, len(a.touched))
+	entries := make([]entry, len(a.touched))
 	for i, t := range a.touched {
-		result.entries[i] = newEntry(t.term, newPosting(0, t.in, t.count/(t.count+saturation)))
-		t.count, t.in = 0, 0
+		entries[i] = newEntry(t.term, newPosting(t.in, t.count/(t.count+saturation)))
+		*t = tally{term: t.term}
 	}
 	a.touched = a.touched[:0]
-	return result
+	return entries
 }
 
 // count tallies a passage, and returns the worth of the words that are new to its field.
 func (a *analyzer) count(p passage) (mass float64) {
-	a.passage = a.passage[:0]
-	length := 0.0
-	for text, shape := range words(p.text) {
-		if s := a.spelling(text); s.band != stop {
-			a.passage = append(a.passage, token{s, shape})
-			if shape == plain {
-				length++
-			}
-		}
-	}
-	const lengthEffect = 0.4
+	summary := p.in&inSummary != 0
+	length := a.split(p.text, summary)
+	const lengthEffect = 0.25
 	weight := p.weight / (1 - lengthEffect + lengthEffect*length/p.usual)
-	summary := p.in&(inName|inDescription|inIntent) != 0
 	var previous *tally
 	for _, t := range a.passage {
 		if t.shape == plain && t.word.in&p.in == 0 {
-			mass += t.band.worth()
+			mass += t.commonness.worth()
 		}
 		if summary || t.shape != single {
 			a.add(t.word, weight, p.in)
@@ -99,6 +123,22 @@ func (a *analyzer) count(p passage) (mass float64) {
 		previous = t.word
 	}
 	return mass
+}
+
+// split makes a text the passage in hand, and returns its length in words.
+func (a *analyzer) split(text string, summary bool) (length float64) {
+	a.passage = a.passage[:0]
+	for word, shape := range words(text) {
+		s := a.spelling(word)
+		if s.commonness == stop {
+			continue
+		}
+		a.passage = append(a.passage, token{s, shape})
+		if shape == plain {
+			length++
+		}
+	}
+	return length
 }
 
 func (a *analyzer) add(t *tally, weight float64, in field) {
@@ -121,16 +161,16 @@ func (a *analyzer) tally(t term) *tally {
 func (a *analyzer) spelling(text string) *spelling {
 	s := a.spellings[text]
 	if s == nil {
-		folded := fold(text)
-		t := wordTerm(folded)
-		s = &spelling{word: a.tally(t), lore: lexicon()[t], folded: folded}
+		s = &spelling{folded: fold(text)}
+		s.word = a.tally(wordTerm(s.folded))
+		_, s.traits = a.lexicon.find(s.word.term)
 		a.spellings[text] = s
 	}
 	return s
 }
 
 func (a *analyzer) fragments(s *spelling) []*tally {
-	if s.fragments == nil && s.band <= everyday {
+	if s.fragments == nil && s.commonness <= everyday {
 		for _, t := range fragments(s.folded) {
 			s.fragments = append(s.fragments, a.tally(t))
 		}

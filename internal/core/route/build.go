@@ -1,52 +1,69 @@
 package route
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
+	"io"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/platform/parallel"
 )
 
-// Build returns the stored form of an index of docs, for [Open]. The embedder
-// may be nil. Documents past the first 1,048,575 are left out.
-func Build(docs []Doc, e Embedder) []byte { return (&Index{embedder: e}).Rebuild(docs) }
+// Changed is the earlier position of a document that an index does not have.
+const Changed = -1
 
-// Rebuild returns what [Build] would with this index's embedder, but takes from
-// this index the analysis of every document that has not changed.
+// Build returns the stored form of an index of docs, for [Open]. The tools of
+// one server belong next to each other. Documents past the first 1,048,575 are left out.
+func Build(docs []Doc, _ ...Embedder) []byte {
+	return lexiconIndex().Update(slices.Repeat([]int{Changed}, len(docs)), docs)
+}
+
+// Rebuild returns what [Build] would, but analyses only the documents that this index lacks.
 func (ix *Index) Rebuild(docs []Doc) []byte {
-	docs = docs[:min(len(docs), maxDocs)]
-	known, analyses := ix.analyses(), make([]analysis, len(docs))
-	analyzers := sync.Pool{New: func() any { return newAnalyzer() }}
-	parallel.For(len(docs), func(doc int) {
-		sum := digestOf(&docs[doc])
-		found, ok := known[sum]
-		if !ok {
-			a := analyzers.Get().(*analyzer)
-			defer analyzers.Put(a)
-			if found = a.analyze(&docs[doc]); ix.embedder != nil {
-				found.vector = appendVector(nil, ix.embedder.Embed(gist(&docs[doc])))
-			}
+	known := make(map[uint64]int, ix.size())
+	for old := range ix.size() {
+		known[ix.digest(old)] = old
+	}
+	from := make([]int, len(docs))
+	next := 0
+	for doc := range docs {
+		from[doc] = Changed
+		if old, found := known[digestOf(&docs[doc])]; found && old >= next {
+			from[doc] = old
+			next = old + 1
 		}
-		found.digest = sum
-		analyses[doc] = found
+	}
+	return ix.Update(from, docs)
+}
+
+// Update is [Index.Rebuild] for a caller that knows what has changed. from gives
+// each document's position in this index, in rising order, or [Changed]. Only
+// the changed documents are read.
+func (ix *Index) Update(from []int, docs []Doc) []byte {
+	analyses := make([]analysis, min(len(docs), maxDocs))
+	moved := slices.Repeat([]int{dropped}, ix.size())
+	var changed []int
+	for doc := range analyses {
+		if old := from[doc]; old == Changed {
+			changed = append(changed, doc)
+		} else {
+			moved[old] = doc
+			analyses[doc] = ix.analysis(old)
+		}
+	}
+	analyzers := sync.Pool{New: func() any { return newAnalyzer(ix) }}
+	parallel.For(len(changed), func(i int) {
+		a := analyzers.Get().(*analyzer)
+		defer analyzers.Put(a)
+		a.analyze(&docs[changed[i]], &analyses[changed[i]])
 	})
+	describeServers(analyses)
 
 	var parts [sections][]byte
-	size := len(lexicon())
-	for doc, a := range analyses {
-		writeDoc(&parts, &docs[doc], a)
-		size += len(a.entries)
-	}
-	entries := make([]entry, 0, size)
-	for doc, a := range analyses {
-		for _, e := range a.entries {
-			entries = append(entries, e|entry(newPosting(doc, 0, 0)))
-		}
-	}
-	writeTerms(&parts, sortByTerm(append(entries, lexiconEntries()...)))
+	writeDocs(&parts, analyses)
+	ix.writeTerms(&parts, moved, sortByTerm(entriesOf(analyses)))
 
 	header := appendUint32(nil, Version)
 	for _, part := range parts {
@@ -55,85 +72,62 @@ func (ix *Index) Rebuild(docs []Doc) []byte {
 	return slices.Concat(append([][]byte{header}, parts[:]...)...)
 }
 
-// loreMark is set in place of a document in an entry that gives its term's lore.
-const loreMark = maxDocs << 12
-
-func lexiconEntries() []entry {
-	var entries []entry
-	for t, known := range lexicon() {
-		entries = append(entries, newEntry(t, loreMark|posting(known.band)<<8|posting(known.sense)))
+// digestOf identifies all that an analysis is made from.
+func digestOf(d *Doc) uint64 {
+	sum := sha256.New()
+	texts := []string{d.Name, d.Server, d.ServerDescription, d.Description, d.WhenToUse, d.Body[:min(len(d.Body), maxDetails)]}
+	for _, list := range [][]string{texts, d.Aliases, d.Triggers, d.Paths} {
+		for _, text := range list {
+			_, _ = io.WriteString(sum, text)
+			_, _ = io.WriteString(sum, separator)
+		}
+		_, _ = io.WriteString(sum, "\x01")
 	}
-	return entries
+	_, _ = sum.Write(d.Schema)
+	_, _ = sum.Write(appendUint32(appendUint32(nil, flagsOf(d)), priorityOf(d)))
+	return binary.LittleEndian.Uint64(sum.Sum(nil))
 }
 
-// sortByTerm is a radix sort: stable, so that postings stay in the order of
-// their documents, and several times faster here than slices.Sort.
-func sortByTerm(entries []entry) []entry {
-	const bits, mask = 11, 1<<11 - 1
-	sorted := make([]entry, len(entries))
-	for shift := 32; shift < 64; shift += bits {
-		var next [mask + 1]int
-		for _, e := range entries {
-			next[e>>shift&mask]++
-		}
-		start := 0
-		for digit, count := range next {
-			next[digit], start = start, start+count
-		}
-		for _, e := range entries {
-			sorted[next[e>>shift&mask]] = e
-			next[e>>shift&mask]++
-		}
-		entries, sorted = sorted, entries
-	}
-	return entries
-}
+func priorityOf(d *Doc) uint32 { return uint32(max(math.MinInt32, min(d.Priority, math.MaxInt32))) }
 
-func writeTerms(parts *[sections][]byte, entries []entry) {
-	var terms, starts, lore []byte
-	postings := make([]byte, 0, 4*len(entries))
-	for i, e := range entries {
-		if i == 0 || e.term() != entries[i-1].term() {
-			terms = appendUint32(terms, e.term())
-			starts = appendUint32(starts, len(postings)/4)
-			lore = append(lore, byte(rare), 0)
-		}
-		if p := posting(e); p >= loreMark {
-			copy(lore[len(lore)-2:], []byte{byte((p - loreMark) >> 8), byte(p)})
-		} else {
-			postings = appendUint32(postings, p)
-		}
-	}
-	parts[termSection], parts[loreSection], parts[postingSection] = terms, lore, postings
-	parts[startSection] = appendUint32(starts, len(postings)/4)
-}
-
-func writeDoc(parts *[sections][]byte, d *Doc, a analysis) {
-	parts[digestSection] = append(parts[digestSection], a.digest[:]...)
-	parts[vectorSection] = append(parts[vectorSection], a.vector...)
-	parts[nameSection] = appendStrings(parts[nameSection], append([]string{d.Name}, d.Aliases...))
-	parts[ruleSection] = appendStrings(parts[ruleSection], rulesOf(d))
-	record := [recordSize]int{
-		recordPriority: max(math.MinInt32, min(d.Priority, math.MaxInt32)),
-		recordNameEnd:  len(parts[nameSection]),
-		recordRuleEnd:  len(parts[ruleSection]),
-	}
-	copy(record[recordNameMass:], a.masses[:])
-	for bit, set := range []bool{d.Kind == Skill, d.Builtin, d.UserInvocable, d.ModelInvocable} {
+func flagsOf(d *Doc) (flags uint32) {
+	for bit, set := range [...]bool{d.Kind == Skill, d.Builtin, d.UserInvocable, d.ModelInvocable} {
 		if set {
-			record[recordFlags] |= 1 << bit
+			flags |= 1 << bit
 		}
 	}
-	for _, n := range record {
-		parts[recordSection] = appendUint32(parts[recordSection], n)
-	}
+	return flags
 }
 
-func appendStrings(b []byte, texts []string) []byte {
-	for _, text := range texts {
-		b = append(append(b, strings.ReplaceAll(text, separator, " ")...), separator...)
+// dropped is the new position of a document that is gone or has changed.
+const dropped = -1
+
+// analysis returns a document's analysis, all but its entries, which stay in the postings.
+func (ix *Index) analysis(doc int) analysis {
+	a := analysis{
+		digest: ix.digest(doc),
+		names:  ix.part(ix.names, doc, recordNameEnd),
+		rules:  ix.part(ix.rules, doc, recordRuleEnd),
 	}
-	return b
+	for part := range recordNameEnd {
+		a.record[part] = ix.record(doc, part)
+	}
+	return a
+}
+
+func (ix *Index) digest(doc int) uint64 { return binary.LittleEndian.Uint64(ix.digests[8*doc:]) }
+
+func writeDocs(parts *[sections][]byte, analyses []analysis) {
+	for _, a := range analyses {
+		parts[digestSection] = binary.LittleEndian.AppendUint64(parts[digestSection], a.digest)
+		parts[nameSection] = append(parts[nameSection], a.names...)
+		parts[ruleSection] = append(parts[ruleSection], a.rules...)
+		a.record[recordNameEnd] = uint32(len(parts[nameSection]))
+		a.record[recordRuleEnd] = uint32(len(parts[ruleSection]))
+		for _, n := range a.record {
+			parts[recordSection] = appendUint32(parts[recordSection], n)
+		}
+	}
 }
 
 func appendUint32[N ~int | ~uint32](b []byte, n N) []byte {

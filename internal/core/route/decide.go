@@ -5,127 +5,121 @@ import (
 	"slices"
 )
 
-// The chances at which the router acts.
+// The chances at which the router activates or recommends.
 const (
-	uniqueChance = 0.95 // a search shows the match alone
-	clearChance  = 0.83 // activate or recommend
-	aloneChance  = 0.7  // the same, if nothing else comes into question
-	hintChance   = 0.7  // of the hinted together
-	maxHints     = 3
+	clearChance = 0.83
+	aloneChance = 0.7 // if nothing else comes into question
 )
-
-// A verdict is what one tier makes of a prompt.
-type verdict struct {
-	tier  Tier
-	list  []candidate // one if clear, else those worth a hint
-	clear bool
-}
 
 // Route decides what a prompt calls for.
 func (ix *Index) Route(p Prompt) Decision {
 	d := Decision{Outcome: None}
-	text := clip(ix.invoke(&d, p.Text))
-	r := ix.read(text)
+	text := clip(ix.invoke(&d, p.Text), maxQuery)
+	r := ix.read(text, p.Earlier, p.Past)
+	d.Wording = r.wording()
+	d.FollowsUp = r.followsUp()
 	files := slices.Concat(p.Files, FilesIn(text))
-	eligible := ix.eligible("", func(doc int) bool {
-		return invokes(d.Invoked, doc) || invokes(d.Refused, doc) || p.Skip != nil && p.Skip(doc)
-	})
+	offered := ix.offered("")
+	uninvoked := func(doc int) bool { return offered(doc) && !invokes(d.Invoked, doc) && !invokes(d.Refused, doc) }
 
-	// Built-in skills get their turn only when nothing else is clear.
-	var v verdict
-	for _, builtin := range []bool{false, true} {
-		next := ix.decide(text, r, files, func(doc int) bool { return ix.is(doc, isBuiltin) == builtin && eligible(doc) })
-		if next.clear || len(v.list) == 0 {
-			v = next
-		}
-		if v.clear {
-			break
-		}
+	var likely []candidate
+	f := newFilter(uninvoked, p.Skip)
+	chosen := f.apply(func(eligible func(int) bool) []candidate {
+		measured := ix.candidates(r, shortlisted, eligible)
+		likely = ix.order(measured, &ix.weightsFor(r).Hint, eligible)
+		return r.withHints(ix.byTiers(r, measured, files, eligible), likely)
+	})
+	for _, c := range chosen {
+		d.Matches = append(d.Matches, ix.match(r, c, p.Explain))
 	}
-	switch {
-	case len(v.list) == 0:
-		return d
-	case !v.clear:
-		d.Outcome = Hint
-	case ix.is(v.list[0].doc, isSkill):
-		d.Outcome = Recommend
-	default:
-		d.Outcome = Activate
+	d.Outcome = ix.outcome(chosen)
+	if p.Explain {
+		d.Missed = ix.misses(r, likely, chosen, f.skips)
 	}
-	d.Matches = ix.matches(r, v.list, v.tier, p.Explain)
-	d.Matches[0].Clear = v.clear
 	return d
 }
 
-// decide returns the first clear verdict, or else the first hint.
-func (ix *Index) decide(text string, r reading, files []string, eligible func(int) bool) verdict {
-	ranked := ix.rank(text, r, Shortlisted, eligible)
-	var hint verdict
-	for _, v := range []verdict{
-		judge(Explicit, ix.mistyped(text, eligible)),
-		judge(Description, namedAlone(ranked)),
-		judge(Intent, ix.intended(r, ranked)),
-		judge(Keyword, ix.share(ix.triggered(text, eligible))),
-		judge(Description, ranked),
-		judge(Extension, ix.share(ix.globbed(files, eligible))),
-	} {
-		if v.clear {
-			return v
-		}
-		if len(hint.list) == 0 {
-			hint = v
-		}
+func (ix *Index) outcome(chosen []candidate) Outcome {
+	switch {
+	case len(chosen) == 0:
+		return None
+	case !chosen[0].clear:
+		return Hint
+	case ix.is(chosen[0].doc, isSkill):
+		return Recommend
 	}
-	return hint
+	return Activate
 }
 
-// judge turns a tier's candidates, best first, into its verdict.
-func judge(tier Tier, list []candidate) verdict {
+// byTiers returns the clear match, if there is one, and then what a name or a
+// rule has put forward. Built-in skills get their turn only when nothing else is clear.
+func (ix *Index) byTiers(r *reading, measured []candidate, files []string, eligible func(int) bool) (found []candidate) {
+	for _, builtin := range []bool{false, true} {
+		inTurn := func(doc int) bool { return ix.is(doc, isBuiltin) == builtin && eligible(doc) }
+		own := slices.DeleteFunc(slices.Clone(measured), func(c candidate) bool { return !inTurn(c.doc) })
+		compare(own)
+		for i := range own {
+			own[i].signals[signalLearned] /= 2 // use earns a hint sooner than a clear match
+		}
+		ranked := ix.order(own, &ix.weightsFor(r).Rank, inTurn)
+		for _, tier := range []struct {
+			name   Tier
+			list   []candidate
+			isRule bool // its candidates are worth a hint even if none is clear
+		}{
+			{Explicit, ix.mistypedCommand(r.text, inTurn), true},
+			{Description, surelyNamed(ranked), true},
+			{Description, namedLeader(ranked), false},
+			{Intent, ix.intended(r, ranked), false},
+			{Keyword, ix.share(ix.triggered(r.text, inTurn)), true},
+			{Description, ranked, false},
+			{Extension, ix.share(ix.globbed(files, inTurn)), true},
+		} {
+			for i := range tier.list {
+				tier.list[i].tier = tier.name
+			}
+			if isClear(tier.list) {
+				leader := tier.list[0]
+				leader.clear = true
+				return append([]candidate{leader}, found...)
+			}
+			if tier.isRule {
+				found = append(found, tier.list...)
+			}
+			if len(found) > 0 && found[0].sure {
+				return found
+			}
+		}
+	}
+	return found
+}
+
+// isClear reports whether the first of a tier's candidates is the one wanted.
+func isClear(list []candidate) bool {
 	if len(list) == 0 {
-		return verdict{}
+		return false
 	}
-	if list[0].chance >= clearChance || list[0].chance >= aloneChance && unrivalled(list) {
-		return verdict{tier, list[:1], true}
-	}
-	// Many equals are as good a sign as three, so all of them count.
-	var together float64
-	n := 0
-	for n < len(list) && list[n].chance >= list[0].chance/4 && (n < maxHints || list[n].strength >= list[0].strength) {
-		together += list[n].chance
-		n++
-	}
-	if together < hintChance {
-		return verdict{}
-	}
-	return verdict{tier, list[:min(n, maxHints)], false}
+	unrivalled := totalChance(list[1:]) < list[0].chance/50
+	return list[0].chance >= clearChance || list[0].chance >= aloneChance && unrivalled
 }
 
-// unrivalled reports whether the only doubt about the leader is whether anything is wanted.
-func unrivalled(list []candidate) bool {
-	rivals := 0.0
-	for _, c := range list[1:] {
-		rivals += c.chance
-	}
-	return rivals < list[0].chance/50
-}
-
-// mistyped returns the skill that a slash command misses by one typo. It is
-// recommended and not invoked, since the command may be the host's own.
-func (ix *Index) mistyped(text string, eligible func(int) bool) []candidate {
+// mistypedCommand returns the skill that a slash command misses by one typo. It
+// is recommended and not invoked, since the command may be the host's own.
+func (ix *Index) mistypedCommand(text string, eligible func(int) bool) []candidate {
 	name, _, ok := slashCommand(text)
 	if !ok {
 		return nil
 	}
-	docs, typo := ix.meant(name, true, func(doc int) bool { return ix.is(doc, isSkill) && eligible(doc) })
-	if !typo {
+	doc, ok := ix.mistyped(name, func(doc int) bool { return ix.is(doc, isSkill) && eligible(doc) })
+	if !ok {
 		return nil
 	}
-	return []candidate{{doc: docs[0], chance: 1, outright: "/" + name + " is one typo from its name, and from no other"}}
+	return []candidate{{doc: doc, chance: 1, note: "/" + name + " is one typo from its name, and from no other"}}
 }
 
-// namedAlone returns the leader if the prompt names it, which outranks every tier.
-func namedAlone(ranked []candidate) []candidate {
-	if len(ranked) == 0 || ranked[0].named == "" || ranked[0].chance < clearChance {
+// namedLeader returns the leader if the prompt names it, which outranks the later tiers.
+func namedLeader(ranked []candidate) []candidate {
+	if len(ranked) == 0 || !isNamed(ranked[0]) || ranked[0].chance < clearChance {
 		return nil
 	}
 	return ranked[:1]
@@ -133,14 +127,15 @@ func namedAlone(ranked []candidate) []candidate {
 
 // intended weighs again, by when_to_use alone, the candidates that have one
 // and that the other evidence does not leave far behind.
-func (ix *Index) intended(r reading, ranked []candidate) []candidate {
+func (ix *Index) intended(r *reading, ranked []candidate) []candidate {
 	var list []candidate
 	for _, c := range ranked {
-		if ix.mass(c.doc, recordIntentMass) > 0 && c.signals[signalLead] >= 0.6 {
+		if ix.record(c.doc, recordIntentMass) > 0 && c.signals[signalLead] >= 0.6 {
 			list = append(list, candidate{doc: c.doc})
 		}
 	}
-	ix.weigh(r, list, Intent)
+	ix.measureAll(r, list, Intent)
+	list = weigh(list, &ix.weightsFor(r).Rank)
 	ix.applyPriority(list)
 	return list
 }

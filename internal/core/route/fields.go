@@ -15,8 +15,10 @@ const (
 	inDescription
 	inIntent
 	inExclusion // a clause that says what the document is not for
+	inServer    // its server's name
 
-	inDetails field = 0 // body, parameters, server
+	inSummary       = inName | inDescription | inIntent | inServer
+	inDetails field = 0 // body, parameters, its server's description
 )
 
 // A passage is a piece of a document, and how its words count (BM25F).
@@ -44,9 +46,9 @@ func passages(d *Doc) []passage {
 		{intent, inIntent, 1, 15},
 		{head(strings.Join(d.Triggers, ", "), maxSummary), inDescription, 1, 10},
 		{excluded + alsoExcluded, inExclusion, 0.2, 20},
-		{d.Server, inDescription, 1, 2},
+		{d.Server, inServer, 1, 2},
 		{head(d.ServerDescription, maxSummary/8), inDetails, 0.2, 20},
-		{head(d.Body, maxDetails), inDetails, 0.06, 150},
+		{head(d.Body, maxDetails), inDetails, 0.2, 150},
 		{head(schemaText(d.Schema), maxDetails), inDetails, 0.7, 50},
 	}
 }

@@ -117,5 +117,5 @@ func topics(skills []Doc) []Group {
 
 func isTopic(folded string) bool {
 	readable := utf8.RuneCountInString(folded) >= 2 && strings.ContainsFunc(folded, unicode.IsLetter)
-	return readable && !isAction(folded) && lexicon()[wordTerm(folded)].band <= everyday
+	return readable && !isAction(folded) && commonnessOf(folded) <= everyday
 }

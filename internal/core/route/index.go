@@ -1,38 +1,49 @@
 package route
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
+	"iter"
 	"sort"
-	"strings"
+
+	"github.com/skillgate/skillgate/internal/core/vectors"
 )
 
 // The stored form is the version, the size of each section, and the sections.
+// A query reads the header, and of the rest only what its terms lead to.
 const (
 	termSection    = iota // uint32 each: the terms, in order
-	loreSection           // two bytes each: the band and the sense of each term
+	traitSection          // two bytes each: what the lexicon says of each term
 	startSection          // uint32 each: where each term's postings start, and where the last end
 	postingSection        // uint32 each
 	recordSection         // a record for each document
-	nameSection           // strings: each document's name and aliases
-	ruleSection           // strings: each document's triggers and globs
-	vectorSection         // a vector for each document, or nothing
-	digestSection         // a digest of each document
+	nameSection           // strings: each document's server, name and aliases
+	ruleSection           // strings: each document's triggers, globs and replacements
+	digestSection         // uint64 each: a digest of each document
 	sections
 
 	headerSize = 4 * (1 + sections)
 )
 
-// A record is a document's fixed part, as stored.
+// A record is a document's fixed part.
+type record [recordSize]uint32
+
 const (
 	recordFlags = iota
 	recordPriority
-	recordNameEnd // where its part of nameSection ends
-	recordRuleEnd
+	recordAction
 	recordNameMass // how much there is to match in each field, in hundredths
 	recordDescriptionMass
 	recordIntentMass
 	recordDetailMass
+
+	// These depend on the other documents.
+	recordNameEnd // where its part of nameSection ends
+	recordRuleEnd
+	recordServerStart // the first tool of its server
+	recordServerEnd   // the document after the last
+	recordTypical     // see [typicality], in hundredths
 	recordSize
 )
 
@@ -41,6 +52,7 @@ const (
 	isBuiltin
 	isUserInvocable
 	isModelInvocable
+	isDeprecated
 )
 
 // separator ends each string of a document's names and rules.
@@ -50,16 +62,23 @@ const separator = "\x00"
 // much that counts. Postings sort by document.
 type posting uint32
 
-// maxDocs is as many documents as a posting can tell apart. The next number marks lore.
-const maxDocs = 1<<20 - 1
+const (
+	impactBits = 7
+	fieldBits  = 5
+	docShift   = impactBits + fieldBits
+	maxImpact  = 1<<impactBits - 1
+	maxDocs    = 1<<(32-docShift) - 1
+)
 
-func newPosting(doc int, in field, impact float64) posting {
-	return posting(doc)<<12 | posting(in)<<8 | posting(impact*255+0.5)
+// newPosting returns a posting for document 0.
+func newPosting(in field, impact float64) posting {
+	return posting(in)<<impactBits | posting(impact*maxImpact+0.5)
 }
 
-func (p posting) doc() int        { return int(p >> 12) }
-func (p posting) fields() field   { return field(p >> 8 & 0xf) }
-func (p posting) impact() float64 { return float64(p&0xff) * (1.0 / 255) }
+func (p posting) doc() int                { return int(p >> docShift) }
+func (p posting) fields() field           { return field(p >> impactBits & (1<<fieldBits - 1)) }
+func (p posting) impact() float64         { return float64(p&maxImpact) * (1.0 / maxImpact) }
+func (p posting) movedTo(doc int) posting { return posting(doc)<<docShift | p&(1<<docShift-1) }
 
 // uint32s reads numbers where they lie.
 type uint32s []byte
@@ -67,17 +86,38 @@ type uint32s []byte
 func (u uint32s) len() int        { return len(u) / 4 }
 func (u uint32s) at(i int) uint32 { return binary.LittleEndian.Uint32(u[4*i:]) }
 
+// postings are those of one term.
+type postings uint32s
+
+func (l postings) len() int         { return uint32s(l).len() }
+func (l postings) at(i int) posting { return posting(uint32s(l).at(i)) }
+
+// before counts the postings of the documents that come before doc.
+func (l postings) before(doc int) int {
+	return sort.Search(l.len(), func(i int) bool { return l.at(i).doc() >= doc })
+}
+
+// of returns a document's posting.
+func (l postings) of(doc int) (posting, bool) {
+	i := l.before(doc)
+	if i == l.len() || l.at(i).doc() != doc {
+		return 0, false
+	}
+	return l.at(i), true
+}
+
 // An Index answers queries. It is immutable and safe for concurrent use.
 type Index struct {
-	terms, starts, postings, records     uint32s
-	lore, names, rules, vectors, digests []byte
-	embedder                             Embedder
+	terms, starts, records                  uint32s
+	traits, postings, names, rules, digests []byte
+
+	meaning func() *vectors.Set // nil to rank by words alone
+	weights *Weights            // nil for those that were fitted
 }
 
 // Open reads what [Build] made, in place: data must not change afterwards. It
-// checks the layout but not the content, for which a store keeps a checksum.
-// The embedder must be the one given to Build.
-func Open(data []byte, e Embedder) (*Index, error) {
+// checks the layout but not the content.
+func Open(data []byte, _ ...Embedder) (*Index, error) {
 	if len(data) < headerSize || uint32s(data).at(0) != Version {
 		return nil, errors.New("the index is of another version")
 	}
@@ -90,29 +130,49 @@ func Open(data []byte, e Embedder) (*Index, error) {
 		}
 		parts[i], rest = rest[:size], rest[size:]
 	}
-	if len(parts[vectorSection]) > 0 && e == nil {
-		return nil, errors.New("the index was built with a model")
-	}
 	return &Index{
-		terms: parts[termSection], lore: parts[loreSection], starts: parts[startSection],
-		postings: parts[postingSection], records: parts[recordSection],
-		names: parts[nameSection], rules: parts[ruleSection], vectors: parts[vectorSection], digests: parts[digestSection],
-		embedder: e,
+		terms:    parts[termSection],
+		traits:   parts[traitSection],
+		starts:   parts[startSection],
+		postings: parts[postingSection],
+		records:  parts[recordSection],
+		names:    parts[nameSection],
+		rules:    parts[ruleSection],
+		digests:  parts[digestSection],
 	}, nil
 }
 
-// find returns a term's postings and lore.
-func (ix *Index) find(t term) (uint32s, lore) {
+// find returns a term's postings, and what the lexicon says of it.
+func (ix *Index) find(t term) (postings, traits) {
 	i := sort.Search(ix.terms.len(), func(i int) bool { return term(ix.terms.at(i)) >= t })
 	if i == ix.terms.len() || term(ix.terms.at(i)) != t {
-		return nil, lore{}
+		return nil, traits{}
 	}
-	return ix.postings[4*ix.starts.at(i) : 4*ix.starts.at(i+1)], lore{band(ix.lore[2*i]), ix.lore[2*i+1]}
+	return ix.termAt(i)
+}
+
+func (ix *Index) termAt(i int) (postings, traits) {
+	return ix.postings[4*ix.starts.at(i) : 4*ix.starts.at(i+1)], decodeTraits(ix.traits[2*i:])
+}
+
+// docsUnder yields the documents that have a term.
+func (ix *Index) docsUnder(t term) iter.Seq[int] {
+	list, _ := ix.find(t)
+	return func(yield func(int) bool) {
+		for i := range list.len() {
+			if !yield(list.at(i).doc()) {
+				return
+			}
+		}
+	}
 }
 
 func (ix *Index) size() int { return ix.records.len() / recordSize }
 
 func (ix *Index) record(doc, part int) uint32 { return ix.records.at(doc*recordSize + part) }
+
+// hundredths reads a part of a record that is a fraction.
+func (ix *Index) hundredths(doc, part int) float64 { return float64(ix.record(doc, part)) / 100 }
 
 func (ix *Index) is(doc int, flag uint32) bool { return ix.record(doc, recordFlags)&flag != 0 }
 
@@ -131,8 +191,7 @@ func (ix *Index) part(section []byte, doc, end int) []byte {
 	return section[start:ix.record(doc, end)]
 }
 
-// Name returns a document's catalog name.
-func (ix *Index) Name(doc int) string {
-	name, _, _ := strings.Cut(string(ix.part(ix.names, doc, recordNameEnd)), separator)
-	return name
+// splitStrings yields the strings of a part.
+func splitStrings(part []byte) iter.Seq[[]byte] {
+	return bytes.SplitSeq(bytes.TrimSuffix(part, []byte(separator)), []byte(separator))
 }

@@ -1,45 +1,81 @@
 package route
 
-import "math"
+import (
+	"iter"
+	"math"
+	"slices"
+	"strings"
 
-// A document's vector is stored as a byte for each dimension. No part of a unit
-// vector of many dimensions is near 1, so the scale spends the bytes on ±0.4.
-const vectorScale = 127 / 0.4
+	"github.com/skillgate/skillgate/internal/core/vectors"
+)
+
+// An Embedder is the static model, which has no part in ranking.
+type Embedder interface{ Embed(text string) []float32 }
+
+// WithMeaning returns an index that also ranks by meaning, whenever set gives
+// the vectors of its documents' gists. Until then set returns nil.
+func (ix *Index) WithMeaning(set func() *vectors.Set) *Index {
+	with := *ix
+	with.meaning = set
+	return &with
+}
+
+// Gist returns the text that stands for a document's meaning.
+func Gist(d Doc) string {
+	const most = 500
+	summary, _ := splitExclusions(head(d.Description+" "+d.WhenToUse, maxSummary))
+	name := nameWords(d.Server)
+	for _, word := range nameWords(ownName(&d)) {
+		if !slices.Contains(name, word) {
+			name = append(name, word)
+		}
+	}
+	return head(strings.Join(name, " ")+": "+strings.Join(strings.Fields(summary), " "), most)
+}
+
+// maxEmbedded is the most bytes of a query that the model reads, since its time grows with them.
+const maxEmbedded = 256
+
+func (ix *Index) readMeaning(r *reading) {
+	if ix.meaning == nil || len(r.words) == 0 {
+		return
+	}
+	set := ix.meaning()
+	if set == nil {
+		return
+	}
+	r.vector = set.Embed(clip(r.text, maxEmbedded))
+	if r.vector == nil {
+		return
+	}
+	r.near = set.Near(r.vector)
+}
 
 // unrelated is the cosine up to which meaning alone does not make a match.
 const unrelated = 0.02
 
-// gist is the text that stands for a document's meaning.
-func gist(d *Doc) string {
-	summary, _ := splitExclusions(head(d.Description+"\n\n"+d.WhenToUse, maxSummary))
-	return head(ownName(d), maxName) + " " + summary + " " + head(schemaText(d.Schema), 800)
+// nearest yields up to n documents that are near in meaning, with their cosines.
+func (r *reading) nearest(n int) iter.Seq2[int, float64] {
+	return func(yield func(int, float64) bool) {
+		if r.near == nil {
+			return
+		}
+		for _, m := range r.near.Best(n) {
+			if m.Cosine <= unrelated || !yield(m.Doc, m.Cosine) {
+				return
+			}
+		}
+	}
 }
 
-func appendVector(b []byte, vector []float32) []byte {
+// appendVector keeps a vector's direction, in a byte for each dimension.
+func appendVector(w Wording, vector []float32) Wording {
+	largest := 1e-9
 	for _, part := range vector {
-		b = append(b, byte(int8(max(-127, min(127, math.Round(float64(part)*vectorScale))))))
+		largest = max(largest, math.Abs(float64(part)))
 	}
-	return b
-}
-
-// nearness returns the cosine of a text and each document, or nil without a model.
-func (ix *Index) nearness(text string) []float32 {
-	if len(ix.vectors) == 0 {
-		return nil
+	for _, part := range vector {
+		w = append(w, byte(int8(math.Round(float64(part)/largest*math.MaxInt8))))
 	}
-	query := appendVector(nil, ix.embedder.Embed(text))
-	cosines := make([]float32, ix.size())
-	for doc := range cosines {
-		cosines[doc] = float32(dot(query, ix.vectors[doc*len(query):])) / (vectorScale * vectorScale)
-	}
-	return cosines
-}
-
-// dot is in integers, so that it is the same on every processor.
-func dot(a, b []byte) (sum int32) {
-	b = b[:len(a)]
-	for i, x := range a {
-		sum += int32(int8(x)) * int32(int8(b[i]))
-	}
-	return sum
+	return w
 }

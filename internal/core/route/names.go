@@ -5,127 +5,132 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // maxName is the longest text, in bytes, that is compared with names.
 const maxName = 256
 
+// nameTerms returns the terms under which a document is found by name.
+func nameTerms(d *Doc) (terms []term) {
+	for _, name := range append([]string{d.Name}, d.Aliases...) {
+		terms = append(terms, nameTerm(name))
+		terms = append(terms, typoTerms(name)...)
+	}
+	if d.Kind == Tool {
+		terms = append(terms, qualifiedTerm(d.Server+ownName(d)))
+	}
+	return terms
+}
+
+// splitNames returns a document's server, and the rest of its names as stored.
+func (ix *Index) splitNames(doc int) (server, names []byte) {
+	server, names, _ = bytes.Cut(ix.part(ix.names, doc, recordNameEnd), []byte(separator))
+	return server, names
+}
+
+func (ix *Index) server(doc int) string {
+	server, _ := ix.splitNames(doc)
+	return string(server)
+}
+
+// Name returns a document's catalog name.
+func (ix *Index) Name(doc int) string {
+	_, names := ix.splitNames(doc)
+	name, _, _ := bytes.Cut(names, []byte(separator))
+	return string(name)
+}
+
 // spellings yields a document's name, and then its aliases.
 func (ix *Index) spellings(doc int) iter.Seq[[]byte] {
-	return bytes.SplitSeq(bytes.TrimSuffix(ix.part(ix.names, doc, recordNameEnd), []byte(separator)), []byte(separator))
+	_, names := ix.splitNames(doc)
+	return splitStrings(names)
 }
 
-// named returns the documents that have this name or alias, in any letter case.
-func (ix *Index) named(name string) []int {
-	var docs []int
-	postings, _ := ix.find(nameTerm(name))
-	for i := range postings.len() {
-		doc := posting(postings.at(i)).doc()
-		for spelling := range ix.spellings(doc) {
-			if fold(string(spelling)) == fold(name) {
-				docs = append(docs, doc)
-				break
-			}
-		}
-	}
-	return docs
-}
-
-// Lookup finds a document by its exact catalog name, or a skill by an alias.
-func (ix *Index) Lookup(name string, kind Kind) (doc int, ok bool) {
-	for _, d := range ix.named(name) {
-		if !ix.isKind(d, kind) {
-			continue
-		}
-		if ix.Name(d) == name {
-			return d, true
-		}
-		for alias := range ix.spellings(d) {
-			if !ok && ix.is(d, isSkill) && string(alias) == name {
-				doc, ok = d, true
-			}
-		}
-	}
-	return doc, ok
-}
-
-// misnamed returns the documents with a name or alias one typo from name.
-func (ix *Index) misnamed(name string, eligible func(int) bool) []int {
-	var docs []int
-	typed := []byte(name)
-	for doc := range ix.size() {
-		for spelling := range ix.spellings(doc) {
-			if oneTypoApart(typed, spelling) && eligible(doc) {
-				docs = append(docs, doc)
-				break
-			}
-		}
-	}
-	return docs
-}
-
-// oneTypoApart reports whether inserting, deleting or changing one character,
-// or swapping two neighbours, makes a equal b in any letter case.
-func oneTypoApart(a, b []byte) bool {
-	if len(a)-len(b) > utf8.UTFMax || len(b)-len(a) > utf8.UTFMax {
-		return false
-	}
-	for len(a) > 0 || len(b) > 0 {
-		x, i := utf8.DecodeRune(a)
-		y, j := utf8.DecodeRune(b)
-		if i > 0 && j > 0 && (x == y || unicode.ToLower(x) == unicode.ToLower(y)) {
-			a, b = a[i:], b[j:]
-			continue
-		}
-		if bytes.EqualFold(a[i:], b) || bytes.EqualFold(a, b[j:]) || bytes.EqualFold(a[i:], b[j:]) {
+func (ix *Index) hasSpelling(doc int, matches func(spelling []byte) bool) bool {
+	for spelling := range ix.spellings(doc) {
+		if matches(spelling) {
 			return true
 		}
-		return i+j <= min(len(a), len(b)) && bytes.EqualFold(a[i+j:], b[i+j:]) &&
-			bytes.EqualFold(a[:i], b[j:i+j]) && bytes.EqualFold(a[i:i+j], b[:j])
 	}
 	return false
 }
 
-// meant returns the documents that a text names: exactly, or else the only one
-// that is a typo away. An ordinary word is no typo: "next" does not mean "text".
-func (ix *Index) meant(text string, allowTypo bool, eligible func(int) bool) (docs []int, typo bool) {
-	if text == "" || len(text) > maxName {
-		return nil, false
-	}
-	if docs = ix.named(text); len(docs) > 0 {
-		docs = slices.DeleteFunc(docs, func(doc int) bool { return !eligible(doc) })
-		if i := slices.IndexFunc(docs, func(doc int) bool { return ix.Name(doc) == text }); i >= 0 {
-			return docs[i : i+1], false
+// named returns the documents that have this name or alias, in any letter case.
+func (ix *Index) named(name string) (docs []int) {
+	folded := fold(name)
+	for doc := range ix.docsUnder(nameTerm(name)) {
+		if ix.hasSpelling(doc, func(spelling []byte) bool { return fold(string(spelling)) == folded }) {
+			docs = append(docs, doc)
 		}
-		return docs, false
 	}
-	if _, known := ix.find(wordTerm(fold(text))); !allowTypo || known.band != rare || utf8.RuneCountInString(text) < 3 {
-		return nil, false
-	}
-	if docs = ix.misnamed(text, eligible); len(docs) != 1 {
-		return nil, false
-	}
-	return docs, true
+	return docs
 }
 
-// identifiers yields the words of a text that are written as names are, and
-// ordinary words are not: read_file, rust-expert, getUser.
-func identifiers(text string) iter.Seq[string] {
-	const joiners = "_-.:"
-	return func(yield func(string) bool) {
-		for word := range strings.FieldsFuncSeq(text, func(r rune) bool {
-			return !classOf(r).spaced() && !strings.ContainsRune(joiners, r)
-		}) {
-			word = strings.Trim(word, joiners)
-			_, first := utf8.DecodeRuneInString(word)
-			camel := strings.ContainsFunc(word[first:], unicode.IsUpper) && strings.ContainsFunc(word, unicode.IsLower)
-			if (camel || strings.ContainsAny(word, joiners)) && !yield(word) {
-				return
+// Lookup finds a document by its exact catalog name, a skill by an alias, or a
+// tool by its server's name and its own, joined as hosts join them:
+// mcp__git__git_log, mcp_git_git_log, git_git_log, git/git_log or git.git_log.
+func (ix *Index) Lookup(name string, kind Kind) (doc int, ok bool) {
+	docs := slices.DeleteFunc(ix.named(name), func(doc int) bool { return !ix.isKind(doc, kind) })
+	for _, doc := range docs {
+		if ix.Name(doc) == name {
+			return doc, true
+		}
+	}
+	for _, doc := range docs {
+		if ix.is(doc, isSkill) && ix.hasSpelling(doc, func(alias []byte) bool { return string(alias) == name }) {
+			return doc, true
+		}
+	}
+	if tools := ix.qualified(name); len(tools) == 1 && kind != Skill {
+		return tools[0], true
+	}
+	return 0, false
+}
+
+// qualifiedTerm is the same for a server's name and a tool's, however they are joined.
+func qualifiedTerm(name string) term {
+	return hash(qualifiedSeed, strings.Map(func(r rune) rune {
+		if classOf(r) == other {
+			return -1
+		}
+		return r
+	}, name))
+}
+
+// qualified returns the tools that a name gives together with their servers.
+func (ix *Index) qualified(name string) (tools []int) {
+	for _, prefix := range []string{"", "mcp__", "mcp_"} {
+		rest, found := strings.CutPrefix(name, prefix)
+		if !found || len(name) > maxName {
+			continue
+		}
+		for doc := range ix.docsUnder(qualifiedTerm(rest)) {
+			if !ix.is(doc, isSkill) && ix.isJoined(doc, rest) && !slices.Contains(tools, doc) {
+				tools = append(tools, doc)
 			}
 		}
 	}
+	return tools
+}
+
+// isJoined reports whether a name is that of a tool's server, a joint, and the tool's own.
+func (ix *Index) isJoined(doc int, name string) bool {
+	server := ix.server(doc)
+	return ix.hasSpelling(doc, func(tool []byte) bool {
+		toolStart := len(name) - len(tool)
+		return toolStart > len(server) && isAmong(name[len(server):toolStart], " __ _ / . : ") &&
+			isRespelling(name[:len(server)], server) && isRespelling(name[toolStart:], string(tool))
+	})
+}
+
+// isRespelling compares names of one length. Hosts put _ for the punctuation that they do not allow.
+func isRespelling(typed, name string) bool {
+	for i := range len(name) {
+		if typed[i] != name[i] && (typed[i] != '_' || classOf(rune(name[i])) != other) {
+			return false
+		}
+	}
+	return true
 }
 
 // Nearest returns up to n documents whose names are most like name, best first.
@@ -134,16 +139,16 @@ func (ix *Index) Nearest(name string, kind Kind, n int) []int {
 		return nil
 	}
 	name = head(name, maxName)
-	eligible := ix.eligible(kind, nil)
-	docs := slices.DeleteFunc(ix.named(name), func(doc int) bool { return !eligible(doc) })
-	near := ix.misnamed(name, eligible)
-	for _, m := range ix.Search(Query{Text: name, Kind: kind, Limit: n}).Matches {
-		near = append(near, m.Doc)
+	eligible := ix.offered(kind)
+	near := slices.Concat(ix.named(name), ix.misnamed(name, eligible))
+	for _, c := range ix.rank(ix.readWords(name), shortlisted, eligible) {
+		near = append(near, c.doc)
 	}
+	var docs []int
 	for _, doc := range near {
-		if len(docs) < n && !slices.Contains(docs, doc) {
+		if len(docs) < n && eligible(doc) && !slices.Contains(docs, doc) {
 			docs = append(docs, doc)
 		}
 	}
-	return docs[:min(n, len(docs))]
+	return docs
 }

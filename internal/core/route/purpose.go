@@ -13,7 +13,7 @@ const maxPurpose = 80
 const actions = " add apply batch call check close create delete describe do download edit execute fetch find generate get handle list " +
 	"make manage move open patch post put read remove retrieve run save search send set show start stop take update upload use view write "
 
-func isAction(folded string) bool { return strings.Contains(actions, " "+folded+" ") }
+func isAction(folded string) bool { return isAmong(folded, actions) }
 
 // A subject is what some of a server's tools act on.
 type subject struct {
@@ -116,7 +116,7 @@ func nameWords(name string) (folded []string) {
 
 // objectOf returns the first run of words in a name that are neither verbs nor filler.
 func objectOf(name []string) []string {
-	isFiller := func(word string) bool { return isAction(word) || lexicon()[wordTerm(word)].band == stop }
+	isFiller := func(word string) bool { return isAction(word) || commonnessOf(word) == stop }
 	for len(name) > 0 && isFiller(name[0]) {
 		name = name[1:]
 	}

@@ -2,20 +2,21 @@ package route
 
 import (
 	"math"
-	"sort"
 	"strings"
-	"unicode"
+
+	"github.com/skillgate/skillgate/internal/core/vectors"
 )
 
 // maxQuery bounds the work on a pasted log or file. People put their request
 // before it or after it, so both ends are read.
 const maxQuery = 2048
 
-func clip(text string) string {
-	if len(text) <= maxQuery {
+// clip returns at most about n bytes of a text, from its two ends.
+func clip(text string, n int) string {
+	if len(text) <= n {
 		return text
 	}
-	return head(text, maxQuery/2) + "\n" + strings.ToValidUTF8(text[len(text)-maxQuery/2:], "")
+	return head(text, n/2) + "\n" + strings.ToValidUTF8(text[len(text)-n/2:], "")
 }
 
 // A clueKind is one of the ways in which a text can resemble a document.
@@ -31,30 +32,42 @@ const (
 
 // A clue is a term of the query.
 type clue struct {
+	term     term
 	kind     clueKind
 	text     string
-	postings uint32s
+	clause   int
+	postings postings
 	worth    float64 // in any catalog
 	weight   float64 // in this one
 }
 
-// in returns the clue's posting for a document.
-func (c *clue) in(doc int) (posting, bool) {
-	n := c.postings.len()
-	i := sort.Search(n, func(i int) bool { return posting(c.postings.at(i)).doc() >= doc })
-	if i == n || posting(c.postings.at(i)).doc() != doc {
-		return 0, false
-	}
-	return posting(c.postings.at(i)), true
-}
-
 // A reading is a text, analysed and held against the catalog.
 type reading struct {
-	clues     []clue    // those that some document has
-	mass      float64   // the weight of all its words
-	foreign   float64   // of those that no document has
-	strengths []float32 // by document
-	nearness  []float32 // by document; nil without a model
+	text       string
+	clues      []clue  // those that some document has
+	words      []clue  // all its words
+	earlier    []clue  // the words of the conversation's earlier prompts
+	mass       float64 // the weight of all its words
+	foreign    float64 // of those that no document has
+	clauseMass [maxClauses]float64
+	style      style
+
+	strengths map[int]float64   // of the documents that have a clue; made on first use
+	vector    []float32         // nil without a model
+	near      *vectors.Nearness // likewise
+	memories  map[int]memory    // of the documents that were used after a like text
+}
+
+// A style is how a text is written, whatever it is about.
+type style struct {
+	words, codingWords int
+	actions            action
+	opensWithEdit      bool
+	namesFile          bool
+	namesCode          bool // it has an identifier
+	pointsOutside      bool // to an address, a ticket, a channel or the like
+	speaksForTeam      bool
+	refersBack         bool
 }
 
 // rarity is an inverse document frequency, from 0 to 1. The catalog is taken
@@ -65,78 +78,17 @@ func (ix *Index) rarity(documents int) float64 {
 	return math.Log((share+floor)/(1+floor)) / math.Log(floor/(1+floor))
 }
 
-// A reader turns the words of a query into clues.
-type reader struct {
-	reading
-	ix       *Index
-	seen     map[term]bool
-	count    int     // words so far
-	stress   float64 // of the word in hand, for where it stands
-	previous term
-	prior    string // the text of previous
+// read analyses a text, and compares it with the catalog's vectors and with past use.
+func (ix *Index) read(text string, earlier []Wording, past []Use) *reading {
+	r := ix.readWords(text)
+	r.earlier = ix.earlierClues(earlier)
+	ix.readMeaning(r)
+	ix.recall(r, past)
+	return r
 }
 
-func (ix *Index) read(text string) reading {
-	// Words count for less the later they come, as a request leads and its
-	// particulars follow, and in a path or an address.
-	const fading, inPath = 0.15, 0.6
-	r := reader{ix: ix, seen: make(map[term]bool, len(text))}
-	for chunk := range strings.FieldsSeq(text) {
-		for word, shape := range words(chunk) {
-			r.count++
-			r.stress = math.Pow(1+float64(r.count)/10, -fading)
-			if strings.Contains(chunk, "/") && isASCII(chunk) {
-				r.stress *= inPath
-			}
-			r.word(fold(word), shape)
-		}
-	}
-	r.strengths, r.nearness = ix.strengths(r.clues), ix.nearness(text)
-	return r.reading
-}
-
-func (r *reader) word(folded string, shape shape) {
-	const number, leastSense = 0.35, 0.3
-	t := wordTerm(folded)
-	switch _, known := r.ix.find(t); {
-	case known.band == stop:
-	case shape == single:
-		r.add(t, partialClue, folded, 1)
-	case shape == compound:
-		r.add(t, wordClue, folded, known.band.worth())
-	case !strings.ContainsFunc(folded, unicode.IsLetter):
-		r.add(t, wordClue, folded, known.band.worth()*number)
-	default:
-		r.add(t, wordClue, folded, known.band.worth())
-		if r.previous != 0 {
-			r.add(pairTerm(r.previous, t), pairClue, r.prior+" "+folded, 1)
-		}
-		r.previous, r.prior = t, folded
-		if known.sense != 0 {
-			r.add(senseTerm(known.sense), senseClue, folded, max(known.band.worth(), leastSense))
-		}
-		if known.band <= everyday {
-			parts := fragments(folded)
-			for _, f := range parts {
-				r.add(f, partialClue, folded, known.band.worth()/float64(len(parts)))
-			}
-		}
-	}
-}
-
-func (r *reader) add(t term, kind clueKind, text string, worth float64) {
-	if r.seen[t] {
-		return
-	}
-	r.seen[t] = true
-	postings, _ := r.ix.find(t)
-	weight := worth * r.stress * r.ix.rarity(postings.len())
-	if len(postings) > 0 {
-		r.clues = append(r.clues, clue{kind, text, postings, worth, weight})
-	}
-	if kind == wordClue {
-		if r.mass += weight; len(postings) == 0 {
-			r.foreign += weight
-		}
-	}
+// followsUp reports whether the text leans on the conversation's earlier prompts.
+func (r *reading) followsUp() bool {
+	const slight, brief = 1.5, 4 // in telling words
+	return len(r.earlier) > 0 && (r.mass < slight || r.mass < brief && r.style.refersBack)
 }

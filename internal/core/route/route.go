@@ -13,7 +13,7 @@ import (
 )
 
 // Version changes whenever the stored form or the analysis of text does.
-const Version = 4
+const Version = 5
 
 // Kind tells tools from skills. In a query, the empty Kind means both.
 type Kind string
@@ -37,13 +37,6 @@ type Doc struct {
 	Priority        int
 
 	Builtin, UserInvocable, ModelInvocable bool
-}
-
-// An Embedder places texts of like meaning near each other. It must be
-// deterministic and safe for concurrent use.
-type Embedder interface {
-	// Embed returns a vector of unit length, or of zeros.
-	Embed(text string) []float32
 }
 
 // Tier says what kind of evidence made a match.
@@ -108,7 +101,8 @@ func (r Reason) String() string {
 type Query struct {
 	Text    string
 	Kind    Kind
-	Limit   int // 0 means 5
+	Limit   int   // 0 means 5
+	Past    []Use // nil to rank without history
 	Explain bool
 	Skip    func(doc int) bool // asked only of a document that would be returned; may be nil
 }
@@ -126,18 +120,20 @@ type Prompt struct {
 	Text    string
 	Files   []string  // given with the prompt; those that it names are found anyway
 	Earlier []Wording // of the conversation's prompts, oldest first; the last [MaxEarlier] count
+	Past    []Use
 	Explain bool
 	Skip    func(doc int) bool // as in a [Query]; a skipped skill can still be invoked
 }
 
 // A Decision is the answer to a prompt. Invoked skills are never among its matches.
 type Decision struct {
-	Outcome Outcome
-	Matches []Match // at most five, of which only the first can be clear
-	Missed  []Miss  // the nearest of the rest, when an explanation is asked for
-	Wording Wording
-	Invoked []Invocation
-	Refused []Invocation // named by the user, but not user-invocable
+	Outcome   Outcome
+	Matches   []Match // at most five, of which only the first can be clear
+	Missed    []Miss  // the nearest of the rest, when an explanation is asked for
+	Wording   Wording
+	FollowsUp bool // the prompt leans on the earlier ones
+	Invoked   []Invocation
+	Refused   []Invocation // named by the user, but not user-invocable
 }
 
 // An Invocation is "/name arguments" opening a prompt, or "$name" within it.

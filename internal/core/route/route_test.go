@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/skillgate/skillgate/internal/core/vectors"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
@@ -34,9 +34,9 @@ func tool(server, name, description string) Doc {
 	return Doc{Kind: Tool, Name: server + "__" + name, Aliases: []string{name}, Server: server, Description: description, ModelInvocable: true}
 }
 
-func index(t testing.TB, embedder Embedder, docs ...Doc) *Index {
+func index(t testing.TB, docs ...Doc) *Index {
 	t.Helper()
-	ix, err := Open(Build(docs, embedder), embedder)
+	ix, err := Open(Build(docs))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +73,7 @@ func checkRoutes(t *testing.T, ix *Index, want map[string]string) {
 }
 
 func TestTiers(t *testing.T) {
-	ix := index(t, nil,
+	ix := index(t,
 		skill("query-tuner", "Proposes indexes.", when("When the user says that a database query is slow")),
 		skill("outage-report", "Writes up what went wrong.", triggers("post mortem", "503", "c++", "复盘")),
 		skill("font-picker", "Suggests a pair of typefaces for headings and text."),
@@ -83,14 +83,14 @@ func TestTiers(t *testing.T) {
 	)
 	checkRoutes(t, ix, map[string]string{
 		"this query is slow":                             "recommend intent query-tuner",
-		"my database query is slow, do a post mortem":    "recommend intent query-tuner",
+		"my database query is slow, do a post mortem":    "recommend intent query-tuner outage-report",
 		"time for a Post  Mortem":                        "recommend keyword outage-report",
-		"suggest typefaces for headings on the 503 page": "recommend keyword outage-report",
+		"suggest typefaces for headings on the 503 page": "recommend keyword outage-report font-picker",
 		"port it to C++":                                 "recommend keyword outage-report",
 		"我们来复盘一下":                                        "recommend keyword outage-report",
 		"line 15030 is wrong":                            "none",
 		"suggest typefaces for my headings":              "recommend description font-picker",
-		"suggest typefaces for headings in a.ipynb":      "recommend description font-picker",
+		"suggest typefaces for headings in a.ipynb":      "recommend description font-picker notebooks",
 		"what is the weather forecast for Oslo?":         "activate description sky__get_forecast",
 		"look at analysis/q3.ipynb":                      "recommend extension notebooks",
 		`look at C:\work\Q3.IPYNB`:                       "recommend extension notebooks",
@@ -104,7 +104,7 @@ func TestTiers(t *testing.T) {
 }
 
 func TestInvocations(t *testing.T) {
-	checkRoutes(t, index(t, nil,
+	checkRoutes(t, index(t,
 		skill("deploy", "Ships the branch to staging.", func(d *Doc) { d.Aliases = []string{"ship-it"} }),
 		skill("launch", "Fires the rockets.", userOnly),
 		skill("style", "Background on wording.", modelOnly),
@@ -131,23 +131,23 @@ func TestInvocations(t *testing.T) {
 func TestPriorityDecidesOnlyAmongNearEquals(t *testing.T) {
 	const same = "Formats SQL statements and aligns their keywords."
 	prompt := "format these SQL statements and align the keywords"
-	checkRoutes(t, index(t, nil, skill("alpha", same), skill("bravo", same)), map[string]string{prompt: "hint description alpha bravo"})
-	checkRoutes(t, index(t, nil, skill("alpha", same), skill("bravo", same, priority(1))), map[string]string{prompt: "recommend description bravo"})
-	checkRoutes(t, index(t, nil, skill("alpha", same), skill("bravo", "Runs SQL.", priority(99))), map[string]string{prompt: "recommend description alpha"})
-	checkRoutes(t, index(t, nil, skill("a", "One.", triggers("deploy")), skill("b", "Two.", triggers("deploy"), priority(5))),
+	checkRoutes(t, index(t, skill("alpha", same), skill("bravo", same)), map[string]string{prompt: "hint description alpha bravo"})
+	checkRoutes(t, index(t, skill("alpha", same), skill("bravo", same, priority(1))), map[string]string{prompt: "recommend description bravo"})
+	checkRoutes(t, index(t, skill("alpha", same), skill("bravo", "Runs SQL.", priority(99))), map[string]string{prompt: "recommend description alpha"})
+	checkRoutes(t, index(t, skill("a", "One.", triggers("deploy")), skill("b", "Two.", triggers("deploy"), priority(5))),
 		map[string]string{"deploy it": "recommend keyword b"})
 
 	var many []Doc
 	for i := range 40 {
 		many = append(many, skill(fmt.Sprint("copy", string(rune('a'+i/26)), string(rune('a'+i%26))), same))
 	}
-	checkRoutes(t, index(t, nil, many...), map[string]string{prompt: "hint description copyaa copyab copyac"})
+	checkRoutes(t, index(t, many...), map[string]string{prompt: "hint description copyaa copyab copyac copyad copyae"})
 	many[39].Priority = 1
-	checkRoutes(t, index(t, nil, many...), map[string]string{prompt: "recommend description copybn"})
+	checkRoutes(t, index(t, many...), map[string]string{prompt: "hint description copybn"})
 }
 
 func TestBuiltInSkillYields(t *testing.T) {
-	checkRoutes(t, index(t, nil,
+	checkRoutes(t, index(t,
 		skill("rust-expert", "Writes idiomatic Rust.", triggers("rust"), priority(20), builtin),
 		skill("wasm-build", "Compiles Rust crates to WebAssembly."),
 	), map[string]string{
@@ -157,14 +157,14 @@ func TestBuiltInSkillYields(t *testing.T) {
 }
 
 func TestExclusionClauseDoesNotAttract(t *testing.T) {
-	checkRoutes(t, index(t, nil,
+	checkRoutes(t, index(t,
 		skill("docx", "Edits Word documents. Do NOT use for spreadsheets or pivot tables."),
 		skill("slides", "Builds presentations."),
 	), map[string]string{"spreadsheets with pivot tables": "none"})
 }
 
 func TestNames(t *testing.T) {
-	ix := index(t, nil,
+	ix := index(t,
 		tool("files", "read_file", "Read a file."), tool("files", "read_files", "Read files."), tool("disk", "read_file", "Read a file."),
 		tool("files", "write_file", "Write a file."), tool("chat", "text", "Send a text."), skill("周报助手", "Weekly."), skill("secret", "Hidden.", userOnly),
 	)
@@ -255,7 +255,9 @@ func TestEverySenseFitsItsByte(t *testing.T) {
 // topicEmbedder gives a text one direction for each topic that it touches.
 type topicEmbedder [][]string
 
-func (topics topicEmbedder) Embed(text string) []float32 {
+func (topics topicEmbedder) Entry(text string) []float32 { return topics.Query(text) }
+
+func (topics topicEmbedder) Query(text string) []float32 {
 	const width = 16 // dimensions for each topic, so that no part is out of range
 	vector := make([]float32, width*len(topics))
 	for i := range vector {
@@ -268,10 +270,11 @@ func (topics topicEmbedder) Embed(text string) []float32 {
 
 func TestMeaningFindsWhatWordsCannot(t *testing.T) {
 	docs := []Doc{tool("a", "alarm", "Set an alarm."), tool("b", "forecast", "Tell the weather.")}
-	if found := index(t, nil, docs...).Search(Query{Text: "天气"}).Matches; len(found) > 0 {
+	if found := index(t, docs...).Search(Query{Text: "天气"}).Matches; len(found) > 0 {
 		t.Fatalf("words alone found %v", found)
 	}
-	ix := index(t, topicEmbedder{{"alarm", "闹钟"}, {"weather", "天气"}}, docs...)
+	set := vectors.Build(topicEmbedder{{"alarm", "闹钟"}, {"weather", "天气"}}, []string{Gist(docs[0]), Gist(docs[1])})
+	ix := index(t, docs...).WithMeaning(func() *vectors.Set { return set })
 	if found := ix.Search(Query{Text: "天气"}).Matches; len(found) != 1 || found[0].Doc != 1 {
 		t.Errorf("meaning found %v", found)
 	}
@@ -286,11 +289,11 @@ func TestRankingIsConsistent(t *testing.T) {
 		for i, description := range rapid.SliceOfN(text, 1, 200).Draw(t, "descriptions") {
 			docs = append(docs, skill(fmt.Sprintf("entry-%d-x", i), description))
 		}
-		stored := Build(docs, nil)
-		if !slices.Equal(stored, Build(docs, nil)) {
+		stored := Build(docs)
+		if !slices.Equal(stored, Build(docs)) {
 			t.Fatal("two builds differ")
 		}
-		ix, _ := Open(stored, nil)
+		ix, _ := Open(stored)
 		query := text.Draw(t, "query")
 		matches := ix.Search(Query{Text: query, Limit: 10, Explain: true}).Matches
 		if short := ix.Search(Query{Text: query, Limit: 1}).Matches; len(short) > 0 && short[0].Doc != matches[0].Doc {
@@ -326,10 +329,9 @@ func TestRebuildGivesWhatBuildDoes(t *testing.T) {
 		}
 		return d
 	}), 0, 30)
-	embedder := topicEmbedder{{"alarm"}, {"weather"}}
 	testenv.Property(t, func(t *rapid.T) {
-		before, _ := Open(Build(docs.Draw(t, "before"), embedder), embedder)
-		if after := docs.Draw(t, "after"); !slices.Equal(before.Rebuild(after), Build(after, embedder)) {
+		before, _ := Open(Build(docs.Draw(t, "before")))
+		if after := docs.Draw(t, "after"); !slices.Equal(before.Rebuild(after), Build(after)) {
 			t.Fatal("they differ")
 		}
 	})
@@ -341,16 +343,15 @@ func FuzzRoute(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, prompt string) {
 		d := skill("a-b", text, when(text), triggers(text), paths(text))
 		d.Body, d.Schema = text, []byte(text)
-		ix := index(t, nil, d, tool("s", text, text))
+		ix := index(t, d, tool("s", text, text))
 		for _, m := range slices.Concat(ix.Route(Prompt{Text: prompt, Explain: true}).Matches, ix.Search(Query{Text: prompt}).Matches) {
 			if !(m.Score >= 0 && m.Score <= 1+1e-9) {
 				t.Errorf("score %v", m.Score)
 			}
 		}
-		for _, topic := range Topics([]Doc{d}, 3) {
-			if !utf8.ValidString(topic) {
-				t.Errorf("topic %q", topic)
-			}
+		if purpose := Purpose([]Doc{tool("s", text, text), tool("s", prompt, text), tool("s", "a_b", "")}); len(purpose) > maxPurpose {
+			t.Errorf("purpose %q", purpose)
 		}
+		ix.Lookup(prompt, Tool)
 	})
 }

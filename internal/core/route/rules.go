@@ -2,6 +2,7 @@ package route
 
 import (
 	"bytes"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -11,17 +12,19 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// A stored rule is one of these letters, and a folded trigger or glob.
+// A stored rule is one of these letters, and a folded trigger, glob or name.
 const (
-	triggerRule = "t"
-	globRule    = "g"
+	triggerRule     = "t"
+	globRule        = "g"
+	replacementRule = "r"
 )
 
-// rulesOf returns what a skill's author says should fire it.
+// rulesOf returns what is said to fire a document, and what is said to replace it.
 func rulesOf(d *Doc) []string {
 	var rules []string
 	for _, trigger := range d.Triggers {
-		if trigger = foldPhrase(trigger); trigger != "" && extensionGlob(trigger) == "" {
+		trigger = foldPhrase(trigger)
+		if trigger != "" && extensionGlob(trigger) == "" {
 			rules = append(rules, triggerRule+trigger)
 		}
 	}
@@ -37,7 +40,46 @@ func rulesOf(d *Doc) []string {
 		}
 	}
 	slices.Sort(rules)
+	for _, name := range replacementsIn(deprecationNotice(d.Description)) {
+		rules = append(rules, replacementRule+name)
+	}
 	return slices.Compact(rules)
+}
+
+// The documents with a glob are under one term, and so are those with a trigger that has no word.
+const (
+	globTerm            = triggerSeed + 1
+	wordlessTriggerTerm = triggerSeed
+)
+
+// ruleTerms returns the terms under which a document's rules are found. For a trigger it is its first word.
+func ruleTerms(rules []string) (terms []term) {
+	for _, rule := range rules {
+		if trigger, ok := strings.CutPrefix(rule, triggerRule); ok {
+			terms = append(terms, triggerTerms(trigger)[0])
+		} else if strings.HasPrefix(rule, globRule) {
+			terms = append(terms, globTerm)
+		}
+	}
+	return terms
+}
+
+// triggerTerms returns the term of each trigger that could be in a folded text.
+func triggerTerms(folded string) (terms []term) {
+	for word := range words(folded) {
+		terms = append(terms, hash(triggerSeed, word))
+	}
+	return append(terms, wordlessTriggerTerm)
+}
+
+func (ix *Index) rulesOfKind(doc int, kind string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for rule := range splitStrings(ix.part(ix.rules, doc, recordRuleEnd)) {
+			if rule, ok := bytes.CutPrefix(rule, []byte(kind)); ok && !yield(rule) {
+				return
+			}
+		}
+	}
 }
 
 func foldPhrase(text string) string { return strings.Join(strings.Fields(fold(text)), " ") }
@@ -61,74 +103,36 @@ func isExtension(ext string) bool {
 		!strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf || !classOf(r).spaced() })
 }
 
-func endsPath(r rune) bool {
-	return !classOf(r).spaced() && !strings.ContainsRune(`._-/\~*+`, r)
-}
-
-// maxFiles is as many of a prompt's files as are looked at.
-const maxFiles = 64
-
-// FilesIn returns the file names that a prompt mentions, each once, in order.
-func FilesIn(prompt string) []string {
-	var files []string
-	for chunk := range strings.FieldsSeq(prompt) {
-		if !strings.Contains(chunk, ".") || strings.Contains(chunk, "://") {
-			continue
-		}
-		for _, name := range pathsIn(chunk) {
-			abbreviation := len(name) == 3 && (strings.EqualFold(name, "e.g") || strings.EqualFold(name, "i.e"))
-			if isExtension(path.Ext(name)) && !abbreviation && !slices.Contains(files, name) {
-				if files = append(files, name); len(files) == maxFiles {
-					return files
-				}
-			}
-		}
+// fired returns a candidate for each document under the terms that has a rule
+// of this kind that holds. weigh returns 0 for a rule that does not.
+func (ix *Index) fired(kind string, terms []term, eligible func(int) bool, weigh func(rule []byte) float64) (found []candidate) {
+	var docs []int
+	slices.Sort(terms)
+	for _, t := range slices.Compact(terms) {
+		docs = slices.AppendSeq(docs, ix.docsUnder(t))
 	}
-	return files
-}
-
-// pathsIn cuts the quotes, brackets and line numbers from around paths.
-func pathsIn(chunk string) []string {
-	paths := strings.FieldsFunc(chunk, endsPath)
-	for i, name := range paths {
-		if at := strings.Index(chunk, ":"+name); i > 0 && len(paths[i-1]) == 1 && at > 0 && name[0] == '\\' {
-			name = chunk[at-1:at+1] + name // C:\src\main.rs
-		}
-		paths[i] = strings.TrimRight(name, ".*")
-	}
-	return paths
-}
-
-// fired returns a match for each document with a rule of this kind that holds,
-// best first. weigh returns 0 for a rule that does not.
-func (ix *Index) fired(kind string, eligible func(int) bool, weigh func(rule []byte) float64) []candidate {
-	var found []candidate
-	for doc := 0; len(ix.rules) > 0 && doc < ix.size(); doc++ {
-		rules := ix.part(ix.rules, doc, recordRuleEnd)
-		if len(rules) == 0 || !eligible(doc) {
-			continue
-		}
+	slices.Sort(docs)
+	for _, doc := range slices.Compact(docs) {
 		c := candidate{doc: doc}
-		for rule := range bytes.SplitSeq(rules, []byte(separator)) {
-			if rule, ok := bytes.CutPrefix(rule, []byte(kind)); ok {
-				if weight := weigh(rule); weight > 0 {
-					c.strength += weight
-					c.rules = append(c.rules, string(rule))
-				}
+		for rule := range ix.rulesOfKind(doc, kind) {
+			if weight := weigh(rule); weight > 0 {
+				c.strength += weight
+				c.rules = append(c.rules, string(rule))
 			}
 		}
-		if c.strength > 0 {
+		if c.strength > 0 && eligible(doc) {
 			found = append(found, c)
 		}
 	}
 	return found
 }
 
-// triggered returns the skills whose triggers are in text. Each word of a trigger counts.
+// triggered returns the documents whose triggers are in text. Each word of a trigger counts.
 func (ix *Index) triggered(text string, eligible func(int) bool) []candidate {
-	folded := []byte(foldPhrase(text))
-	return ix.fired(triggerRule, eligible, func(trigger []byte) float64 {
-		if !containsWhole(folded, trigger) {
+	folded := foldPhrase(text)
+	searched := []byte(folded)
+	return ix.fired(triggerRule, triggerTerms(folded), eligible, func(trigger []byte) float64 {
+		if !containsWhole(searched, trigger) {
 			return 0
 		}
 		return float64(1 + bytes.Count(trigger, []byte(" ")))
@@ -164,7 +168,7 @@ func (ix *Index) globbed(files []string, eligible func(int) bool) []candidate {
 	for i := range folded {
 		folded[i] = foldPath(files[i])
 	}
-	found := ix.fired(globRule, eligible, func(glob []byte) float64 {
+	found := ix.fired(globRule, []term{globTerm}, eligible, func(glob []byte) float64 {
 		return float64(countMatching(folded, string(glob)))
 	})
 	for i, c := range found {

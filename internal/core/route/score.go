@@ -2,6 +2,7 @@ package route
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -10,89 +11,48 @@ import (
 type candidate struct {
 	doc      int
 	strength float64 // of its match by words, or by rules
-	signals  signals
+	signals  Signals
+	weights  *Signals
 	odds     float64  // log odds against nothing being wanted
 	chance   float64  // among its rivals
 	rules    []string // the triggers or globs that fired
 	named    string   // the word of the query that is its name
-	outright string   // why it goes first, whatever the odds
+	sure     bool     // that word is not there by chance
+	note     string   // why it has its place, whatever the odds
+	tier     Tier     // that put it forward
+	clear    bool
 }
 
-// Shortlisted is how many documents are measured in full: this many by words,
-// and half as many again by meaning.
-const Shortlisted = 16
-
-// clueWeights combine the kinds of clue into one strength, for the shortlist.
-var clueWeights = [clueKinds]float64{wordClue: 1, partialClue: 0.3, pairClue: 0.15, senseClue: 0.6}
-
-// strengths scores every document by BM25F.
-func (ix *Index) strengths(clues []clue) []float32 {
-	scores := make([]float32, ix.size())
-	for _, c := range clues {
-		weight := float32(c.weight * clueWeights[c.kind])
-		for i := range c.postings.len() {
-			p := posting(c.postings.at(i))
-			scores[p.doc()] += weight * float32(p.impact())
-		}
-	}
-	// Among more equals than the shortlist holds, priority must still get its turn.
-	for doc, score := range scores {
-		if score > 0 {
-			scores[doc] *= 1 + float32(max(-1000, min(ix.priority(doc), 1000)))/1e5
-		}
-	}
-	return scores
+func position(list []candidate, doc int) int {
+	return slices.IndexFunc(list, func(c candidate) bool { return c.doc == doc })
 }
 
-// shortlist returns the n documents that match best by words, and those that
-// are nearest in meaning.
-func (r reading) shortlist(n int, eligible func(int) bool) []candidate {
-	docs := best(r.strengths, 0, n, eligible)
-	for _, doc := range best(r.nearness, unrelated, n/2, eligible) {
-		if !slices.Contains(docs, doc) {
-			docs = append(docs, doc)
+// candidates returns about n documents that may be wanted, with their signals.
+func (ix *Index) candidates(r *reading, n int, eligible func(int) bool) []candidate {
+	list := ix.shortlist(r, n, eligible)
+	for _, m := range ix.mentions(r.text, eligible) {
+		if position(list, m.doc) < 0 {
+			list = append(list, candidate{doc: m.doc})
+		}
+		c := &list[position(list, m.doc)]
+		c.named = m.word
+		if m.sure != "" {
+			c.sure = true
+			c.note = m.sure
 		}
 	}
-	list := make([]candidate, len(docs))
-	for i, doc := range docs {
-		list[i].doc = doc
-	}
+	ix.measureAll(r, list, Description)
 	return list
 }
 
-// best returns the n eligible documents with the highest scores above least.
-// Ties go to the earlier.
-func best(scores []float32, least float32, n int, eligible func(int) bool) []int {
-	top := make([]int, 0, min(n, len(scores))+1)
-	for doc, score := range scores {
-		if score <= least || !eligible(doc) {
-			continue
-		}
-		i := len(top)
-		for i > 0 && scores[top[i-1]] < score {
-			i--
-		}
-		if top = slices.Insert(top, i, doc); len(top) >= n {
-			top = top[:n]
-			least = scores[top[n-1]]
-		}
-	}
-	return top
-}
-
-// weigh gives each candidate its odds and its chance, and sorts by them. The
+// weigh returns the candidates with their odds and chances, sorted by them. The
 // chances are a softmax over the candidates and one more choice: none of them.
-func (ix *Index) weigh(r reading, list []candidate, tier Tier) {
-	var strongest, nearest float64
-	for i := range list {
-		ix.measure(r, &list[i], tier)
-		strongest, nearest = max(strongest, list[i].strength), max(nearest, list[i].signals[signalMeaning])
-	}
-	total, weights := 1.0, ix.weights()
+func weigh(measured []candidate, weights *Signals) []candidate {
+	list := slices.Clone(measured)
+	total := 1.0
 	for i := range list {
 		c := &list[i]
-		c.signals[signalLead] = c.strength / (strongest + 1e-9)
-		c.signals[signalNearest] = nearest - c.signals[signalMeaning]
+		c.weights = weights
 		c.odds = 0
 		for s, value := range c.signals {
 			c.odds += weights[s] * value
@@ -105,4 +65,60 @@ func (ix *Index) weigh(r reading, list []candidate, tier Tier) {
 	slices.SortFunc(list, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(b.odds, a.odds), cmp.Compare(a.doc, b.doc))
 	})
+	return list
+}
+
+// order weighs the candidates, and applies the rules that go before any odds.
+func (ix *Index) order(measured []candidate, weights *Signals, eligible func(int) bool) []candidate {
+	list := ix.replaceDeprecated(weigh(measured, weights), eligible)
+	ix.applyPriority(list)
+	return list
+}
+
+// surelyNamed returns the candidates that are named beyond doubt. They share all the chance.
+func surelyNamed(list []candidate) (named []candidate) {
+	for _, c := range list {
+		if c.sure {
+			named = append(named, c)
+		}
+	}
+	for i := range named {
+		named[i].chance = 1 / float64(len(named))
+	}
+	return named
+}
+
+func totalChance(list []candidate) (sum float64) {
+	for i := range list {
+		sum += list[i].chance
+	}
+	return sum
+}
+
+// nearEqual is the share of the leader's strength that makes a near equal.
+const nearEqual = 0.8
+
+// applyPriority moves the one near equal of the highest priority to the front,
+// with the chances of them all. A built-in skill outranks only its own kind.
+func (ix *Index) applyPriority(list []candidate) {
+	var equals []int
+	for i, c := range list {
+		alike := c.named == list[0].named && ix.is(c.doc, isBuiltin) == ix.is(list[0].doc, isBuiltin)
+		if i == 0 || alike && c.strength > 0 && c.strength >= nearEqual*list[0].strength {
+			equals = append(equals, i)
+		}
+	}
+	priority := func(i int) int { return ix.priority(list[i].doc) }
+	slices.SortStableFunc(equals, func(a, b int) int { return cmp.Compare(priority(b), priority(a)) })
+	if len(equals) < 2 || priority(equals[0]) == priority(equals[1]) {
+		return
+	}
+	winner := list[equals[0]]
+	winner.note = fmt.Sprintf("priority %d, the highest among near equals", priority(equals[0]))
+	for _, i := range equals[1:] {
+		winner.chance += list[i].chance
+		list[i].chance = 0
+	}
+	copy(list[1:], list[:equals[0]])
+	list[0] = winner
 }

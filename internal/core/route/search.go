@@ -2,120 +2,80 @@ package route
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 )
+
+// uniqueChance is the score at which a search shows its first match alone.
+const uniqueChance = 0.95
 
 // Search ranks the documents that the model may see against a query.
 func (ix *Index) Search(q Query) Results {
 	limit := cmp.Or(max(q.Limit, 0), 5)
-	text := clip(q.Text)
-	r := ix.read(text)
-	list := ix.rank(text, r, max(limit, Shortlisted), ix.eligible(q.Kind, q.Skip))
-	return Results{
-		Matches: ix.matches(r, list[:min(limit, len(list))], Description, q.Explain),
-		Unique:  len(list) > 0 && list[0].chance >= uniqueChance,
+	r := ix.read(clip(q.Text, maxQuery), nil, q.Past)
+	r.style.codingWords = 0 // whoever searches wants something, even for work on code
+	list := newFilter(ix.offered(q.Kind), q.Skip).apply(func(eligible func(int) bool) []candidate {
+		return ix.bestAndNamed(ix.rank(r, max(limit, shortlisted), eligible), limit)
+	})
+	results := Results{Wording: r.wording()}
+	for _, c := range list {
+		results.Matches = append(results.Matches, ix.match(r, c, q.Explain))
 	}
+	results.Unique = len(list) > 0 && list[0].chance >= uniqueChance && !slices.ContainsFunc(list[1:], isNamed)
+	return results
 }
 
-func (ix *Index) eligible(kind Kind, skip func(int) bool) func(int) bool {
-	return func(doc int) bool {
-		return ix.is(doc, isModelInvocable) && ix.isKind(doc, kind) && (skip == nil || !skip(doc))
-	}
+// offered returns a test for the documents of a kind that the model may see.
+func (ix *Index) offered(kind Kind) func(int) bool {
+	return func(doc int) bool { return ix.is(doc, isModelInvocable) && ix.isKind(doc, kind) }
 }
 
 // rank returns about n candidates, best first.
-func (ix *Index) rank(text string, r reading, n int, eligible func(int) bool) []candidate {
-	list := r.shortlist(n, eligible)
-	include := func(docs []int, name string) {
-		for _, doc := range docs[:min(n, len(docs))] {
-			i := slices.IndexFunc(list, func(c candidate) bool { return c.doc == doc })
-			if i < 0 {
-				i, list = len(list), append(list, candidate{doc: doc})
-			}
-			list[i].named = name
-		}
+func (ix *Index) rank(r *reading, n int, eligible func(int) bool) []candidate {
+	list := ix.order(ix.candidates(r, n, eligible), &ix.weightsFor(r).Rank, eligible)
+	if !slices.ContainsFunc(list, func(c candidate) bool { return c.sure }) {
+		return list
 	}
-	// In a sentence, only a long name is safely told from other words despite a typo.
-	const longName = 10
-	typosLeft := 4
-	var spelt []int // by their whole catalog names, which no sentence has by chance
-	for word := range identifiers(text) {
-		allowTypo := len(word) >= longName && typosLeft > 0
-		if allowTypo {
-			typosLeft--
-		}
-		docs, _ := ix.meant(word, allowTypo, eligible)
-		include(docs, word)
-		if strings.Contains(word, "__") && len(docs) == 1 && !slices.Contains(spelt, docs[0]) {
-			spelt = append(spelt, docs[0])
-		}
-	}
-	whole := strings.Trim(text, " \t\r\n`\"'")
-	exact, typo := ix.meant(whole, strings.Count(whole, " ") < 4, eligible)
-	include(exact, whole)
-
-	ix.weigh(r, list, Description)
-	switch {
-	case typo:
-		return onlyNamed(list, exact, "the query is one typo from its name, and from no other")
-	case len(exact) > 0:
-		return onlyNamed(list, exact, "the query is its name")
-	case len(spelt) > 0:
-		return onlyNamed(list, spelt, "the query has its catalog name")
-	}
-	ix.applyPriority(list)
-	return list
-}
-
-// onlyNamed keeps the documents that the query names, and shares all the chance among them.
-func onlyNamed(list []candidate, docs []int, why string) []candidate {
-	list = slices.DeleteFunc(list, func(c candidate) bool { return !slices.Contains(docs, c.doc) })
+	list = slices.DeleteFunc(list, func(c candidate) bool { return !isNamed(c) })
 	for i := range list {
-		list[i].chance, list[i].outright = 1/float64(len(docs)), why
+		list[i].chance = 1 / float64(len(list))
 	}
 	return list
 }
 
-// nearEqual is the share of the leader's strength that makes a near equal.
-const nearEqual = 0.8
+func isNamed(c candidate) bool { return c.named != "" }
 
-// applyPriority moves the one near equal of the highest priority to the front,
-// with the chances of them all. A built-in skill outranks only its own kind.
-func (ix *Index) applyPriority(list []candidate) {
-	var equals []int
-	for i, c := range list {
-		if i == 0 || c.strength >= nearEqual*list[0].strength && c.named == list[0].named &&
-			ix.is(c.doc, isBuiltin) == ix.is(list[0].doc, isBuiltin) {
-			equals = append(equals, i)
+// bestAndNamed keeps every candidate that the query names, and the best of the
+// rest up to the limit, unless none of them is likely to fit.
+func (ix *Index) bestAndNamed(list []candidate, limit int) (kept []candidate) {
+	room := limit
+	for _, c := range list {
+		if isNamed(c) {
+			room--
 		}
 	}
-	priority := func(i int) int { return ix.priority(list[i].doc) }
-	slices.SortStableFunc(equals, func(a, b int) int { return cmp.Compare(priority(b), priority(a)) })
-	if len(equals) < 2 || priority(equals[0]) == priority(equals[1]) {
-		return
+	if ix.nothingFits(list) {
+		room = 0
 	}
-	winner := list[equals[0]]
-	winner.outright = fmt.Sprintf("priority %d, the highest among near equals", priority(equals[0]))
-	for _, i := range equals[1:] {
-		winner.chance, list[i].chance = winner.chance+list[i].chance, 0
+	for _, c := range list {
+		if isNamed(c) {
+			kept = append(kept, c)
+		} else if room > 0 {
+			kept = append(kept, c)
+			room--
+		}
 	}
-	copy(list[1:], list[:equals[0]])
-	list[0] = winner
+	return kept
 }
 
-func (ix *Index) matches(r reading, list []candidate, tier Tier, explain bool) []Match {
-	matches := make([]Match, len(list))
-	for i, c := range list {
-		matches[i] = Match{Doc: c.doc, Score: c.chance, Tier: tier}
-		if !explain {
-			continue
-		}
-		matches[i].Why = ix.explain(r, c)
-		if len(c.rules) > 0 {
-			matches[i].Why = append(matches[i].Why, Reason{Signal: string(tier), Detail: strings.Join(c.rules, ", "), Value: c.strength})
-		}
+// nothingFits reports whether the candidates are strangers to the query. A lost
+// hit costs more than a stranger, so little will do, and less where the words
+// agree or the catalog is too small to match much by chance.
+func (ix *Index) nothingFits(list []candidate) bool {
+	const hopeless, doubtful, smallCatalog = 0.003, 0.05, 60
+	sharesWords := func(c candidate) bool { return c.signals[signalClause] > 0.28 }
+	chance := totalChance(list)
+	if slices.ContainsFunc(list, sharesWords) {
+		return chance < hopeless
 	}
-	return matches
+	return chance < doubtful*float64(ix.size())/float64(ix.size()+smallCatalog)
 }

@@ -75,7 +75,9 @@ func words(text string) iter.Seq2[string, shape] {
 				}
 				previous = size
 			default:
-				if size, previous = spacedWord(text[i:], yield), 0; size == 0 {
+				previous = 0
+				size = spacedWord(text[i:], yield)
+				if size == 0 {
 					return
 				}
 			}
@@ -86,7 +88,8 @@ func words(text string) iter.Seq2[string, shape] {
 
 // spacedWord yields the word that opens text and returns its size, or 0 to stop.
 func spacedWord(text string, yield func(string, shape) bool) int {
-	start, end, last := 0, len(text), other
+	start, end := 0, len(text)
+	last := other
 	for i, r := range text {
 		c := classOf(r)
 		if !c.spaced() {
@@ -148,6 +151,11 @@ const (
 	fragmentSeed term = 0x5bd1e995
 	nameSeed     term = 0x27d4eb2f
 	senseSeed    term = 0x165667b1
+
+	qualifiedSeed  term = 0x85ebca6b
+	firstHalfSeed  term = 0xc2b2ae35
+	secondHalfSeed term = 0x7feb352d
+	triggerSeed    term = 0x846ca68b
 )
 
 // hash is FNV-1a, spelt out because hash/fnv allocates.
@@ -192,3 +200,6 @@ func head(text string, n int) string {
 	}
 	return strings.ToValidUTF8(text[:n], "")
 }
+
+// isAmong reports whether a list, which has a space on each side of every word, has this one.
+func isAmong(word, list string) bool { return strings.Contains(list, " "+word+" ") }
