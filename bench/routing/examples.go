@@ -2,134 +2,130 @@ package main
 
 import (
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/skillgate/skillgate/bench/rig"
-	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/route"
-	"github.com/skillgate/skillgate/internal/format/wire"
-	"github.com/skillgate/skillgate/skill"
 )
 
-// An example is one query put to one catalog: each candidate's signals, and
-// which candidates are right.
+// An example is one need of one query: each candidate's signals, and which are right.
 type example struct {
-	set     string
-	group   string // which examples it is weighed and reported with
-	signals [][]float64
-	right   []bool
-	wanted  bool // something in the catalog is right, found or not
+	signals     []route.Signals
+	right       []bool
+	noneIsRight bool
+	importance  float64
+	source      string // the set that it comes from
+	row         int    // and its place there
 }
 
-// A shelf is a catalog in memory.
-type shelf struct {
-	docs []route.Doc
-	ids  []string
-}
+// importance says how much examples count in a fit, by whether they need something.
+type importance struct{ needy, idle float64 }
 
-func readShelf(of set) (s shelf) {
-	skills, _ := skill.Discover(of.skills, nil)
-	for _, sk := range skills {
-		s.add(sk.Name, catalog.Entry{Kind: route.Skill, Name: sk.Name, Description: sk.Description, Skill: sk}.Doc())
-	}
-	for _, file := range rig.Must(filepath.Glob(filepath.Join(of.servers, "*.json"))) {
-		server := strings.TrimSuffix(filepath.Base(file), ".json")
-		for _, definition := range wire.ParseArray(wire.ParseObject(rig.Must(os.ReadFile(file))).Get("tools")) {
-			tool := wire.View(definition).Get("name").Str
-			s.add(server+"/"+tool, catalog.Entry{
-				Kind: route.Tool, Name: catalog.ToolName(server, tool), Server: server, Tool: tool,
-				Description: wire.View(definition).Get("description").Str, Definition: definition,
-			}.Doc())
+// examples puts a set's rows to a catalog. A need whose answer is no candidate teaches nothing.
+func (c indexed) examples(s set, weight importance) (examples []example) {
+	for i, r := range s.rows {
+		var earlier []route.Wording
+		for _, text := range r.Before {
+			earlier = append(earlier, c.wording(text))
+		}
+		measured := c.Measure(route.Prompt{Text: r.Query, Earlier: earlier})
+		signals := make([]route.Signals, len(measured))
+		for j, m := range measured {
+			signals[j] = m.Signals
+		}
+		among := func(ids []string) (right []bool) {
+			for _, m := range measured {
+				right = append(right, slices.Contains(ids, c.ids[m.Doc]))
+			}
+			return right
+		}
+		if !c.hasAny(r.Expect) {
+			examples = append(examples, example{signals, among(r.Fine), true, weight.idle, s.name, i})
+		}
+		for _, need := range r.needs() {
+			if right := among(need); slices.Contains(right, true) {
+				examples = append(examples, example{signals, right, false, weight.needy, s.name, i})
+			}
 		}
 	}
-	return s
+	return examples
 }
 
-func (s *shelf) add(id string, doc route.Doc) { s.ids, s.docs = append(s.ids, id), append(s.docs, doc) }
+func (c indexed) wording(text string) route.Wording { return c.Search(route.Query{Text: text}).Wording }
 
-// examples puts rows to the shelf. The signals are those of --explain.
-func (s shelf) examples(setName, group string, rows []row, embedder route.Embedder) []example {
-	index := rig.Must(route.Open(route.Build(s.docs, embedder), embedder))
-	names := route.Signals()
-	var examples []example
-	for _, r := range rows {
-		e := example{set: setName, group: group}
-		e.wanted = slices.ContainsFunc(r.Expect, func(id string) bool { return slices.Contains(s.ids, id) })
-		for _, m := range index.Search(route.Query{Text: r.Query, Limit: route.Shortlisted, Explain: true}).Matches {
-			values := make([]float64, len(names))
-			for _, reason := range m.Why {
-				if i := slices.Index(names, reason.Signal); i >= 0 {
-					values[i] = reason.Value
+// smallExamples puts a set's rows to small random parts of its catalog, so that
+// a score means the same at any size.
+func (c indexed) smallExamples(s set, m *model, weight importance) (examples []example) {
+	random := rand.New(rand.NewPCG(1, 2))
+	talk := ordinary(fitted)
+	for _, sample := range []struct{ size, trials int }{{2, 60}, {20, 6}} {
+		for range sample.trials {
+			part := c.part(random.Perm(len(c.docs))[:sample.size], m)
+			for i, r := range s.rows {
+				if !part.hasAny(r.Expect) {
+					continue
+				}
+				// With each, two that are likely about nothing here: one of the set's own, and ordinary talk.
+				other := random.IntN(len(s.rows))
+				three := part.examples(s.withRows([]row{r, s.rows[other], talk[random.IntN(len(talk))]}), weight)
+				for _, e := range three {
+					e.row = []int{i, other, i}[e.row]
+					examples = append(examples, e)
 				}
 			}
-			e.signals, e.right = append(e.signals, values), append(e.right, slices.Contains(r.Expect, s.ids[m.Doc]))
 		}
-		examples = append(examples, e)
 	}
 	return examples
 }
 
-// The groups of examples.
-const (
-	whole  = "whole catalog"
-	talk   = "ordinary talk"
-	few    = "2 entries"
-	some   = "20 entries"
-	pooled = "every catalog at once"
-)
+// afterOthers gives each prompt that opens a conversation an unrelated one
+// before it, since people change the subject.
+func (s set) afterOthers() set {
+	rows := slices.Clone(s.rows)
+	for i := range rows {
+		if len(rows[i].Before) == 0 {
+			rows[i].Before = []string{rows[(7*i+3)%len(rows)].Query}
+		}
+	}
+	return s.withRows(rows)
+}
 
-// pooledExamples puts the main sets' queries to the largest catalog that the
-// public sets make. They check the fit, and are no part of it.
-func pooledExamples(l library, embedder route.Embedder) []example {
-	all := readShelf(l.set("livemcp"))
-	var rows []row
+// trainingData returns the examples for the two kinds of weights.
+func trainingData(l library, m *model) (rank, hint []example) {
 	for _, name := range mainSets {
 		s := l.set(name)
-		own := readShelf(s)
-		all.docs, all.ids, rows = append(all.docs, own.docs...), append(all.ids, own.ids...), append(rows, s.rows...)
+		c := load(s, m)
+		rank = slices.Concat(rank, c.examples(s, importance{1, 2}), c.smallExamples(s, m, importance{0.3, 0.3}))
+		hint = append(hint, c.examples(s.half(fitted), importance{0.05, 0.05})...)
 	}
-	return all.examples("", pooled, rows, embedder)
-}
 
-// importance is an example's weight in the fit. Firing on nothing costs users
-// more than silence, and the small catalogs repeat the same queries.
-func (e example) importance() float64 {
-	switch {
-	case e.group == few || e.group == some:
-		return 0.3
-	case !e.wanted:
-		return 2
-	}
-	return 1
-}
+	prompts := l.set(promptSet)
+	talk := set{name: "talk", rows: ordinary(fitted)}
+	c := load(prompts, m)
+	hint = slices.Concat(hint,
+		c.examples(prompts, importance{0.5, 0.5}),
+		c.examples(prompts.afterOthers(), importance{0.5, 0.5}),
+		c.examples(talk, importance{idle: 0.3}),
+		c.smallExamples(prompts, m, importance{0.1, 0.1}))
+	rank = slices.Concat(rank,
+		c.examples(prompts, importance{0.5, 1}),
+		c.examples(prompts.searches().half(fitted), importance{needy: 1}),
+		c.examples(talk, importance{idle: 2}))
 
-// examplesOf puts a set's queries to its catalog, and to small random parts of
-// it, so that the weights give the same meaning to a score at any size.
-func examplesOf(s set, ordinary []row, embedder route.Embedder) []example {
-	all := readShelf(s)
-	examples := slices.Concat(all.examples(s.name, whole, s.rows, embedder), all.examples(s.name, talk, ordinary, embedder))
-	random := rand.New(rand.NewPCG(1, 2))
-	for _, part := range []struct {
-		group        string
-		size, trials int
-	}{{few, 2, 100}, {some, 20, 10}} {
-		for range part.trials {
-			var small shelf
-			for _, i := range random.Perm(len(all.docs))[:min(part.size, len(all.docs))] {
-				small.add(all.ids[i], all.docs[i])
-			}
-			rows := slices.DeleteFunc(slices.Clone(s.rows), func(r row) bool {
-				return !slices.ContainsFunc(r.Expect, func(id string) bool { return slices.Contains(small.ids, id) })
-			})
-			// As many queries that are about nothing here: the set's own, and ordinary talk.
-			for range rows {
-				rows = append(rows, s.rows[random.IntN(len(s.rows))], ordinary[random.IntN(len(ordinary))])
-			}
-			examples = append(examples, small.examples(s.name, part.group, rows, embedder)...)
-		}
+	requests := everyday("requests").half(fitted)
+	requests.rows = append(requests.rows, talk.rows...)
+	if m != nil {
+		requests.rows = append(requests.rows, ownRows("translated")...)
 	}
-	return examples
+	c = load(requests, m)
+	rank = append(rank, c.examples(requests, importance{1, 2})...)
+	hint = append(hint, c.examples(requests, importance{0.3, 0.3})...)
+
+	// Searches, and the same put to catalogs that have nothing for them.
+	short := l.with("livemcp", "short").half(fitted)
+	searches := prompts.searches().half(fitted).rows
+	for _, s := range []set{short, l.mixed(short), l.catalog("skills-nvidia", short.rows), l.catalog("toole", searches), l.catalog("bfcl-live", searches)} {
+		s.name = "searches"
+		rank = append(rank, load(s, m).examples(s, importance{1, 1})...)
+	}
+	return rank, hint
 }

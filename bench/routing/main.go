@@ -1,113 +1,78 @@
-// Routing measures how well the built skillgate finds tools and skills, and
-// prints the tables of docs/routing.md. From the repository's root:
+// Routing measures how well the router finds tools and skills. From the repository's root:
 //
-//	go run ./bench/routing -data DIR [-model NAME]
+//	go run ./bench/routing -data DIR [-model FOLDER] [-fit]
 //
-// With -fit it fits the router's weights instead, and prints them as Go.
+// DIR has a folder for each set, with servers/*.json (tools/list results) or
+// skills/, and dev.jsonl, whose lines are a [row] each. Without -fit it scores
+// the weights that are compiled in. With -fit it fits them anew, prints them as
+// Go, and scores each row with weights that were fitted without it.
+//
+// The sets in bench/routing/sets are model-written and model-labelled. The
+// weights are fitted on half of their rows, and the other half is scored.
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"flag"
-	"fmt"
-	"log"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/skillgate/skillgate/bench/rig"
-	"github.com/skillgate/skillgate/internal/core/route"
 )
 
 func main() {
-	log.SetFlags(0)
 	var l library
-	flag.StringVar(&l.dir, "data", "", "the `folder` of public sets")
+	flag.StringVar(&l.dir, "data", "", "the `folder` of sets")
 	flag.StringVar(&l.split, "split", "dev", "which of each set's files of queries to use")
-	model := flag.String("model", "", rig.ModelUsage)
-	refit := flag.Bool("fit", false, "fit the weights, with the model that is pulled if -model is set")
-	if flag.Parse(); l.dir == "" {
+	modelDir := flag.String("model", "", "also rank by meaning, with the encoder in this `folder`")
+	refit := flag.Bool("fit", false, "fit the weights")
+	flag.Parse()
+	if l.dir == "" {
 		flag.Usage()
 		os.Exit(2)
 	}
 	l.dir = rig.Must(filepath.Abs(l.dir))
+	m := openModel(*modelDir)
+
 	if *refit {
-		fit(l, *model != "")
+		f := newFitter(l, m)
+		printWeights(f.all)
+		f.crossValidate(l, m)
 		return
 	}
-
-	r := rig.Must(rig.New(*model))
-	defer r.Close()
-	measure(r, l)
+	measure(l, m, flag.Args())
 }
 
-func measure(r *rig.Rig, l library) {
-	printHeader()
-	var pooled tally
-	var meanFirst float64
+// measure scores the usual sets, and any others that are named.
+func measure(l library, m *model, named []string) {
+	score := func(sets ...set) (tallies []tally) {
+		for _, s := range sets {
+			tallies = append(tallies, load(s, m).score(s, nil))
+		}
+		return tallies
+	}
+	var main []tally
 	for _, name := range mainSets {
-		t := ask(r, l.set(name), &pooled)
-		meanFirst += 100 * float64(t.first) / float64(t.positives) / float64(len(mainSets))
+		main = append(main, score(l.set(name))...)
 	}
-	pooled.print("the four, pooled")
-	for _, s := range []set{
-		l.set("livemcp"), l.set("xsid-en"), l.set("xsid-id"), l.set("xsid-zh"),
-		l.with("livemcp", "short").half(heldOut), l.mixed(l.with("livemcp", "short")).half(heldOut),
-		everyday("requests").half(heldOut),
-		l.with("skills-nvidia", "talk").half(heldOut), l.with("livemcp", "talk").half(heldOut),
-		everyday("talk").half(heldOut),
-	} {
-		ask(r, s, &tally{})
-	}
-	fmt.Printf("\nMean Hit@1 of the four: %.1f\n", meanFirst)
-}
+	printMain("The main sets, which the weights are fitted on", main)
 
-// ask puts a set's queries to search and route, and prints its row of the table.
-func ask(r *rig.Rig, s set, pooled *tally) (t tally) {
-	home := rig.Must(r.NewHome(r.Replay(s.servers)))
-	skills := rig.Must(filepath.Abs(s.skills))
-	if _, err := os.Stat(skills); err != nil {
-		skills = home.Project // which has none
+	prompts := l.set(promptSet)
+	short := l.with("livemcp", "short").half(heldOut)
+	unanswerable := l.catalog("skills-nvidia", nil)
+	unanswerable.name = "short, on a catalog that has nothing for them"
+	for _, r := range short.rows {
+		unanswerable.rows = append(unanswerable.rows, row{Query: r.Query})
 	}
-	var queries bytes.Buffer
-	for _, row := range s.rows {
-		rig.Check(json.NewEncoder(&queries).Encode(row))
+	others := []set{
+		prompts.searches().half(heldOut), l.set("livemcp"), l.set("xsid-en"), l.set("xsid-id"), l.set("xsid-zh"),
+		short, l.mixed(short), unanswerable, everyday("requests").half(heldOut),
 	}
-	run := func(command string) *json.Decoder {
-		cmd := home.Command(r.Skillgate, command, "--skills", skills, "-")
-		cmd.Stdin, cmd.Stderr = bytes.NewReader(queries.Bytes()), os.Stderr
-		return json.NewDecoder(bytes.NewReader(rig.Must(cmd.Output())))
+	for _, s := range []set{prompts, l.catalog("skills-nvidia", nil), l.catalog("livemcp", nil), library{dir: ownSets}.catalog("everyday", nil)} {
+		s.name = "ordinary talk on " + s.name
+		others = append(others, s.withRows(ordinary(heldOut)))
 	}
-
-	searches, routes := run("search"), run("route")
-	for _, row := range s.rows {
-		var found, decided reply
-		rig.Check(searches.Decode(&found))
-		rig.Check(routes.Decode(&decided))
-		a := answer{ranked: found.ids(), silent: decided.Outcome == route.None}
-		if slices.Contains([]route.Outcome{route.Activate, route.Recommend}, decided.Outcome) {
-			a.fired = decided.ids()[0]
-		}
-		t.add(row, a)
-		pooled.add(row, a)
+	for _, name := range named {
+		others = append(others, l.set(name), l.set(name).searches())
 	}
-	t.print(s.name)
-	return t
-}
-
-// A reply is one line from search or route.
-type reply struct {
-	Outcome route.Outcome
-	Matches []struct{ Name, Server, Tool string }
-}
-
-func (r reply) ids() (ids []string) {
-	for _, m := range r.Matches {
-		if m.Tool != "" {
-			m.Name = m.Server + "/" + m.Tool
-		}
-		ids = append(ids, m.Name)
-	}
-	return ids
+	printTable("No part of the fit", score(others...)...)
 }

@@ -8,75 +8,81 @@ import (
 )
 
 // shrinkage pulls weights that the examples say little about towards zero.
-const shrinkage = 0.3
+const shrinkage = 0.4
 
-// chances returns each candidate's share of a softmax that also has "none of them".
-func chances(e example, weights []float64) (each []float64) {
+// chances returns each candidate's share of a softmax that also has "none of them", and that share.
+func chances(e example, weights *route.Signals) (each []float64, none float64) {
 	total := 1.0
-	for _, values := range e.signals {
+	for c := range e.signals {
 		odds := 0.0
-		for i, value := range values {
+		for i, value := range &e.signals[c] {
 			odds += weights[i] * value
 		}
 		each = append(each, math.Exp(odds))
-		total += each[len(each)-1]
+		total += each[c]
 	}
-	for i := range each {
-		each[i] /= total
+	for c := range each {
+		each[c] /= total
 	}
-	return each
+	return each, 1 / total
 }
 
-// likeliest returns the weights under which the right answers are likeliest,
-// by Newton's method.
-func likeliest(examples []example) []float64 {
-	n := len(route.Signals())
-	weights := make([]float64, n)
+// likeliest changes the free weights to those under which the right answers
+// are likeliest, by Newton's method.
+func likeliest(examples []example, weights route.Signals, free []int) route.Signals {
 	for range 100 {
-		gradient, curvature := make([]float64, n), make([][]float64, n)
-		for i := range n {
-			gradient[i], curvature[i] = -shrinkage*weights[i], make([]float64, n)
+		gradient := make([]float64, len(free))
+		curvature := make([][]float64, len(free))
+		for i, signal := range free {
+			gradient[i] = -shrinkage * weights[signal]
+			curvature[i] = make([]float64, len(free))
 			curvature[i][i] = shrinkage
 		}
 		for _, e := range examples {
-			addDerivatives(e, weights, gradient, curvature)
+			addDerivatives(e, &weights, free, gradient, curvature)
 		}
 		step := solve(curvature, gradient)
 		longest := max(slices.Max(step), -slices.Min(step))
-		for i := range n {
-			weights[i] += step[i] / max(1, longest/2) // far from the optimum, a whole step overshoots
+		for i, signal := range free {
+			weights[signal] += step[i] / max(1, longest/2) // far from the optimum, a whole step overshoots
 		}
-		if longest < 1e-3 {
+		if longest < 5e-3 {
 			break
 		}
 	}
 	return weights
 }
 
-func addDerivatives(e example, weights, gradient []float64, curvature [][]float64) {
-	each := chances(e, weights)
+func addDerivatives(e example, weights *route.Signals, free []int, gradient []float64, curvature [][]float64) {
+	each, none := chances(e, weights)
 	rightChance := 0.0
+	if e.noneIsRight {
+		rightChance = none
+	}
 	for c, chance := range each {
 		if e.right[c] {
 			rightChance += chance
 		}
 	}
-	importance, mean := e.importance(), make([]float64, len(weights))
-	for c, values := range e.signals {
-		for i, value := range values {
+	mean := make([]float64, len(free))
+	for c, chance := range each {
+		values := &e.signals[c]
+		for i, signal := range free {
 			if e.right[c] {
-				gradient[i] += importance * value * each[c] / rightChance
+				gradient[i] += e.importance * values[signal] * chance / rightChance
 			}
-			mean[i] += value * each[c]
-			for j := range values {
-				curvature[i][j] += importance * each[c] * value * values[j]
+			mean[i] += values[signal] * chance
+			if scale := e.importance * chance * values[signal]; scale != 0 {
+				for j, other := range free {
+					curvature[i][j] += scale * values[other]
+				}
 			}
 		}
 	}
 	for i := range mean {
-		gradient[i] -= importance * mean[i]
+		gradient[i] -= e.importance * mean[i]
 		for j := range mean {
-			curvature[i][j] -= importance * mean[i] * mean[j]
+			curvature[i][j] -= e.importance * mean[i] * mean[j]
 		}
 	}
 }
