@@ -60,7 +60,7 @@ func TestStatsOfADay(t *testing.T) {
 	}
 	client.Use("db__big", `{"bytes": 100000}`)
 	client.Call("capability_catalog", `{"query": "xylophone ghp_abcdefghijklmnop1234"}`)
-	client.Call("capability_catalog", `{"query": "zeppelin parking"}`)
+	client.Call("capability_catalog", `{"query": "bassoon quokka"}`)
 	client.Call("capability_skill_show", `{"name": "ship"}`)
 	testenv.Eventually(t, "the gateway has written its record", func() bool { return len(statsOf(e).Used) == 4 })
 
@@ -71,14 +71,14 @@ func TestStatsOfADay(t *testing.T) {
 	if !slices.Contains(s.Unused, "db__sleep") || slices.Contains(s.Unused, "ship") || s.Saved.Results < 95_000 {
 		t.Errorf("got %+v", s)
 	}
-	if !slices.Equal(s.DeadEnds, []string{"xylophone …", "zeppelin parking"}) {
+	if !slices.Equal(s.DeadEnds, []string{"bassoon quokka", "xylophone …"}) {
 		t.Errorf("dead ends: %q", s.DeadEnds)
 	}
 	testenv.Lacks(t, stored(t, e.Path("~/.local/state/skillgate/usage")), "private-argument", "ghp_")
 
 	text := e.OK("stats")
 	_, advice, _ := strings.Cut(text, "What to do")
-	testenv.Contains(t, advice, "skillgate mcp disable idle", `"alwaysOn": ["db__echo"]`, `"triggers": {"ship": ["zeppelin parking"]}`, "db__refuse failed 3 times")
+	testenv.Contains(t, advice, "skillgate mcp disable idle", `"alwaysOn": ["db__echo"]`, `"triggers": {"ship": ["bassoon quokka"]}`, "db__refuse failed 3 times")
 	for line := range strings.Lines(text) {
 		if ansi.StringWidth(line) > 80 {
 			t.Errorf("too wide: %s", line)
