@@ -26,7 +26,7 @@ const restingTime = 3 * time.Second
 
 var callArguments = map[string]string{"text": "hello"}
 
-func (b *bench) contenders(h rig.Home) (ours, ratel contender) {
+func (b *bench) contenders(h home) (ours, ratel contender) {
 	ours = contender{
 		start: func() *client { return connect(h.Command(b.Skillgate, "serve")) },
 		search: func(c *client, query string) (json.RawMessage, float64) {
@@ -54,7 +54,7 @@ func (b *bench) contenders(h rig.Home) (ours, ratel contender) {
 // gateway measures both gateways over MCP, in front of the same servers.
 func (b *bench) gateway() {
 	servers := b.Replay(b.serverDir)
-	h := rig.Must(b.NewHome(servers))
+	h := b.newHome(servers)
 	ours, ratel := b.contenders(h)
 	printHeader(fmt.Sprintf("over MCP, %d servers", len(servers)), "Skillgate", "@ratel-ai/mcp-server", "better by", "target")
 
@@ -106,9 +106,10 @@ func (g contender) firstSearch(query string) float64 {
 
 func (g contender) searches(c *client, queries []string) (ms, bytes float64) {
 	var times, sizes []float64
-	for _, query := range slices.Repeat(queries, 1+200/len(queries)) {
+	for _, query := range slices.Repeat(queries, 1+100/len(queries)) {
 		result, took := g.search(c, query)
-		times, sizes = append(times, took), append(sizes, float64(len(wire.View(result).Get("content.0.text").Str)))
+		times = append(times, took)
+		sizes = append(sizes, float64(len(wire.View(result).Get("content.0.text").Str)))
 	}
 	return median(times), median(sizes)
 }

@@ -18,14 +18,15 @@ func skillName(i int) string { return fmt.Sprintf("skill-%05d", i) }
 
 // writeSkills fills the project with skills of 4 KB and returns their root.
 // Each takes another passage of the real skills, so that the words are real.
-func (b *bench) writeSkills(h rig.Home, count int) string {
+func (b *bench) writeSkills(h home, count int) string {
 	const size, descriptionSize = 4000, 200
 	skills, _ := skill.Discover(b.skillDir, nil)
 	var all strings.Builder
 	for _, s := range skills {
 		all.WriteString(s.Description + "\n\n" + s.Body + "\n")
 	}
-	text, root := all.String(), filepath.Join(h.Project, ".claude", "skills")
+	text := all.String()
+	root := filepath.Join(h.Project, ".claude", "skills")
 
 	for i := range count {
 		start := i * size % (len(text) - size)
@@ -37,7 +38,7 @@ func (b *bench) writeSkills(h rig.Home, count int) string {
 	return root
 }
 
-// writeServers writes tools/list results of 1,000 tools each, which are the
+// writeServers writes tools/list results of up to 1,000 tools each, which are the
 // real tools over again under new names, and returns their folder.
 func (b *bench) writeServers(count int) string {
 	const perServer = 1000
@@ -49,7 +50,7 @@ func (b *bench) writeServers(count int) string {
 	dir := rig.Must(os.MkdirTemp(b.Dir, "servers-"))
 	for first := 0; first < count; first += perServer {
 		var list []json.RawMessage
-		for i := first; i < first+perServer; i++ {
+		for i := first; i < min(count, first+perServer); i++ {
 			tool := wire.ParseObject(tools[i%len(tools)])
 			tool.Set("name", wire.Quote(fmt.Sprintf("%s_%d", wire.Text(tool.Get("name")), i)))
 			list = append(list, tool.JSON())

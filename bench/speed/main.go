@@ -5,6 +5,8 @@
 //
 //	npm ci --prefix tools
 //	go run ./bench/speed -servers DIR -skills DIR -queries FILE [-model NAME]
+//
+// Only the table named "model" is measured with the model.
 package main
 
 import (
@@ -12,6 +14,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,6 +28,7 @@ type bench struct {
 	serverDir string
 	skillDir  string
 	queries   []string
+	hasModel  bool
 }
 
 func main() {
@@ -34,24 +38,45 @@ func main() {
 	flag.StringVar(&b.skillDir, "skills", "", "a `folder` of real skills, from whose text the test skills are cut")
 	queryFile := flag.String("queries", "", `a JSON Lines `+"`file`"+` with a "query" on each line`)
 	model := flag.String("model", "", rig.ModelUsage)
-	only := flag.String("only", "gateway,commands,scale", "the `tables` to measure")
-	if flag.Parse(); b.serverDir == "" || b.skillDir == "" || *queryFile == "" {
+	only := flag.String("only", "gateway,commands,model,growth,scale", "the `tables` to measure")
+	flag.Parse()
+	if b.serverDir == "" || b.skillDir == "" || *queryFile == "" {
 		flag.Usage()
 		os.Exit(2)
 	}
 
 	b.queries = readQueries(*queryFile)
 	b.Rig = rig.Must(rig.New(*model))
+	b.hasModel = *model != ""
 	defer b.Close()
 	for _, table := range []struct {
 		name    string
 		measure func()
-	}{{"gateway", b.gateway}, {"commands", b.commands}, {"scale", b.scale}} {
+	}{{"gateway", b.gateway}, {"commands", b.commands}, {"model", b.model}, {"growth", b.growth}, {"scale", b.scale}} {
 		if slices.Contains(strings.Split(*only, ","), table.name) {
 			table.measure()
 			fmt.Println()
 		}
 	}
+}
+
+// A home is one user's, who ranks by words unless withModel is set.
+type home struct {
+	rig.Home
+	withModel bool
+}
+
+func (b *bench) newHome(servers map[string]rig.Server) home {
+	return home{Home: rig.Must(b.NewHome(servers))}
+}
+
+// Command returns a program that runs in the project, as that user.
+func (h home) Command(program string, args ...string) *exec.Cmd {
+	cmd := h.Home.Command(program, args...)
+	if !h.withModel {
+		cmd.Env = append(cmd.Env, "XDG_DATA_HOME="+h.Dir)
+	}
+	return cmd
 }
 
 // tool returns the path of a file in the repository's tools folder.

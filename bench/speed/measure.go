@@ -83,6 +83,11 @@ func printRow(what string, ours, peers, target float64) {
 	fmt.Printf("| %s | %s | %s | %.1fx | %s |\n", what, figure(ours), figure(peers), peers/ours, verdict)
 }
 
+// printGrowth compares a figure with one that it may be at most limit times as large as.
+func printGrowth(what string, base, grown, limit float64) {
+	fmt.Printf("| %s | %s | %s | %.1fx | %gx, %s |\n", what, figure(base), figure(grown), grown/base, limit, metOrMissed(grown <= limit*base))
+}
+
 func metOrMissed(met bool) string {
 	if met {
 		return "met"
