@@ -3,16 +3,15 @@ package catalog
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/route"
-	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/platform/parallel"
 	"github.com/skillgate/skillgate/internal/platform/stamp"
+	"github.com/skillgate/skillgate/internal/platform/store"
 	"github.com/skillgate/skillgate/internal/servers/upstream"
 	"github.com/skillgate/skillgate/skill"
 )
@@ -20,13 +19,12 @@ import (
 // A builder gathers the parts of one snapshot.
 type builder struct {
 	Sources
-	servers   []listedServer
-	skills    []Entry
-	named     map[string]int // positions in skills
-	triggered []string       // the names that the configuration gives triggers
-	stamps    [][]byte
-	problems  []skill.Problem
-	rejected  int
+	servers  []listedServer
+	skills   []Entry
+	named    map[string]int // positions in skills
+	stamps   [][]byte
+	problems []skill.Problem
+	rejected int
 }
 
 // A listedServer is a server's definition with what it offers.
@@ -39,8 +37,8 @@ type listedServer struct {
 }
 
 // build makes a snapshot, sooner if it is given an outdated one.
-func (s Sources) build(roots []config.Root, outdated *Catalog) blobs {
-	b := &builder{Sources: s, named: map[string]int{}, triggered: slices.Sorted(maps.Keys(s.Config.Triggers))}
+func (s Sources) build(roots []config.Root, outdated *Catalog) sections {
+	b := &builder{Sources: s, named: map[string]int{}}
 	b.readListings()
 	tools := b.tools()
 	b.closeServers(tools)
@@ -48,34 +46,46 @@ func (s Sources) build(roots []config.Root, outdated *Catalog) blobs {
 
 	entries := slices.Concat(b.skills, tools)
 	slices.SortFunc(entries, func(x, y Entry) int { return cmp.Or(cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Name, y.Name)) })
-	docs := b.docs(entries)
-
-	sections := make([][]byte, sectionCount)
-	var indexing sync.WaitGroup
-	indexing.Go(func() {
-		if outdated != nil {
-			sections[indexSection] = outdated.Index.Rebuild(docs)
-		} else {
-			sections[indexSection] = route.Build(docs, s.Embedder)
-		}
+	about := map[string]string{}
+	for _, server := range b.servers {
+		about[server.name] = strings.TrimSpace(server.Description + "\n" + server.Title)
+	}
+	records := make([][]byte, len(entries))
+	docs := make([]route.Doc, len(entries))
+	digests := make([]uint32, len(entries))
+	parallel.For(len(entries), func(i int) {
+		records[i] = encode(entries[i].code)
+		docs[i] = s.doc(entries[i], about[entries[i].Server])
+		digests[i] = digestOf(records[i], docs[i])
 	})
-	sections[summarySection] = wire.Encode(b.summary(entries, docs))
-	sections[entrySection], sections[definitionSection] = encodeEntries(entries)
-	sections[stampSection], sections[problemSection] = pack(b.stamps), wire.Encode(b.problems)
+
+	var built sections
+	var indexing sync.WaitGroup
+	indexing.Go(func() { s.index(&built, outdated, outdated.positionsOf(entries, digests), docs) })
+	summary := b.summary(entries, docs)
+	built[summarySection] = encode(summary.code)
+	built[problemSection] = encode(func(c *coder) { codeProblems(c, &b.problems) })
+	built[stampSection] = store.Pack(b.stamps)
+	built[entrySection] = store.Pack(records)
+	built[digestSection] = store.Cast[byte](digests)
 	indexing.Wait()
-	return pack(sections)
+	return built
 }
 
 func (b *builder) readListings() {
-	for _, held := range b.Servers.All() {
-		b.stamps = append(b.stamps, stamp.Exact(held.ListingPath()))
-
-		server := listedServer{name: held.Name, Server: b.Config.Servers[held.Name]}
-		server.Listing, server.listed = held.Listing()
+	held := b.Servers.All()
+	b.servers = make([]listedServer, len(held))
+	b.stamps = make([][]byte, len(held))
+	parallel.For(len(held), func(i int) {
+		b.stamps[i] = stamp.Exact(held[i].ListingPath())
+		server := listedServer{name: held[i].Name, Server: b.Config.Servers[held[i].Name]}
+		server.Listing, server.listed = held[i].Listing()
+		b.servers[i] = server
+	})
+	for _, server := range b.servers {
 		for _, message := range server.Problems {
 			b.problems = append(b.problems, server.problem(message))
 		}
-		b.servers = append(b.servers, server)
 	}
 }
 
@@ -89,53 +99,10 @@ func (s listedServer) problem(message string) skill.Problem {
 	}
 }
 
-func (b *builder) docs(entries []Entry) []route.Doc {
-	about := map[string]string{}
-	for _, server := range b.servers {
-		about[server.name] = strings.TrimSpace(server.Description + "\n" + server.Title)
-	}
-	docs := make([]route.Doc, len(entries))
-	parallel.For(len(entries), func(i int) {
-		docs[i] = entries[i].Doc()
-		docs[i].ServerDescription = about[entries[i].Server]
-		docs[i].Triggers = slices.Concat(docs[i].Triggers, b.triggersOf(entries[i]))
-	})
-	return docs
-}
-
-// triggersOf returns the phrases that the configuration adds to an entry.
-func (b *builder) triggersOf(e Entry) (phrases []string) {
-	for _, name := range b.triggered {
-		if e.NamedBy([]string{name}) {
-			phrases = append(phrases, b.Config.Triggers[name]...)
-		}
-	}
-	return phrases
-}
-
-// Doc returns the entry as the router sees it.
-func (e Entry) Doc() route.Doc {
-	doc := route.Doc{Kind: e.Kind, Name: e.Name, Server: e.Server, Description: e.Description, ModelInvocable: !e.AppOnly}
-	alias := e.Tool
-	if s := e.Skill; s != nil {
-		alias, doc.Builtin = s.Alias, e.Source == config.Builtin
-		doc.Body, doc.WhenToUse, doc.Triggers, doc.Paths, doc.Priority = s.Body, s.WhenToUse, s.Triggers, s.Paths, s.Priority
-		doc.UserInvocable, doc.ModelInvocable = s.UserInvocable, s.ModelInvocable
-	} else {
-		doc.Schema = wire.ParseObject(e.Definition).Get("inputSchema")
-	}
-	if alias != "" && alias != e.Name {
-		doc.Aliases = []string{alias}
-	}
-	if e.Skill != nil && e.Skill.Name != e.Name && e.Skill.Name != alias {
-		doc.Aliases = append(doc.Aliases, e.Skill.Name) // a plugin's skill, by its short name
-	}
-	return doc
-}
-
 func (b *builder) summary(entries []Entry, docs []route.Doc) Summary {
 	s := Summary{Skills: len(b.skills), Tools: len(entries) - len(b.skills), Rejected: b.rejected}
-	tools, skills := map[string][]route.Doc{}, map[string]int{}
+	tools := map[string][]route.Doc{} // by server
+	skills := map[string]int{}
 	for i, e := range entries {
 		switch {
 		case e.Kind == route.Skill:
@@ -168,18 +135,4 @@ func (b *builder) summary(entries []Entry, docs []route.Doc) Summary {
 		s.OwnTools = Server{Listed: true, Purpose: route.Purpose(own), Tools: len(own)}
 	}
 	return s
-}
-
-func encodeEntries(entries []Entry) (encoded, definitions blobs) {
-	records, schemas := make([][]byte, len(entries)), make([][]byte, len(entries))
-	parallel.For(len(entries), func(i int) {
-		e := entries[i]
-		if e.Skill != nil {
-			header := *e.Skill
-			header.Body, header.Description, header.Metadata = "", "", nil
-			e.Skill = &header
-		}
-		records[i], schemas[i] = wire.Encode(e), e.Definition
-	})
-	return pack(records), pack(schemas)
 }

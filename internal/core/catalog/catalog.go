@@ -2,19 +2,19 @@
 // immutable, indexed snapshot.
 //
 // A snapshot is stored whole and read in place, because the hook is a new
-// process on every prompt: loading one costs a read, and a stat of each file
-// that it was built from.
+// process on every prompt: loading one costs a stat of each file that it was
+// built from, and a query reads only what it touches.
 package catalog
 
 import (
 	"encoding/json"
-	"errors"
 	"iter"
 	"slices"
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/route"
+	"github.com/skillgate/skillgate/internal/core/vectors"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -24,12 +24,13 @@ type Catalog struct {
 	Summary
 	Index *route.Index
 
-	key         string
-	stamps      blobs
-	problems    []byte
-	entries     blobs
-	definitions blobs
-	found       sync.Map // position to Entry, as the same few tools are called again and again
+	key    string
+	stored sections
+	found  sync.Map // position to Entry, as the same few tools are called again and again
+
+	// These are nil without a model.
+	cache   *vectors.Cache
+	meaning func() *vectors.Set
 }
 
 // A Summary is what can be known of a catalog without reading its entries.
@@ -60,17 +61,19 @@ type Entry struct {
 	Kind        route.Kind
 	Name        string // in the catalog
 	Description string
-	Server      string `json:",omitempty"` // "" for a local skill or a program's own tool
+	Server      string // "" for a local skill or a program's own tool
 
-	Tool       string          `json:",omitempty"` // its name on the server
-	Definition json.RawMessage `json:"-"`          // the server's JSON, under the catalog's name
-	AppOnly    bool            `json:",omitempty"` // only the server's own app may call it, never the model
+	Tool       string          // its name on the server
+	Definition json.RawMessage // the server's JSON, under the catalog's name
+	AppOnly    bool            // only the server's own app may call it, never the model
 
-	Skill  *skill.Skill    `json:",omitempty"` // without its body, which is read when it is needed
-	Source config.Source   `json:",omitempty"`
-	Hides  []string        `json:",omitempty"` // the paths of the skills that lost this name
-	Prompt json.RawMessage `json:",omitempty"` // the MCP prompt that the skill stands for
-	Remote json.RawMessage `json:",omitempty"` // its record in the skills extension
+	Skill  *skill.Skill // without its body, which is read when it is needed
+	Source config.Source
+	Hides  []string        // the paths of the skills that lost this name
+	Prompt json.RawMessage // the MCP prompt that the skill stands for
+	Remote json.RawMessage // its record in the skills extension
+
+	standalone bool // it has a folder of its own, and its text has no say in another skill's name
 }
 
 // Len returns the number of entries.
@@ -79,12 +82,7 @@ func (c *Catalog) Len() int { return c.Skills + c.Tools }
 // Entry returns the i'th entry.
 func (c *Catalog) Entry(i int) Entry {
 	var e Entry
-	_ = json.Unmarshal(c.entries.at(i), &e) // our own encoding, under a checksum
-	if e.Skill != nil {
-		e.Skill.Description = e.Description
-	} else {
-		e.Definition = c.definitions.at(i)
-	}
+	decode(c.stored.list(entrySection).At(i), e.code)
 	return e
 }
 
@@ -139,35 +137,17 @@ func (c *Catalog) Unlisted() []string {
 // Problems returns what was wrong with the skills and the tool lists.
 func (c *Catalog) Problems() []skill.Problem {
 	var problems []skill.Problem
-	_ = json.Unmarshal(c.problems, &problems)
+	decode(c.stored[problemSection], func(c *coder) { codeProblems(c, &problems) })
 	return problems
 }
 
-// The sections of a stored snapshot.
-const (
-	summarySection = iota
-	stampSection
-	problemSection
-	entrySection
-	definitionSection
-	indexSection
-	sectionCount
-)
-
-func open(key string, stored blobs, embedder route.Embedder) (*Catalog, error) {
-	if stored.len() != sectionCount {
-		return nil, errors.New("not a catalog")
+// Embedded returns how many entries have their vector. Ranking is by words alone until all do.
+func (c *Catalog) Embedded() int {
+	switch {
+	case c.cache == nil:
+		return 0
+	case c.meaning() != nil:
+		return c.Len()
 	}
-	c := &Catalog{
-		key:         key,
-		stamps:      stored.at(stampSection),
-		problems:    stored.at(problemSection),
-		entries:     stored.at(entrySection),
-		definitions: stored.at(definitionSection),
-	}
-	var err error
-	if c.Index, err = route.Open(stored.at(indexSection), embedder); err != nil {
-		return nil, err
-	}
-	return c, json.Unmarshal(stored.at(summarySection), &c.Summary)
+	return c.cache.Made(c.stored.list(gistSection).Strings())
 }

@@ -31,5 +31,6 @@ func (e Entry) named(s *skill.Skill, problems []skill.Problem) (*skill.Skill, er
 		return nil, errors.Join(errs...)
 	}
 	s.Name = e.Name
+	s.Plugin, s.PluginRoot = e.Skill.Plugin, e.Skill.PluginRoot
 	return s, nil
 }

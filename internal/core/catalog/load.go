@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	snapshotVersion = 1<<16 | route.Version
+	snapshotVersion = 2<<16 | route.Version
 
 	// Each project and each release has snapshots of its own, so old ones pile up.
 	snapshotLifetime = 14 * 24 * time.Hour
@@ -28,12 +28,10 @@ const (
 
 // Sources are what a catalog is made from.
 type Sources struct {
-	Config   *config.Config
-	Servers  *pool.Set
-	Own      []json.RawMessage // the definitions of a program's own tools
-	Embedder route.Embedder    // nil to rank by words alone
-	Vectors  *vectors.Cache    // nil to rank by words alone
-	ModelID  string            // names the embedder
+	Config  *config.Config
+	Servers *pool.Set
+	Own     []json.RawMessage // the definitions of a program's own tools
+	Vectors *vectors.Cache    // nil to rank by words alone
 }
 
 // Load returns a catalog of the sources as they are now: current if that is
@@ -45,43 +43,74 @@ func (s Sources) Load(current *Catalog) *Catalog {
 		return errors.Is(err, fs.ErrNotExist)
 	})
 	key := s.key(roots)
-	if current != nil && current.key == key && current.fresh() {
+	if current != nil && current.key == key && current.changedPaths() == nil {
 		return current
 	}
+	c := s.load(key, roots, current)
+	if c.meaning != nil {
+		c.meaning() // which has any missing vectors made before a query needs them
+	}
+	return c
+}
 
-	entry := store.Entry{Path: filepath.Join(config.CacheDir(), "catalogs", key), Version: snapshotVersion}
-	if stored, err := entry.Read(); err == nil {
-		if c, err := open(key, stored, s.Embedder); err == nil {
-			if c.fresh() {
-				return c
-			}
-			current = c
+func (s Sources) load(key string, roots []config.Root, outdated *Catalog) *Catalog {
+	entry := snapshotEntry(key)
+	var built sections
+	var edited bool
+	if stored, err := s.read(key); err == nil {
+		changed := stored.changedPaths()
+		if changed == nil {
+			return stored
 		}
+		outdated = stored
+		built, edited = s.edit(stored, changed)
+	}
+	if !edited {
+		built = s.build(roots, outdated)
 	}
 
-	stored := s.build(roots, current)
 	// Without the cache the next start is slower, and no more than that.
-	if s.Servers.Unsaved() == 0 && entry.Write(stored) == nil {
+	if s.Servers.Unsaved() == 0 && entry.Write(store.Parts(built[:])...) == nil && !edited {
 		store.Prune(filepath.Dir(entry.Path), snapshotLifetime)
 		pool.PruneCache()
 	}
-	c, err := open(key, stored, s.Embedder)
+	c, err := open(key, built, s.Vectors)
 	if err != nil {
 		panic("catalog: cannot read its own snapshot: " + err.Error())
 	}
 	return c
 }
 
+func snapshotEntry(key string) store.Entry {
+	return store.Entry{Path: filepath.Join(config.CacheDir(), "catalogs", key), Version: snapshotVersion}
+}
+
+func (s Sources) read(key string) (*Catalog, error) {
+	payload, err := snapshotEntry(key).View()
+	if err != nil {
+		return nil, err
+	}
+	stored, err := unpack(payload)
+	if err != nil {
+		return nil, err
+	}
+	return open(key, stored, s.Vectors)
+}
+
 // key digests all that shapes a snapshot, other than the files that it stamps.
 func (s Sources) key(roots []config.Root) string {
 	c := s.Config
 	program, _ := os.Executable() // it holds the parser, the analysis and the built-in skills
+	var model string
+	if s.Vectors != nil {
+		model = s.Vectors.Model.Digest()
+	}
 	digest := sha256.New()
 	encoder := json.NewEncoder(digest)
 	_ = encoder.Encode([]any{
 		stamp.Exact(program), roots, c.BuiltinSkills, c.DisabledSkills, c.OnlySkills, c.AlwaysOn, c.Triggers,
 		c.Permissions, c.TrustHints,
-		s.Own, s.ModelID, s.Servers.Unsaved(),
+		s.Own, model, s.Servers.Unsaved(),
 	})
 	for _, held := range s.Servers.All() {
 		server := c.Servers[held.Name]

@@ -27,7 +27,8 @@ func nameTools(tools []Entry) {
 		name     string
 		strength int
 	}
-	claims, rivals := make([]claim, len(tools)), map[claim]int{}
+	claims := make([]claim, len(tools))
+	rivals := map[claim]int{}
 	strongest := map[string]int{}
 	for i, e := range tools {
 		claims[i].name, claims[i].strength = wantedName(e)
@@ -35,7 +36,8 @@ func nameTools(tools []Entry) {
 		strongest[claims[i].name] = max(strongest[claims[i].name], claims[i].strength)
 	}
 	for i, c := range claims {
-		if tools[i].Name = c.name; rivals[c] > 1 || c.strength < strongest[c.name] {
+		tools[i].Name = c.name
+		if rivals[c] > 1 || c.strength < strongest[c.name] {
 			tools[i].Name = digestName(tools[i])
 		}
 	}
@@ -51,7 +53,8 @@ const (
 
 func wantedName(e Entry) (name string, strength int) {
 	joined := e.Server + separator + e.Tool
-	switch safe := plain.SafeName(joined); {
+	safe := plain.SafeName(joined)
+	switch {
 	case e.Server == "":
 		return e.Tool, own
 	case len(safe) > MaxToolName || strings.ContainsFunc(joined, func(r rune) bool { return r > unicode.MaxASCII }):
@@ -63,10 +66,12 @@ func wantedName(e Entry) (name string, strength int) {
 }
 
 func digestName(e Entry) string {
-	server, tool := plain.SafeName(e.Server), strings.Trim(plain.SafeName(e.Tool), "_")
+	server := plain.SafeName(e.Server)
+	tool := strings.Trim(plain.SafeName(e.Tool), "_")
 	room := MaxToolName - len(separator) - len("_") - digestSize
 	server = server[:min(len(server), max(maxServerPart, room-len(tool)))]
-	if tool = tool[:min(len(tool), room-len(server))]; tool != "" {
+	tool = tool[:min(len(tool), room-len(server))]
+	if tool != "" {
 		tool += "_"
 	}
 	sum := sha256.Sum256([]byte(e.Server + "\x00" + e.Tool))

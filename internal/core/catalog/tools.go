@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"encoding/json"
-	"path"
 	"slices"
 
 	"github.com/skillgate/skillgate/internal/config"
@@ -115,7 +114,6 @@ func (e Entry) NamedBy(patterns []string) bool {
 		return len(patterns) > 0 && policy.Grants(patterns, e.Use())
 	}
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		byName, _ := path.Match(pattern, e.Name)
-		return byName || pattern == "*" || pattern == e.Name || pattern == e.Skill.Alias
+		return policy.Matches(pattern, e.Name) || pattern == e.Skill.Alias
 	})
 }

@@ -118,6 +118,3 @@ func (m *Model) embed(text string, limit, threads int) []float32 {
 	defer m.passes.Put(p)
 	return p.run(tokens, m.header.Pooling, threads)
 }
-
-// Embed is [Model.Query].
-func (m *Model) Embed(text string) []float32 { return m.Query(text) }

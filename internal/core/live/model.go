@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/embedding"
 	"github.com/skillgate/skillgate/internal/core/vectors"
 	"github.com/skillgate/skillgate/internal/platform/stamp"
@@ -28,13 +27,7 @@ type model struct {
 	stamp  stamp.Stamp
 	opened *embedding.Model
 	err    error
-
-	problems []skill.Problem
 }
-
-func openModel() model { return model{} }
-
-func (m *model) addTo(*catalog.Sources) {}
 
 // current returns the model, or nil if no sound one is installed.
 func (m *model) current() (*embedding.Model, error) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/binary"
+	"slices"
 	"unsafe"
 )
 
@@ -14,22 +15,29 @@ const wordSize = 4
 
 // Pack returns the items as one list.
 func Pack[Item ~[]byte | ~string](items []Item) Blobs {
-	offset := wordSize * (len(items) + 2)
-	size := offset
-	for _, item := range items {
-		size += len(item)
-	}
-
-	b := binary.LittleEndian.AppendUint32(make([]byte, 0, size), uint32(len(items)))
-	for _, item := range items {
-		b = binary.LittleEndian.AppendUint32(b, uint32(offset))
-		offset += len(item)
-	}
-	b = binary.LittleEndian.AppendUint32(b, uint32(offset))
+	b, size := contents(items)
+	b = slices.Grow(b, size-len(b))
 	for _, item := range items {
 		b = append(b, item...)
 	}
 	return b
+}
+
+// Parts returns what [Pack] would, in parts, without copying the items.
+func Parts(items [][]byte) [][]byte {
+	table, _ := contents(items)
+	return append([][]byte{table}, items...)
+}
+
+// contents returns what comes before the items, and the size of the whole list.
+func contents[Item ~[]byte | ~string](items []Item) (table []byte, size int) {
+	size = wordSize * (len(items) + 2)
+	table = binary.LittleEndian.AppendUint32(make([]byte, 0, size), uint32(len(items)))
+	for _, item := range items {
+		table = binary.LittleEndian.AppendUint32(table, uint32(size))
+		size += len(item)
+	}
+	return binary.LittleEndian.AppendUint32(table, uint32(size)), size
 }
 
 func (b Blobs) word(i int) int { return int(binary.LittleEndian.Uint32(b[wordSize*i:])) }
