@@ -17,7 +17,10 @@ import (
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
-const modelDir = "~/.local/share/skillgate/model"
+const (
+	modelDir  = "~/.local/share/skillgate/model"
+	vectorDir = "~/.cache/skillgate/vectors"
+)
 
 // A sender writes a file's content as the answer to a download.
 type sender func(w http.ResponseWriter, r *http.Request, content string)
@@ -27,23 +30,28 @@ func faithfully(w http.ResponseWriter, _ *http.Request, content string) { fmt.Fp
 // newEnv returns a user with a tiny model in ./tiny, and a hub that lists it as acme/tiny.
 func newEnv(t *testing.T, send sender) *testenv.Env {
 	env := testenv.New(t)
-	tinymodel.Write(t, env.Path("tiny"), tinymodel.Unigram, "weather forecast cuaca", "invoice bill faktur")
-	tokenizer, weights := env.Read("tiny/tokenizer.json"), env.Read("tiny/model.safetensors")
-	files := map[string]string{"tokenizer.json": tokenizer, "model.safetensors": weights}
+	model := tinymodel.New(tinymodel.Unigram, 0.1, "weather forecast cuaca", "invoice bill faktur", "train ticket kereta")
+	model.Files["1_Pooling/config.json"] = map[string]any{"pooling_mode_mean_tokens": true}
+	model.Write(t, env.Path("tiny"))
+
+	files := map[string]string{"model.safetensors": env.Read("tiny/model.safetensors")}
+	weights := files["model.safetensors"]
+	listing := []map[string]any{
+		{"path": "model.safetensors", "size": len(weights), "lfs": map[string]string{"oid": fmt.Sprintf("%x", sha256.Sum256([]byte(weights)))}},
+	}
+	for name := range model.Files {
+		files[name] = env.Read("tiny/" + name)
+		object := fmt.Appendf(nil, "blob %d\x00%s", len(files[name]), files[name])
+		listing = append(listing, map[string]any{"path": name, "size": len(files[name]), "oid": fmt.Sprintf("%x", sha1.Sum(object))})
+	}
 
 	hub := http.NewServeMux()
-	hub.HandleFunc("/api/models/acme/tiny/tree/main", func(w http.ResponseWriter, _ *http.Request) {
-		object := fmt.Appendf(nil, "blob %d\x00%s", len(tokenizer), tokenizer)
-		_ = json.NewEncoder(w).Encode([]map[string]any{
-			{"path": "tokenizer.json", "size": len(tokenizer), "oid": fmt.Sprintf("%x", sha1.Sum(object))},
-			{"path": "model.safetensors", "size": len(weights), "lfs": map[string]string{"oid": fmt.Sprintf("%x", sha256.Sum256([]byte(weights)))}},
-		})
-	})
+	hub.HandleFunc("/api/models/acme/tiny/tree/main", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(listing) })
 	hub.HandleFunc("/api/models/acme/empty/tree/main", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "[]") })
-	hub.HandleFunc("/{owner}/{name}/resolve/{revision}/{file}", func(w http.ResponseWriter, r *http.Request) {
-		http.Redirect(w, r, "/storage/"+r.PathValue("file"), http.StatusFound)
+	hub.HandleFunc("/{owner}/{name}/resolve/{revision}/{file...}", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, "/storage?file="+r.PathValue("file"), http.StatusFound)
 	})
-	hub.HandleFunc("/storage/{file}", func(w http.ResponseWriter, r *http.Request) { send(w, r, files[r.PathValue("file")]) })
+	hub.HandleFunc("/storage", func(w http.ResponseWriter, r *http.Request) { send(w, r, files[r.FormValue("file")]) })
 	server := httptest.NewServer(hub)
 	t.Cleanup(server.Close)
 	env.Setenv("HF_ENDPOINT", server.URL+"/")
@@ -61,8 +69,8 @@ func kept(env *testenv.Env) string {
 }
 
 func addSkills(env *testenv.Env) {
-	env.Write(".agents/skills/skies/SKILL.md", "---\nname: skies\ndescription: Get the weather forecast.\n---\nLook up.\n")
-	env.Write(".agents/skills/ledger/SKILL.md", "---\nname: ledger\ndescription: Send an invoice.\n---\nAdd up.\n")
+	env.Write(".agents/skills/skies/SKILL.md", "---\nname: skies\ndescription: Get the weather forecast today.\n---\nLook up.\n")
+	env.Write(".agents/skills/ledger/SKILL.md", "---\nname: ledger\ndescription: Send an invoice or a bill now.\n---\nAdd up.\n")
 }
 
 func TestPullAndRemove(t *testing.T) {
@@ -95,12 +103,68 @@ func TestSearchByMeaning(t *testing.T) {
 	testenv.Contains(t, env.OK("search", "--limit", "1", "faktur"), "ledger")
 	env.OK("model", "remove")
 	testenv.Lacks(t, env.Run("search", "cuaca").Stdout, "skies")
+	if left, _ := os.ReadDir(env.Path(vectorDir)); len(left) > 0 {
+		t.Errorf("vectors are left: %v", left)
+	}
+}
+
+const rails = "---\nname: rails\ndescription: Book a train ticket now.\n---\nGo.\n"
+
+// awaitMaker returns once no process is embedding, so that the home can be deleted.
+func awaitMaker(env *testenv.Env) { env.OK("model", "embed") }
+
+func TestNewEntriesAreEmbeddedInTheBackground(t *testing.T) {
+	env := newEnv(t, faithfully)
+	addSkills(env)
+	testenv.Contains(t, env.Run("model", "pull", "tiny").Stderr, "embedding: ")
+	defer awaitMaker(env)
+
+	env.Write(".agents/skills/rails/SKILL.md", rails)
+	testenv.Contains(t, env.OK("search", "--limit", "1", "train"), "rails")
+	testenv.Eventually(t, "the new skill is found by meaning", func() bool {
+		return strings.Contains(env.Run("search", "--limit", "1", "kereta").Stdout, "rails")
+	})
+
+	// Another project with the same skill needs no new vector.
+	env.Write("~/other/.agents/skills/rails/SKILL.md", rails)
+	testenv.Contains(t, env.OK("search", "--dir", env.Path("~/other"), "--limit", "1", "kereta"), "rails")
+}
+
+func TestARunningGatewayFollowsPullAndRemove(t *testing.T) {
+	testenv.Slow(t)
+	env := newEnv(t, faithfully)
+	addSkills(env)
+	client := env.Serve(nil)
+	finds := func() bool {
+		return strings.Contains(client.Call("capability_catalog", `{"query":"cuaca"}`), "skies")
+	}
+	if finds() {
+		t.Fatal("found without a model")
+	}
+	env.OK("model", "pull", "tiny")
+	testenv.Eventually(t, "the model is used", finds)
+	env.OK("model", "remove")
+	testenv.Eventually(t, "the model is let go", func() bool { return !finds() })
+}
+
+func TestAModelOfTheFirstFormatIsReported(t *testing.T) {
+	env := newEnv(t, faithfully)
+	addSkills(env)
+	file, err := os.ReadFile("testdata/first-format.bin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	env.Write(modelDir+"/model.bin", string(file))
+	testenv.Contains(t, env.OK("search", "weather"), "skies")
+	testenv.Contains(t, env.Run("status", "--json").Stdout, "an earlier skillgate pulled", "skillgate model pull")
+	env.OK("model", "pull", "tiny")
+	testenv.Contains(t, env.OK("search", "--limit", "1", "cuaca"), "skies")
 }
 
 func TestFailedPullChangesNothing(t *testing.T) {
 	altering := func(file string) sender {
 		return func(w http.ResponseWriter, r *http.Request, content string) {
-			if r.PathValue("file") == file {
+			if r.FormValue("file") == file {
 				content = content[:len(content)-1] + "?"
 			}
 			fmt.Fprint(w, content)
@@ -117,14 +181,14 @@ func TestFailedPullChangesNothing(t *testing.T) {
 	}{
 		"altered weights":        {altering("model.safetensors"), "acme/tiny", "model.safetensors: the checksum is"},
 		"altered tokenizer":      {altering("tokenizer.json"), "acme/tiny", "tokenizer.json: the checksum is"},
-		"not the pinned default": {faithfully, "", "should be 2c3387be"},
+		"not the pinned default": {faithfully, "", "should be aa3b6a5d"},
 		"broken off":             {breakingOff, "acme/tiny", "unexpected EOF"},
 		"hub busy":               {busy, "acme/tiny", "503"},
 		"unknown model":          {faithfully, "acme/other", "no such public model"},
-		"no model files":         {faithfully, "acme/empty", "has no tokenizer.json"},
+		"no model files":         {faithfully, "acme/empty", "has no model.safetensors"},
 		"no such folder":         {faithfully, "./absent", "neither a folder nor"},
 		"a file":                 {faithfully, "tiny/model.safetensors", "name the folder"},
-		"wrong folder":           {faithfully, ".", "tokenizer.json"},
+		"wrong folder":           {faithfully, ".", "has no config.json"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
