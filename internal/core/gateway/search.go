@@ -43,7 +43,9 @@ type Results struct {
 
 // Search ranks the catalog as it stands, less what the run may not use.
 func (r *Run) Search(ctx context.Context, q route.Query) Results {
-	return r.searchIn(r.g.Snapshot(ctx, live.Recent), r.judge(Caller{}), q)
+	answer := r.searchIn(r.g.Snapshot(ctx, live.Recent), r.judge(Caller{}), q)
+	r.noteSearch(q.Text, answer)
+	return answer
 }
 
 func (r *Run) searchIn(s *live.Snapshot, j judge, q route.Query) Results {

@@ -40,7 +40,7 @@ func (g *Gateway) secrets() (all []string) {
 	return all
 }
 
-// noteSearch records what one of the model's queries found.
+// noteSearch records what a query found.
 func (r *Run) noteSearch(query string, answer Results) {
 	found := lead{wording: answer.wording}
 	for _, m := range answer.Matches {
