@@ -49,6 +49,9 @@ func NewModel(t testing.TB, api API) *Model {
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
 		for _, event := range api(m.answer(body)) {
+			if typed, ok := event.(fields); ok && typed["type"] != nil { // some clients go by the event's name
+				fmt.Fprintf(w, "event: %s\n", typed["type"])
+			}
 			line, _ := json.Marshal(event)
 			fmt.Fprintf(w, "data: %s\n\n", strings.Replace(string(line), `"[DONE]"`, "[DONE]", 1))
 		}
@@ -87,7 +90,7 @@ func (m *Model) Play(script []Move, run func()) []Request {
 	return m.requests
 }
 
-// collectTools finds the tool definitions of any of the three APIs.
+// collectTools finds the tool definitions of any of the APIs.
 func collectTools(v any, under string, tools map[string]string) {
 	switch v := v.(type) {
 	case []any:
