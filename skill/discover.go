@@ -76,7 +76,8 @@ func joinPlugins(root string, skills []*Skill, visit func(string, fs.FileInfo)) 
 		if !read {
 			dir := filepath.Join(root, folders[0])
 			var err error
-			if p, err = readPlugin(dir, visit); err != nil {
+			p, err = readPlugin(dir, visit)
+			if err != nil {
 				problems = append(problems, unreadable(dir, Warning, err))
 			}
 			plugins[folders[0]] = p

@@ -48,6 +48,11 @@ func (p *parser) readField(key string, f *skillfile.Field) {
 		if len(f.Fields) > 0 {
 			p.Metadata, _ = f.Any().(map[string]any)
 		}
+		for _, nested := range f.Fields {
+			if skillfile.IsGuard(skillfile.Fold(nested.Key)) {
+				p.report(Warning, f.Line, "%s limits nothing under metadata; unindent it, if it should", nested.Key)
+			}
+		}
 	case "context":
 		if firstWord(f) == "fork" {
 			p.NeedsHost = append(p.NeedsHost, "context: fork")

@@ -109,6 +109,8 @@ func (p *parser) checkUnknown(f *skillfile.Field) {
 		p.report(Error, f.Line, "%+q is not a field, so it would limit nothing; did you mean %s?", f.Key, guard)
 	} else if strings.ContainsFunc(f.Key, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		p.report(Warning, f.Line, "the key %q has invisible characters, so it is not read; type it again", f.Key)
+	} else if skillfile.Nearest(f.Key, []string{"user_invocable"}) != "" {
+		p.report(Warning, f.Line, "%s is not a field; did you mean user_invocable?", f.Key)
 	}
 }
 
@@ -118,20 +120,24 @@ func (p *parser) checkSwallowed(f *skillfile.Field) {
 	number := f.Line
 	for line := range strings.Lines(rest) {
 		number++
-		text := strings.TrimSpace(line)
 		indented := isSpace(line[0])
-		end := strings.IndexAny(text, ":= ")
-		if end < 0 || indented && (f.Kind == skillfile.Map || f.Kind == skillfile.Quoted) {
+		// Such a line belongs where it is: in a mapping, or a block of text.
+		if indented && (f.Kind == skillfile.Map || f.Kind == skillfile.Quoted) {
 			continue
 		}
-		key := skillfile.Fold(text[:end])
+		text, isItem := strings.CutPrefix(strings.TrimSpace(line), "- ")
+		end := strings.IndexAny(text, ":;= ")
+		if end < 0 {
+			continue
+		}
 		const message = `%s is read as part of %s; start its line with "%[1]s: ", unindented`
-		hasColon := text[end] == ':'
+		key, hasColon := text[:end], text[end] == ':'
 		switch {
-		case skillfile.GuardMeant(key) != "" && (hasColon || skillfile.IsGuard(key) && (!indented || strings.Contains(text, "="))):
-			p.report(Error, number, message, text[:end], f.Key)
-		case hasColon && skillfile.IsField(key):
-			p.report(Warning, number, message, text[:end], f.Key)
+		case isItem && f.Kind == skillfile.List:
+		case skillfile.GuardMeant(key) != "" && (hasColon || !indented || strings.Contains(text, "=")):
+			p.report(Error, number, message, key, f.Key)
+		case hasColon && skillfile.IsField(skillfile.Fold(key)):
+			p.report(Warning, number, message, key, f.Key)
 		}
 	}
 }
@@ -164,7 +170,9 @@ func firstParagraph(body string) string {
 			isHeading := title != line && (title == "" || title[0] == ' ')
 			switch {
 			case len(lines) > 0 && line != "" && (strings.Trim(line, "=") == "" || strings.Trim(line, "-") == ""):
-				title, isHeading, lines = strings.Join(lines, " "), true, nil
+				title = strings.Join(lines, " ")
+				isHeading = true
+				lines = nil
 			case !isHeading && isProse(line):
 				lines = append(lines, line)
 			case len(lines) > 0:

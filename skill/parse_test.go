@@ -30,6 +30,7 @@ func TestHeadersAsPeopleTypeThem(t *testing.T) {
 		"  name: indented\n  model: opus":                          `{"name": "indented", "model": "opus"}`,
 		`{"name": "json", "allowed_tools": ["Read"]}`:              `{"name": "json", "allowed_tools": ["Read"]}`,
 		"x: &tools [Read]\nallowed_tools: *tools":                  `{"allowed_tools": ["Read"]}`,
+		"allowed_tools:\u00A0\n\u00A0\u00A0-\u00A0Read":            `{"allowed_tools": ["Read"]}`,
 		"allowed_tools: []":                                        `{"allowed_tools": []}`,
 		"allowed_tools:":                                           `{"allowed_tools": []}`,
 		"allowedTools: Read #Bash":                                 `{"allowed_tools": ["Read"]}`,
@@ -73,6 +74,8 @@ func TestARestrictionIsNeverGuessedAt(t *testing.T) {
 		"description: >\n  a\nallowed_tools Read":   4,
 		"allowed_tools: Read\nAllowed_Tools: Bash":  3,
 		"name: a\n\u200Ballowed_tools: Read":        3,
+		"name: a\nallowed_tool = Read":              3,
+		"name: a\n- allowed_tools: Read":            3,
 		"allowed_tools: [Read, Grep":                2,
 		"allowed_tools:\n  - Read: true":            2,
 		"name: a\ndisallowed-tools: Bash(rm *":      3,
@@ -171,6 +174,7 @@ func TestAHeaderIsReadWhateverStandsAboveIt(t *testing.T) {
 	const header = "---\n" + fields + "---\n"
 	for text, body := range map[string]string{
 		"<!-- Licensed to you.\n\n---\nSee LICENSE. -->\n" + header + "Do it.": "Do it.",
+		"/* One\n * two\n * three\n * four\n */\n" + header + "Do it.":         "Do it.",
 		"// filepath: b/SKILL.md\n" + header + "Do it.":                        "Do it.",
 		"# Title\n\n" + header + "Do it.":                                      "# Title\nDo it.",
 		"Title\n---\n\n" + header + "Do it.":                                   "Title\nDo it.",
@@ -211,6 +215,7 @@ func TestAGuardOutsideTheHeaderRejectsTheSkill(t *testing.T) {
 		"---\nname: b\n---\n\n---\nallowed_tools: Read\n---\nDo it.":               6,
 		"---\nname: b\n---\nallowed_tools: Read\n---\nDo it.":                      4,
 		"---\nname: b\n---\nallowed_tools: Read\n\nDo it.":                         4,
+		strings.Repeat("Licensed.\n", 90) + "---\nallowed_tools: Read\n---":        92,
 		"# Title\n---\nname: b\nallowed_tools: Read\nDo it.":                       2,
 	} {
 		if s, problems := skill.Parse("a/SKILL.md", []byte(text)); s != nil || problems[0].Line != line {

@@ -171,6 +171,16 @@ func TestAnExampleOrACopyIsNotInstalledForTheRealSkill(t *testing.T) {
 	fails(t, r.Run("add", r.url, "--yes", "--only", "pdf", "--skills", "other"), "never closes")
 }
 
+func TestAnExampleInTheProjectLeavesItsNameToTheUsersSkill(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.Write(".sage/skills/course/SKILL.md", skillFile("course", "Teaches."))
+	e.Write(".sage/skills/course/examples/ledger/SKILL.md", skillFile("ledger", "An example.")+"Only a lesson.")
+	e.Write("~/.agents/skills/ledger/SKILL.md", skillFile("ledger", "Tidies a ledger.")+"The real one.")
+	testenv.Contains(t, e.OK("show", "ledger"), "The real one.")
+	testenv.Contains(t, e.OK("show", "course:ledger"), "Only a lesson.")
+}
+
 func TestTwoSkillsThatWantOneFolderBothInstall(t *testing.T) {
 	r := newRepo(t)
 	r.put("skills/cpp/SKILL.md", skillFile("C++", "Reviews templates."))

@@ -57,12 +57,14 @@ func (a *app) lint(args []string, fix bool) (report lint.Report, err error) {
 		places = append(places, a.absPath(arg))
 	}
 	if len(places) == 0 {
-		if places, err = a.ownSkills(); err != nil {
+		places, err = a.ownSkills()
+		if err != nil {
 			return report, err
 		}
 	}
 	defer a.spin(func() string { return "Checking" })()
-	if report, err = lint.Run(places, fix); err == nil && report.Skills == 0 {
+	report, err = lint.Run(places, fix)
+	if err == nil && report.Skills == 0 {
 		err = errNoSkills(places)
 	}
 	return report, err

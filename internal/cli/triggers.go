@@ -46,11 +46,13 @@ func (a *app) testTriggers(args []string) (report author.Report, err error) {
 		}
 	}
 	if len(args) == 0 {
-		if paths, err = a.ownSkills(); err != nil {
+		paths, err = a.ownSkills()
+		if err != nil {
 			return report, err
 		}
 	}
-	if report, err = author.Test(a.libraryOptions(), paths, names); err == nil && report.Skills == 0 && len(report.Failures) == 0 {
+	report, err = author.Test(a.libraryOptions(), paths, names)
+	if err == nil && report.Skills == 0 && len(report.Failures) == 0 {
 		err = errNoSkills(paths)
 	}
 	return report, err

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/skillfile"
 	"github.com/skillgate/skillgate/internal/platform/paths"
 	"github.com/skillgate/skillgate/internal/platform/stamp"
@@ -120,7 +121,7 @@ func (p *Plugin) isPortable(d definition) bool {
 }
 
 func (p *Plugin) describe(d definition) {
-	p.Name = cmp.Or(strings.TrimSpace(d.Name), p.Name)
+	p.Name = cmp.Or(plain.OneLine(d.Name), p.Name)
 	p.Version = cmp.Or(string(d.Version), p.Version)
 	p.Description = cmp.Or(string(d.Description), p.Description)
 }

@@ -239,11 +239,8 @@ func (p *Plugin) option(key string, at Places) string {
 	if !ok {
 		declared, ok = p.entry.UserConfig[key]
 	}
-	if !ok || declared.Required && declared.Default == "" {
-		return "${" + variable + "}"
-	}
-	// The configuration has no variable inside a default.
-	if strings.Contains(string(declared.Default), "}") {
+	// A default cannot hold a variable of its own.
+	if !ok || declared.Required && declared.Default == "" || strings.Contains(string(declared.Default), "}") {
 		return "${" + variable + "}"
 	}
 	return "${" + variable + ":-" + string(declared.Default) + "}"

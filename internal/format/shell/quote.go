@@ -167,7 +167,8 @@ func (s *scanner) followsVariable() bool {
 	const longestName = 256
 	i := len(s.out)
 	for i > 0 && isNameByte(s.out[i-1]) {
-		if i--; len(s.out)-i > longestName {
+		i--
+		if len(s.out)-i > longestName {
 			return true
 		}
 	}

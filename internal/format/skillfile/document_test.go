@@ -28,7 +28,7 @@ func agreeWithYAML(t interface{ Fatalf(string, ...any) }, header string) {
 	// "#word", "!glob", commas in parentheses and pairs in square brackets stay text.
 	// A known key needs no space after its colon.
 	forgiven := slices.ContainsFunc(doc.Fields, func(f Field) bool { return f.Raw != "" && !isSpace(f.Raw[0]) })
-	onPurpose := forgiven || strings.ContainsAny(header, "#!(") || doc.unusual && strings.Contains(header, "[")
+	onPurpose := forgiven || strings.ContainsAny(header, "#!(\u00A0") || doc.unusual && strings.Contains(header, "[")
 	if want, ok := readYAML(doc.header); ok && want.Kind == Map && !onPurpose {
 		if diff := cmp.Diff(want.Any(), Value{Kind: Map, Fields: doc.Fields}.Any()); diff != "" {
 			t.Fatalf("misread:\n%s\n(-library +outline):\n%s", header, diff)

@@ -120,7 +120,8 @@ func (f *folder) resolve() bool {
 	if err != nil {
 		return false
 	}
-	if target, err = filepath.Abs(target); err != nil {
+	target, err = filepath.Abs(target)
+	if err != nil {
 		return false
 	}
 	if _, loops := paths.Under(target, f.real); loops && !f.isRoot {

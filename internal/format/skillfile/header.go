@@ -1,6 +1,7 @@
 package skillfile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,16 +57,18 @@ func (d *Document) split() *Error {
 // findOpening passes over what people and tools put above a header: comments,
 // a title, a short remark, or the code fence of the chat that it was copied from.
 func findOpening(text string) (open opening, found bool) {
-	var inComment bool
+	var commentEnd string // while in a comment
 	var remarks, offset int
 	for line := range strings.Lines(text) {
 		start := offset
 		offset += len(line)
 		content := visible(line)
 		fence, _ := cutFence(content)
+		commentEnd = cmp.Or(commentEnd, endOfComment(content))
 		switch {
-		case inComment || strings.HasPrefix(content, "<!--"):
-			inComment = !strings.Contains(content, "-->")
+		case commentEnd != "" && strings.Contains(content, commentEnd):
+			commentEnd = ""
+		case commentEnd != "":
 		case isRule(content) && isTitleRule(text[:start], text[offset:]):
 		case isRule(content):
 			open.line, open.start = line, start
@@ -88,6 +91,17 @@ func findOpening(text string) (open opening, found bool) {
 		}
 	}
 	return open, false
+}
+
+// endOfComment returns what closes the comment that a line opens, or "".
+func endOfComment(line string) string {
+	switch {
+	case strings.HasPrefix(line, "<!--"):
+		return "-->"
+	case strings.HasPrefix(line, "/*") || strings.HasPrefix(line, "{/*"):
+		return "*/"
+	}
+	return ""
 }
 
 // isTitleRule reports whether a rule belongs to the text above it, since another follows at once.
@@ -152,7 +166,7 @@ func (d *Document) dropFence(fence string) {
 	}
 }
 
-// maxStrayLines is how far into a body a guard is taken for part of a header that was not recognised.
+// maxStrayLines is how far into a body a guard counts even in a code block. Further down, that is an example.
 const maxStrayLines = 40
 
 // StrayGuard returns the key and line of a guard that is meant for the header but
@@ -163,13 +177,13 @@ func (d *Document) StrayGuard() (key string, line int) {
 		text = secondHeader(text)
 	}
 	line = d.BodyLine
-	for content := range strings.Lines(text) {
-		if key = keyOf(visible(content)); GuardMeant(key) != "" {
-			return key, line
-		}
-		line++
-		if line > d.BodyLine+maxStrayLines {
-			break
+	for block := range Blocks(text) {
+		for content := range strings.Lines(block.Text) {
+			key = keyOf(visible(content))
+			if GuardMeant(key) != "" && (!block.Code || line < d.BodyLine+maxStrayLines) {
+				return key, line
+			}
+			line++
 		}
 	}
 	return "", 0

@@ -39,6 +39,9 @@ func ReadJSON(path string, v any) error {
 // comments and trailing commas are fine. For a list, it returns the line of each item.
 func DecodeJSON(data []byte, v any) (lines []int, fault *Error) {
 	data = []byte(decode(data) + "\n") // the line end closes a comment on the last line
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, &Error{1, "the file is empty"}
+	}
 	root, err := hujson.Parse(data)
 	if err != nil {
 		fault = &Error{1, fmt.Sprintf("this is not JSON: %v", errors.Unwrap(err))}
@@ -47,7 +50,8 @@ func DecodeJSON(data []byte, v any) (lines []int, fault *Error) {
 	}
 	line, counted := 1, 0
 	lineAt := func(offset int) int {
-		line, counted = line+bytes.Count(data[counted:offset], []byte("\n")), offset
+		line += bytes.Count(data[counted:offset], []byte("\n"))
+		counted = offset
 		return line
 	}
 

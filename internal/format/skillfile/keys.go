@@ -19,7 +19,8 @@ func IsField(key string) bool { return slices.Contains(Keys, key) }
 
 // Fold returns the form in which keys are compared: lower case, with _ between words.
 func Fold(key string) string {
-	switch key = strings.ToLower(key); key {
+	key = strings.ToLower(key)
+	switch key {
 	case "allowed-tools":
 		return key // the one key whose two spellings differ in meaning
 	case "allowedtools", "disallowedtools":

@@ -26,7 +26,8 @@ func Blocks(body string) iter.Seq[Block] {
 			switch {
 			case fence == "":
 			case !block.Code:
-				open, end = fence, offset+len(line)
+				open = fence
+				end = offset + len(line)
 			case info == "" && strings.HasPrefix(fence, open):
 				end = offset
 			}

@@ -16,15 +16,19 @@ type outliner struct {
 	needsYAML bool // the current top-level field uses a form that is only approximated here
 }
 
+func (o *outliner) leaveToYAML() { o.unusual, o.needsYAML = true, true }
+
 // entries calls add for each line of block that opens an entry at the block's
 // own indentation, with what open left of that line and the lines that follow it.
 func (o *outliner) entries(block string, open func(line string) (key, rest string, ok bool), add func(key, raw string, line, indent int)) {
 	var key string
 	var stray, listed bool // the entry has a line that belongs nowhere; it has a list that is not indented
-	indent, start, first := -1, -1, 0
-	offset, number := 0, 0
+	indent, start := -1, -1
+	var first, offset, number int
 	flush := func() {
-		o.unusual, o.needsYAML = o.unusual || stray, o.needsYAML || stray
+		if stray {
+			o.leaveToYAML()
+		}
 		if start >= 0 {
 			add(key, block[start:offset], first, indent)
 		}
@@ -36,7 +40,10 @@ func (o *outliner) entries(block string, open func(line string) (key, rest strin
 			}
 			if next, rest, ok := open(line[n:]); ok {
 				flush()
-				key, start, first, stray, listed = next, offset+len(line)-len(rest), number, false, false
+				key = next
+				start = offset + len(line) - len(rest)
+				first = number
+				stray, listed = false, false
 			} else if !stray {
 				listed = isItem(line[n:]) && (listed || start >= 0 && firstContent(block[start:offset]) == "")
 				stray = !listed
@@ -108,7 +115,8 @@ func keyColon(text string) int {
 		if n < 0 {
 			return -1
 		}
-		if i += n; i+1 == len(text) || isSpace(text[i+1]) {
+		i += n
+		if i+1 == len(text) || isSpace(text[i+1]) {
 			return i
 		}
 	}
@@ -150,11 +158,11 @@ func (o *outliner) value(raw string) Value {
 	if !isFiller(first) {
 		return o.scalar(raw)
 	}
-	if o.depth++; o.depth > maxDepth {
-		o.depth--
+	if o.depth == maxDepth {
 		o.unusual = true
 		return Value{Text: fold(raw)}
 	}
+	o.depth++
 	defer func() { o.depth-- }()
 
 	opening := firstContent(rest)
@@ -214,7 +222,7 @@ func (o *outliner) scalar(raw string) Value {
 			return o.bracketed(items, source)
 		}
 	case '"', '\'':
-		o.unusual, o.needsYAML = true, true
+		o.leaveToYAML()
 		if inner, ok := Unquote(text); ok {
 			return Value{Kind: Quoted, Text: inner}
 		}
@@ -243,7 +251,7 @@ func (o *outliner) block(header, block string) Value {
 	}
 	// Under a nested key, only the library knows how deep the lines have to be.
 	if !even || o.depth > 0 {
-		o.unusual, o.needsYAML = true, true
+		o.leaveToYAML()
 	}
 	separator := " "
 	if strings.HasPrefix(header, "|") {

@@ -90,12 +90,15 @@ func Split(text, separators string) (items []string, balanced bool) {
 			depth--
 		case depth > 0:
 		case r == '(' || r == '[' || r == '{':
-			opener, closer, depth = r, rune(")]}"[strings.IndexRune("([{", r)]), 1
+			opener = r
+			closer = rune(")]}"[strings.IndexRune("([{", r)])
+			depth = 1
 		case r == ')' || r == ']' || r == '}':
 			stray = true
 		case strings.ContainsRune(separators, r):
 			add(i)
-			start, opening = i+len(string(r)), true
+			start = i + len(string(r))
+			opening = true
 			continue
 		}
 		opening = opening && r == ' '

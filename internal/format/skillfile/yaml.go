@@ -17,11 +17,13 @@ const maxValues = 100_000
 // readHeader outlines the header, then lets the YAML library read what the outline only approximates.
 func (d *Document) readHeader() *Error {
 	var o outliner
-	d.Fields = o.fields(d.header, d.HeaderLine+1)
-	opening := firstContent(d.header)
+	// Text that is copied from a web page has no-break spaces, even as indentation.
+	header := strings.ReplaceAll(d.header, "\u00A0", " ")
+	d.Fields = o.fields(header, d.HeaderLine+1)
+	opening := firstContent(header)
 	_, _, outlined := o.cutKey(opening)
 	outlined = outlined || opening == ""
-	d.unusual = o.unusual || !outlined
+	d.unusual = o.unusual || !outlined || len(header) != len(d.header)
 
 	needsYAML := !outlined
 	for i := range d.Fields {
@@ -31,7 +33,7 @@ func (d *Document) readHeader() *Error {
 		return nil
 	}
 	d.unusual = true
-	if whole, ok := readYAML(d.header); ok && whole.Kind == Map {
+	if whole, ok := readYAML(header); ok && whole.Kind == Map {
 		d.adopt(whole.Fields)
 		return nil
 	}
@@ -80,7 +82,8 @@ func readYAML(text string) (Value, bool) {
 }
 
 func fromNode(n *yaml.Node, depth int, budget *int) Value {
-	if *budget--; *budget < 0 || depth > maxDepth {
+	*budget--
+	if *budget < 0 || depth > maxDepth {
 		*budget = -1
 		return Value{}
 	}
@@ -108,7 +111,8 @@ func fromNode(n *yaml.Node, depth int, budget *int) Value {
 	default:
 		v.Text = n.Value
 		if n.Style != 0 {
-			v.Kind, v.Text = Quoted, strings.TrimRight(n.Value, "\n")
+			v.Kind = Quoted
+			v.Text = strings.TrimRight(n.Value, "\n")
 		}
 	}
 	return v

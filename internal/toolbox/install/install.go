@@ -160,7 +160,8 @@ func (p *Plan) update(ctx context.Context, name string, pinned pin) error {
 		return err
 	}
 	if o.plugin == nil && !o.holdsSkill() {
-		if o.Path, err = p.follow(ctx, name, o); err != nil {
+		o.Path, err = p.follow(ctx, name, o)
+		if err != nil {
 			return err
 		}
 	}

@@ -116,7 +116,8 @@ func (p *Plan) isAnother(ctx context.Context, name string, candidate origin) boo
 		return false
 	}
 	var err error
-	if candidate.from, err = p.open(ctx, pinned.Source, pinned.Commit); err != nil || !candidate.holdsSkill() {
+	candidate.from, err = p.open(ctx, pinned.Source, pinned.Commit)
+	if err != nil || !candidate.holdsSkill() {
 		return false
 	}
 	before, err := p.collect(candidate)

@@ -22,7 +22,8 @@ func pluginsAt(top origin) (own *plugin.Plugin, listed plugin.Marketplace, err e
 	if info, err := os.Stat(top.at()); err != nil || !info.IsDir() {
 		return &plugin.Plugin{}, listed, nil
 	}
-	if own, err = plugin.Read(top.at()); err != nil {
+	own, err = plugin.Read(top.at())
+	if err != nil {
 		return own, listed, err
 	}
 	listed, err = plugin.ReadMarketplace(top.at())
@@ -94,7 +95,8 @@ func (p *Plan) openEntry(ctx context.Context, top origin, entry plugin.Entry, co
 	if err := o.validate(); err != nil {
 		return o, err
 	}
-	if o.from, err = p.open(ctx, o.Source, cmp.Or(commit, o.Ref)); err != nil {
+	o.from, err = p.open(ctx, o.Source, cmp.Or(commit, o.Ref))
+	if err != nil {
 		return o, err
 	}
 	return p.readPlugin(o)
@@ -108,7 +110,8 @@ func (p *Plan) readPlugin(o origin) (origin, error) {
 		return o, fmt.Errorf("%s does not exist, or lies outside the source", o.Source)
 	}
 	var err error
-	if o.plugin, err = plugin.Read(o.at()); err != nil {
+	o.plugin, err = plugin.Read(o.at())
+	if err != nil {
 		return o, o.from.shorten(err)
 	}
 	o.plugin.ListedAs(o.entry)

@@ -88,7 +88,8 @@ func (p *Plan) planServers(c *Change, of *plugin.Plugin, reinstate bool) error {
 	var servers []plugin.Server
 	if of != nil {
 		var err error
-		if servers, err = of.Servers(); err != nil {
+		servers, err = of.Servers()
+		if err != nil {
 			c.leaveOut("servers", strings.ReplaceAll(err.Error(), of.Dir+string(filepath.Separator), ""))
 		}
 	}

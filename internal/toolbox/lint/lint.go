@@ -72,7 +72,8 @@ func find(paths []string) ([]entry, error) {
 		}
 		if !info.IsDir() {
 			named := entry{skillfile.Stat(path), true}
-			if named.Siblings, err = os.ReadDir(filepath.Dir(path)); err != nil {
+			named.Siblings, err = os.ReadDir(filepath.Dir(path))
+			if err != nil {
 				return nil, err
 			}
 			entries = append(entries, named)
