@@ -3,6 +3,7 @@
 package gateway_test
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 
@@ -39,7 +40,8 @@ func prompt(e *testenv.Env, text string) string {
 }
 
 func hook(e *testenv.Env, event object) string {
-	event["session_id"], event["cwd"], event["permission_mode"] = "one", e.Dir, "bypassPermissions"
+	event["session_id"] = cmp.Or(event["session_id"], "one")
+	event["cwd"], event["permission_mode"] = e.Dir, "default"
 	answer := e.Pipe(string(wire.Encode(event)), "hook", "claude").Stdout
 	return wire.View([]byte(answer)).Get("hookSpecificOutput.additionalContext").Str
 }

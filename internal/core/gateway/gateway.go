@@ -57,6 +57,7 @@ type Gateway struct {
 type shared struct {
 	options  Options
 	group    *live.Group
+	learning sync.WaitGroup
 	observer atomic.Pointer[func(Event)]
 	usage    *usage.Recorder
 	// mostUsed is read once, so that the guide stays as providers have cached it.
@@ -131,6 +132,7 @@ func (s *shared) Close() error {
 		g.(*Gateway).recordSaving()
 	}
 	s.group.Close()
+	s.learning.Wait()
 	if err := s.usage.Flush(); err != nil {
 		s.options.Logger.Warn("the last uses were not recorded", "error", err)
 	}

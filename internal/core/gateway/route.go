@@ -42,10 +42,11 @@ func (r *Run) Route(ctx context.Context, p route.Prompt) Decision {
 	offered := offeredEntries{snapshot: s, judge: r.judge(Caller{})}
 	p.Skip = offered.skip
 	p.Earlier = r.State().Prompts
+	p.Past = r.g.past()
 	decided := s.Index.Route(p)
 
 	d := Decision{
-		Outcome: route.None, wording: decided.Wording,
+		Outcome: route.None, wording: decided.Wording, followsUp: decided.FollowsUp,
 		Invoked: invocations(s, decided.Invoked), Refused: invocations(s, decided.Refused),
 	}
 	if r.g.Off() {

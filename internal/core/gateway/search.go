@@ -54,6 +54,7 @@ func (r *Run) searchIn(s *live.Snapshot, j judge, q route.Query) Results {
 	}
 	offered := offeredEntries{snapshot: s, judge: j}
 	q.Skip = offered.skip
+	q.Past = r.g.past()
 	found := s.Index.Search(q)
 	return Results{offered.matches(found.Matches), found.Unique, found.Wording}
 }

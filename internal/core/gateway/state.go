@@ -21,6 +21,8 @@ type State struct {
 	Prompts []route.Wording `json:"prompts,omitempty"`
 	// FollowsUp is set if the prompt carries on from the one before it.
 	FollowsUp bool `json:"followsUp,omitempty"`
+	// Wording is the prompt's, if it stands by itself. What the run goes on to use is learned under it.
+	Wording route.Wording `json:"wording,omitempty"`
 
 	// Dir and Mode are the host's working folder and permission mode, as its hook last reported them.
 	Dir  string `json:"dir,omitempty"`
@@ -39,6 +41,9 @@ func (s State) clone() State {
 // After returns the state once a prompt has been decided on.
 func (s State) After(d Decision) State {
 	s.FollowsUp = d.followsUp
+	if !d.followsUp && len(d.Invoked) == 0 {
+		s.Wording = d.wording
+	}
 	if len(d.wording) > 0 {
 		kept := s.Prompts[max(0, len(s.Prompts)+1-route.MaxEarlier):]
 		s.Prompts = append(slices.Clone(kept), d.wording)

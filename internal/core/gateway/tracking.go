@@ -1,9 +1,13 @@
 package gateway
 
 import (
+	"context"
 	"slices"
+	"time"
 
+	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/catalog"
+	"github.com/skillgate/skillgate/internal/core/history"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/core/usage"
 )
@@ -13,9 +17,11 @@ const maxLeads = 32
 
 // A trail is how a run came to what it uses.
 type trail struct {
-	leads     []lead // the latest last
-	deadEnd   string // the last query that found nothing, until something is used
-	hintTaken bool
+	leads          []lead // the latest last
+	deadEnd        string // the last query that found nothing, until something is used
+	deadEndWording route.Wording
+	hintTaken      bool
+	learnt         []string // the entries that the prompt has been tied to
 }
 
 // A lead is a search, and the names that it found.
@@ -53,7 +59,8 @@ func (r *Run) noteSearch(query string, answer Results) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(found.found) == 0 {
-		r.trail.deadEnd = query
+		r.trail.deadEnd, r.trail.deadEndWording = query, answer.wording
+		return
 	}
 	r.trail.leads = append(r.trail.leads[max(0, len(r.trail.leads)+1-maxLeads):], found)
 }
@@ -63,6 +70,7 @@ func (r *Run) noteUsed(e catalog.Entry) {
 	r.mu.Lock()
 	deadEnd := r.trail.deadEnd
 	takesHint := !r.trail.hintTaken && slices.Contains(r.state.Hinted, e.Name)
+	wordings := r.trail.wordingsFor(e.Name, r.state.Wording)
 	r.trail.deadEnd = ""
 	r.trail.hintTaken = r.trail.hintTaken || takesHint
 	r.mu.Unlock()
@@ -73,4 +81,53 @@ func (r *Run) noteUsed(e catalog.Entry) {
 	if deadEnd != "" {
 		r.g.recorder().FoundLater(deadEnd, r.g.secrets(), e.Name)
 	}
+	if len(wordings) > 0 && r.g.recorder() != nil {
+		r.g.learning.Go(func() { r.g.learn(e, wordings) })
+	}
+}
+
+// NoteLoaded records that the host has loaded a skill by itself.
+func (r *Run) NoteLoaded(e catalog.Entry) {
+	r.g.report(Event{Kind: SkillEvent, Name: e.Name}, time.Now(), nil)
+	r.noteUsed(e)
+}
+
+// wordingsFor returns, once each, what led to the use of an entry: the prompt,
+// the search that found it, and one that found nothing just before.
+func (t *trail) wordingsFor(name string, prompt route.Wording) (wordings []route.Wording) {
+	if len(prompt) > 0 && !slices.Contains(t.learnt, name) {
+		t.learnt = append(t.learnt, name)
+		wordings = append(wordings, prompt)
+	}
+	for i, l := range slices.Backward(t.leads) {
+		if slices.Contains(l.found, name) {
+			wordings = append(wordings, l.wording)
+			t.leads = slices.Delete(t.leads, i, i+1)
+			break
+		}
+	}
+	if t.deadEnd != "" {
+		wordings = append(wordings, t.deadEndWording)
+	}
+	return wordings
+}
+
+func (g *Gateway) history() history.History {
+	return history.History{Dir: config.HistoryDir(), User: g.user}
+}
+
+func (g *Gateway) learn(e catalog.Entry, wordings []route.Wording) {
+	for _, wording := range wordings {
+		if err := g.history().Learn(context.Background(), e.Kind, e.Name, wording, time.Now()); err != nil {
+			g.options.Logger.Debug("a use was not learned from", "error", err)
+		}
+	}
+}
+
+// past returns the uses that ranking learns from.
+func (g *Gateway) past() []route.Use {
+	if g.recorder() == nil {
+		return nil
+	}
+	return g.history().Past(time.Now())
 }

@@ -58,6 +58,11 @@ func holdToSkill(ctx context.Context, e event, at place, o gateway.Options) erro
 	if err != nil || entry.Source == config.Builtin || entry.Server != "" || !entry.Skill.ModelInvocable {
 		return nil //nolint:nilerr // the host has skills of its own, which restrict nothing
 	}
+	run := g.NewRun()
+	defer run.End()
+	run.Restore(at.state)
+	run.NoteLoaded(entry)
+
 	s := entry.Skill
 	return at.owner.AddSkill(e.conversation(), gateway.ActiveSkill{
 		Name:       entry.Name,
