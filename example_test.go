@@ -44,7 +44,7 @@ func Example() {
 		fmt.Printf("%d tools; %s\n", offered, firstLine)
 	}
 	// Output:
-	// 4 tools; tool tide_table: Look up the next high tide in a harbour.
+	// 4 tools; tool tide_table(): Look up the next high tide in a harbour.
 	// 4 tools; tide_table is active. Call it by name, from your tool list.
 	// 5 tools; High tide is at 14:05.
 }
