@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/history"
 	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/usage"
 )
@@ -47,7 +48,8 @@ func statsCommand(a *app) *cobra.Command {
 }
 
 func (a *app) forgetUse(ctx context.Context) error {
-	if err := errors.Join(usage.Record{Dir: config.UsageDir()}.Forget(ctx)); err != nil {
+	record := usage.Record{Dir: config.UsageDir()}
+	if err := errors.Join(record.Forget(ctx), history.Forget(ctx, config.HistoryDir())); err != nil {
 		return err
 	}
 	if a.json {

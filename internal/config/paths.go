@@ -37,6 +37,9 @@ func StateDir() string { return filepath.Join(xdg("XDG_STATE_HOME", ".local/stat
 // UsageDir holds the record of what was used.
 func UsageDir() string { return filepath.Join(StateDir(), "usage") }
 
+// HistoryDir holds what the router has learnt from use.
+func HistoryDir() string { return filepath.Join(StateDir(), "history") }
+
 // ResultsDir holds the large results that were kept aside.
 func ResultsDir() string { return filepath.Join(StateDir(), "results") }
 

@@ -109,7 +109,9 @@ func grep(text string, r request) (string, error) {
 		start += len(line)
 	}
 
-	if matches == 0 {
+	if matches == 0 && r.Grep != strings.ToLower(r.Grep) {
+		return "No line matches. In lower case, a pattern matches any case.", nil
+	} else if matches == 0 {
 		return "No line matches.", nil
 	}
 	count := plain.Count(lines, "matching line")

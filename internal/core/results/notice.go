@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -164,8 +165,8 @@ func headings(text string, room int) string {
 	var found []string
 	offset, size := 0, 0
 	for line := range strings.Lines(text) {
-		if isHeading(line) {
-			entry := fmt.Sprintf("\n%d %s", offset, plain.OneLine(head(strings.TrimLeft(line, " -"), longest)))
+		if title := titleAt(text[offset:], line); title != "" {
+			entry := fmt.Sprintf("\n%d %s", offset, plain.OneLine(head(title, longest)))
 			found = append(found, entry)
 			size += len(entry)
 		}
@@ -185,9 +186,20 @@ func headings(text string, room int) string {
 	return " Its headings, by offset:" + list.String()
 }
 
-func isHeading(line string) bool {
-	if strings.HasPrefix(line, "#") {
-		return strings.HasPrefix(strings.TrimLeft(line, "#"), " ")
+// titleAt returns the title of the heading on the first line of text, or "" if that is none.
+func titleAt(text, line string) string {
+	if strings.HasPrefix(line, "#") && strings.HasPrefix(strings.TrimLeft(line, "#"), " ") {
+		return line
 	}
-	return strings.HasPrefix(strings.TrimLeft(line, " "), "- heading ")
+	title, isHeading := strings.CutPrefix(strings.TrimLeft(line, " "), "- heading ")
+	if !isHeading {
+		return ""
+	}
+	if name, _, _ := strings.Cut(title, " ["); strings.HasPrefix(name, `"`) {
+		return name
+	}
+	// A heading that holds links or code has its words on the next line.
+	next, _, _ := strings.Cut(text[len(line):], "\n")
+	_, words, _ := strings.Cut(next, ": ")
+	return cmp.Or(words, strings.TrimLeft(next, " -"))
 }

@@ -53,6 +53,19 @@ func (s Shelf) Shorten(result json.RawMessage, typed bool) (json.RawMessage, err
 	return fields.JSON(), nil
 }
 
+// Saving returns how many bytes fewer a model reads of a result once it is
+// shortened. A host shows the content or the structured content, and not both.
+func Saving(whole, short json.RawMessage) int {
+	if len(whole) == len(short) {
+		return 0
+	}
+	shown := func(result json.RawMessage) int {
+		fields := wire.ParseObject(result)
+		return max(len(fields.Get("content")), len(fields.Get("structuredContent")))
+	}
+	return shown(whole) - shown(short)
+}
+
 // A textBlock is a content block that a model reads as text.
 type textBlock struct {
 	index int

@@ -90,6 +90,9 @@ func TestOnlyTextIsSetAside(t *testing.T) {
 
 	short, ids = shorten(t, s, result, false)
 	testenv.Lacks(t, string(short), "structuredContent")
+	if saved := Saving(result, short); saved < len(log)/2 || saved > len(wire.Quote(log)) {
+		t.Errorf("a text of %d bytes, sent twice, saves %d", len(log), saved)
+	}
 	if got := read(t, s, object{"id": ids[1], "jq": ".content | length"}); got != strconv.Itoa(len(log)) {
 		t.Errorf("the structured form has %s bytes", got)
 	}
@@ -99,9 +102,9 @@ func TestNoticeGivesTheShape(t *testing.T) {
 	for text, want := range map[string]string{
 		ordersOf(500): `It is JSON: {"orders": [500 items like {"id": 9007199254740993, "customer": "customer 0", "total": 0}], "next": "abc"}`,
 		logOf(1000):   "It is 1000 lines of text",
-		strings.Repeat(`{"level":"info","message":"a line of the log"}`+"\n", 300): `It is 300 lines of JSON, which jq reads as one list. The first: {"level": "info"`,
-		"# One\n" + logOf(200) + "  - heading \"Two\"\n":                           fmt.Sprintf("0 # One\n%d heading \"Two\"", 6+len(logOf(200))),
-		strings.Repeat("[", 1<<20):                                                 "It is 1 line of text",
+		strings.Repeat(`{"level":"info","message":"a line of the log"}`+"\n", 300):                      `It is 300 lines of JSON, which jq reads as one list. The first: {"level": "info"`,
+		"# One\n" + logOf(200) + "  - heading \"Two\" [ref=e1]\n- heading [ref=e2]:\n  - code: Three\n": fmt.Sprintf("0 # One\n%d \"Two\"\n%d Three", 6+len(logOf(200)), 33+len(logOf(200))),
+		strings.Repeat("[", 1<<20): "It is 1 line of text",
 	} {
 		short, _ := shorten(t, shelf(t), textResult(text), false)
 		testenv.Contains(t, noticeOf(short), want, strconv.Itoa(len(text))+" bytes", text[:100])
