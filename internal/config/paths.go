@@ -43,9 +43,6 @@ func HistoryDir() string { return filepath.Join(StateDir(), "history") }
 // ResultsDir holds the large results that were kept aside.
 func ResultsDir() string { return filepath.Join(StateDir(), "results") }
 
-// HistoryDir holds the wordings that the router has learned.
-func HistoryDir() string { return filepath.Join(StateDir(), "history") }
-
 // ModelDir holds the optional embedding model.
 func ModelDir() string {
 	return filepath.Join(xdg("XDG_DATA_HOME", ".local/share"), "skillgate", "model")
