@@ -43,7 +43,7 @@ func (r *Run) shorten(result json.RawMessage, typed bool, caller Caller) json.Ra
 	if err != nil {
 		r.g.options.Logger.Warn("a large result goes out whole", "error", err)
 	}
-	r.g.recorder().Saved(usage.Results, len(result)-len(short))
+	r.g.recorder().Saved(usage.Results, results.Saving(result, short))
 	return short
 }
 
