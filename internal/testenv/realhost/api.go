@@ -64,3 +64,27 @@ func GenerateContent(m Move, _ string) []any {
 	}
 	return []any{fields{"candidates": []any{fields{"content": fields{"role": "model", "parts": []any{part}}, "finishReason": "STOP"}}}}
 }
+
+// Messages is Anthropic's API.
+func Messages(m Move, id string) []any {
+	block := fields{"type": "text", "text": ""}
+	delta := fields{"type": "text_delta", "text": "DONE"}
+	reason := "end_turn"
+	if m.Gateway {
+		m.Tool = "mcp__skillgate__" + m.Tool
+	}
+	if m.Tool != "" {
+		block = fields{"type": "tool_use", "id": id, "name": m.Tool, "input": fields{}}
+		delta = fields{"type": "input_json_delta", "partial_json": m.json()}
+		reason = "tool_use"
+	}
+	usage := fields{"input_tokens": 1, "output_tokens": 1}
+	return []any{
+		fields{"type": "message_start", "message": fields{"id": "m_" + id, "type": "message", "role": "assistant", "model": "m", "content": []any{}, "usage": usage}},
+		fields{"type": "content_block_start", "index": 0, "content_block": block},
+		fields{"type": "content_block_delta", "index": 0, "delta": delta},
+		fields{"type": "content_block_stop", "index": 0},
+		fields{"type": "message_delta", "delta": fields{"stop_reason": reason}, "usage": usage},
+		fields{"type": "message_stop"},
+	}
+}

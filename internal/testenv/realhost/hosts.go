@@ -33,9 +33,8 @@ model_providers.mock = { name = "mock", base_url = "%s/v1", env_key = "MOCK_KEY"
 
 // OpenCode runs without its terminal interface.
 func OpenCode() Host {
-	arch := map[string]string{"amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]
 	return Host{
-		Name: "opencode", Program: "opencode-linux-" + arch + "/bin/opencode", API: Chat("skillgate_"), ToolPrefix: "skillgate_",
+		Name: "opencode", Program: "opencode-linux-" + arch() + "/bin/opencode", API: Chat("skillgate_"), ToolPrefix: "skillgate_",
 		Configure: func(e *testenv.Env, url, settings string) {
 			e.Setenv("OPENCODE_DISABLE_MODELS_FETCH", "1")
 			e.Setenv("OPENCODE_DISABLE_AUTOUPDATE", "1")
@@ -79,6 +78,30 @@ func Gemini() Host {
 		},
 	}
 }
+
+// Claude is Claude Code, in print mode. Its servers are not among its settings, but in ~/.claude.json.
+func Claude() Host {
+	return Host{
+		Name: "claude", Program: "@anthropic-ai/claude-code-linux-" + arch() + "/claude", API: Messages, ToolPrefix: "mcp__skillgate__",
+		Configure: func(e *testenv.Env, url, settings string) {
+			e.Setenv("ANTHROPIC_API_KEY", "dummy")
+			e.Setenv("ANTHROPIC_BASE_URL", url)
+			e.Setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+			e.Setenv("CLAUDE_CODE_TMPDIR", e.Path("~/tmp"))
+			e.Write("~/.claude/settings.json", object(`"autoMemoryEnabled": false`, settings))
+		},
+		Arguments: func(prompt string, resume bool) []string {
+			if resume {
+				return []string{"-p", prompt, "--continue"}
+			}
+			return []string{"-p", prompt}
+		},
+		Shell: func(command string) Move { return Move{Tool: "Bash", Arguments: fields{"command": command}} },
+	}
+}
+
+// arch returns this processor's name in npm.
+func arch() string { return strings.Replace(runtime.GOARCH, "amd64", "x64", 1) }
 
 // object joins members, of which the last may be empty, into a JSON object.
 func object(members ...string) string {
