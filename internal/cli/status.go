@@ -48,8 +48,10 @@ func statusCommand(a *app) *cobra.Command {
 }
 
 type status struct {
-	Gateway     bool                  `json:"gateway"` // whether it is on
-	Model       string                `json:"model"`   // the embedding model, if one is pulled
+	Gateway     bool                  `json:"gateway"`  // whether it is on
+	Model       string                `json:"model"`    // the embedding model, if one is pulled
+	Embedded    int                   `json:"embedded"` // how many of the Entries it has made a vector for
+	Entries     int                   `json:"entries"`
 	Skills      map[config.Source]int `json:"skills"`
 	Servers     []serverStatus        `json:"servers"`
 	Hosts       []setup.Report        `json:"hosts"`
@@ -76,7 +78,7 @@ func (a *app) gatherStatus(ctx context.Context, g *gateway.Gateway, check bool) 
 	s.Servers = append(s.Servers, a.checkServers(ctx, g, check)...)
 	s.Context = g.ContextSize()
 	s.Problems = orEmpty(slices.Concat(g.Problems(), g.Group().CheckModel()))
-	s.countSkills(ctx, g)
+	s.countEntries(ctx, g)
 
 	reports, err := setup.Status(ctx, a.machine())
 	if err != nil {
@@ -100,9 +102,12 @@ func (a *app) gatherStatus(ctx context.Context, g *gateway.Gateway, check bool) 
 	return s, context.Cause(ctx)
 }
 
-func (s *status) countSkills(ctx context.Context, g *gateway.Gateway) {
+func (s *status) countEntries(ctx context.Context, g *gateway.Gateway) {
+	snapshot := g.Snapshot(ctx, live.Known)
+	s.Entries = snapshot.Len()
+	s.Embedded = snapshot.Embedded()
 	clear(s.Skills)
-	for e := range g.Snapshot(ctx, live.Known).All(route.Skill) {
+	for e := range snapshot.All(route.Skill) {
 		s.Skills[e.Source]++
 	}
 }
@@ -137,7 +142,7 @@ func (a *app) addHostScope(ctx context.Context, s *status, common *config.Config
 	if s.ContextHost == "" || saving.Bytes > s.Context.Saved {
 		s.Context = gateway.ContextSize{Without: saving.Without, With: saving.With, Saved: saving.Bytes}
 		s.ContextHost = h.Name
-		s.countSkills(ctx, g)
+		s.countEntries(ctx, g)
 	}
 	return saving, nil
 }

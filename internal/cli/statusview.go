@@ -11,17 +11,14 @@ import (
 
 func (s status) print(a *app) {
 	p := paletteFor(a.stdout)
-	state, ranking := p.good("on"), "by words; `skillgate model pull` adds meaning"
+	state := p.good("on")
 	if !s.Gateway {
 		state = p.warn("off") + ", so every tool and skill is listed"
-	}
-	if s.Model != "" {
-		ranking = "by words and meaning, with " + cell(s.Model)
 	}
 	a.printTable("", [][]string{
 		{p.bold("Gateway"), state},
 		{p.bold("Skills"), s.skillCounts()},
-		{p.bold("Ranking"), ranking},
+		{p.bold("Ranking"), s.ranking()},
 		{p.bold("Context"), s.savings()},
 	})
 
@@ -35,6 +32,16 @@ func (s status) print(a *app) {
 	for _, problem := range s.Problems {
 		a.printf("  %s\n", p.describe(problem))
 	}
+}
+
+func (s status) ranking() string {
+	switch {
+	case s.Model == "":
+		return "by words; `skillgate model pull` adds meaning"
+	case s.Embedded < s.Entries:
+		return fmt.Sprintf("by words, until %s has embedded the catalog (%d of %d)", cell(s.Model), s.Embedded, s.Entries)
+	}
+	return "by words and meaning, with " + cell(s.Model)
 }
 
 func (s status) skillCounts() string {
@@ -56,7 +63,7 @@ func (s status) serverRows(p palette) [][]string {
 	}
 	var rows [][]string
 	for _, server := range s.Servers {
-		health, offers, checked := p.good("ok"), plain.Count(server.Tools, "tool"), ""
+		health := p.good("ok")
 		if !server.Healthy {
 			health = p.bad("failed")
 		}
@@ -64,9 +71,11 @@ func (s status) serverRows(p palette) [][]string {
 		if server.Host != "" {
 			name += " (" + server.Host + ")"
 		}
+		offers := plain.Count(server.Tools, "tool")
 		if server.Skills > 0 {
 			offers += ", " + plain.Count(server.Skills, "skill")
 		}
+		checked := ""
 		if !server.Checked.IsZero() {
 			checked = "checked " + ago(server.Checked)
 		}

@@ -74,7 +74,7 @@ func (a *adapter) Servers() []*setup.Server {
 	setup.KeepMentioned(servers, setup.HeadersIn(a.Host.Path("agents"), a.Projects(), ".codex/agents"), func(name string) []string {
 		return []string{"mcp_servers." + name}
 	})
-	a.AccountForPlugins(enabledPlugins())
+	a.AccountForPlugins(pluginsIn(a.Dir))
 	return servers
 }
 

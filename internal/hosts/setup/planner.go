@@ -61,6 +61,7 @@ func (p *Planner) run(ctx context.Context) ([]write, error) {
 		adapter.Install(moved)
 	case len(moved) > 0 || len(p.Hosts) > 0:
 		adapter.Share(moved)
+		p.checkTrust()
 	}
 	p.Edit(func() { leave(moved) })
 	p.reportServers(behind)

@@ -54,3 +54,15 @@ func (s *Server) holdsSecret() bool {
 	}
 	return slices.ContainsFunc(found, isSpeltOut)
 }
+
+// checkTrust tells the user if the project's configuration has more in it than
+// setup's own edits, and so does not count until they have reviewed it.
+func (p *Planner) checkTrust() {
+	trusts, err := config.Trusts(p.Root, p.hostNames())
+	p.Fail(err)
+	for _, trust := range trusts {
+		if (trust.File != "" || trust.Changed) && !trust.Counts {
+			p.ToDo("run `skillgate trust`, or the servers in %s do not run", p.own.Name())
+		}
+	}
+}
