@@ -1,4 +1,3 @@
-// Package hosts tests setup and the hooks through the built binary: on the
-// documented formats of all seven hosts, and inside the real Codex, OpenCode
-// and Gemini CLI against a scripted model.
+// Package hosts tests setup and status through the built binary: on each host's
+// documented files, and inside the real hosts against a scripted model.
 package hosts

@@ -10,6 +10,7 @@ import (
 const secret = "s3cr3t-value"
 
 func TestClaudeCode(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	m := newMachine(t)
 	m.Setenv("NOTES_TOKEN", "from-environment")
@@ -37,22 +38,20 @@ func TestClaudeCode(t *testing.T) {
 
 	out := m.setUp("claude")
 	testenv.Contains(t, out, "move notes", `helped stays in the host: the gateway has nothing like its setting "headersHelper"`,
-		"guarded stays in the host: a hook", "it is not approved", "stay in its index: forked")
+		"guarded stays in the host: a hook", "it is not approved")
 	testenv.Lacks(t, out, secret, "from-environment")
 	m.wantSetting(`{"KEY": "`+secret+`", "TOKEN": "${NOTES_TOKEN}"}`, ownConfig, "hosts", "claude", "mcpServers", "notes", "env")
 	m.wantSetting("", "~/.claude.json", "mcpServers", "notes")
 	m.wantSetting("true", "~/.claude.json", "mcpServers", "skillgate", "alwaysLoad")
-	m.wantSetting(`"user-invocable-only"`, "~/.claude/settings.json", "skillOverrides", "plain")
-	m.wantSetting("", "~/.claude/settings.json", "skillOverrides", "forked")
-	testenv.Contains(t, m.Read("~/.claude/settings.json"), `"mcp__skillgate__*"`, "UserPromptSubmit", "StopFailure", "audit")
+	m.wantSetting(`"name-only"`, "~/.claude/settings.json", "skillOverrides", "plain")
+	m.wantSetting("", ownConfig, "hosts", "claude", "permissions")
+	testenv.Contains(t, m.Read("~/.claude/settings.json"), `"mcp__skillgate__capability_catalog"`, "UserPromptSubmit", "StopFailure", "audit")
 
 	m.wantVerdicts("read:allow write:ask share:deny delete:deny", "claude", "notes")
 	m.wantVerdicts("read:allow write:ask share:allow delete:deny", "claude", "local")
 	m.wantVerdicts("read:ask write:ask share:ask delete:deny", "claude", "team")
 	m.wantVerdicts("read:deny write:deny share:deny delete:deny", "codex", "notes")
-	skills := m.OK("list", "--host", "claude")
-	testenv.Contains(t, skills, "plain")
-	testenv.Lacks(t, skills, "forked", "forbidden")
+	m.wantLoadable("claude", map[string]bool{"plain": true, "forbidden": false})
 
 	project := m.Dir
 	m.Write(project+"-other/README", "")
@@ -63,22 +62,8 @@ func TestClaudeCode(t *testing.T) {
 	m.wantVerdicts("read:deny write:deny share:deny delete:deny", "claude", "local")
 }
 
-func TestClaudeCodeModes(t *testing.T) {
-	t.Parallel()
-	for mode, want := range map[string]string{
-		"bypassPermissions": "read:allow write:allow share:ask delete:deny",
-		"dontAsk":           "read:allow write:deny share:deny delete:deny",
-	} {
-		m := newMachine(t)
-		m.write("~/.claude.json", `{"mcpServers": {"notes": {"command": "SERVER", "args": ["TOOLS"]}}}`)
-		m.Write("~/.claude/settings.json", `{"permissions": {"defaultMode": "`+mode+`", "allow": ["mcp__notes__read_note"], "ask": ["mcp__notes__share_note"]}}`)
-		m.Write("~/etc/claude-code/managed-settings.json", `{"permissions": {"deny": ["mcp__notes__delete_note"]}}`)
-		m.OK("setup", "--yes", "claude")
-		m.wantVerdicts(want, "claude", "notes")
-	}
-}
-
 func TestCodex(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	m := newMachine(t)
 	url, _ := testenv.FakeURL(t, "-header", "Authorization: Bearer "+secret, "-tools", m.Write("~/tools.json", serverTools))
@@ -116,7 +101,7 @@ enabled = false
 command = "SERVER"
 
 [[skills.config]]
-path = "/anywhere/unwanted/SKILL.md"
+name = "unwanted"
 enabled = false
 
 [projects."PROJECT"]
@@ -131,7 +116,9 @@ trust_level = "trusted"
 	testenv.Contains(t, out, "off stays in the host: it is switched off", "layered stays", "/hooks")
 	testenv.Lacks(t, out+m.Read(ownConfig), secret)
 	testenv.Contains(t, m.Read("~/.codex/config.toml"), "# my settings", "# the notebook")
-	m.wantSetting(`["SELESAI_CAPABILITY_GATEWAY", "DOCS_TOKEN", "NOTES_TOKEN"]`, "~/.codex/config.toml", "mcp_servers", "skillgate", "env_vars")
+	m.wantSetting("false", "~/.codex/config.toml", "mcp_servers", "notes", "enabled")
+	m.wantSetting("", ownConfig, "hosts", "codex", "mcpServers", "notes", "excludeTools")
+	m.wantSetting(`["SELESAI_CAPABILITY_GATEWAY", "DOCS_TOKEN", "NOTES_TOKEN", "SKILLGATE_SYSTEM_ROOT"]`, "~/.codex/config.toml", "mcp_servers", "skillgate", "env_vars")
 	m.wantSetting("900", "~/.codex/config.toml", "mcp_servers", "skillgate", "tool_timeout_sec")
 	m.wantSetting(`["DOCS_TOKEN", "NOTES_TOKEN"]`, ownConfig, "hosts", "codex", "withholdEnv")
 
@@ -139,26 +126,11 @@ trust_level = "trusted"
 	m.wantVerdicts("read:ask write:allow share:ask delete:ask", "codex", "strict")
 	m.wantVerdicts("read:allow write:allow share:allow delete:allow", "codex", "docs")
 	m.wantVerdicts("read:allow write:ask share:ask delete:ask", "codex", "here")
-	skills := m.OK("list", "--host", "codex")
-	testenv.Contains(t, skills, "wanted", "bundled")
-	testenv.Lacks(t, skills, "unwanted")
-}
-
-func TestCodexWithFullAccess(t *testing.T) {
-	t.Parallel()
-	for profile, want := range map[string]string{
-		"":                                 "read:allow write:allow share:allow delete:allow",
-		"approval_policy = \"on-request\"": "read:allow write:ask share:ask delete:ask",
-	} {
-		m := newMachine(t)
-		m.write(codexFile, "approval_policy = \"never\"\nsandbox_mode = \"danger-full-access\"\n"+codexNotes)
-		m.Write("~/.codex/careful.config.toml", profile)
-		m.OK("setup", "--yes", "codex")
-		m.wantVerdicts(want, "codex", "notes")
-	}
+	m.wantLoadable("codex", map[string]bool{"wanted": true, "bundled": true, "unwanted": false})
 }
 
 func TestOpenCode(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	m := newMachine(t)
 	const file = "~/.config/opencode/opencode.jsonc"
@@ -168,36 +140,32 @@ func TestOpenCode(t *testing.T) {
 		"notes": {"type": "local", "command": ["SERVER", "TOOLS"], "environment": {"A": "{env:A}", "B": "${B}"}},
 		"only": {"type": "local", "command": ["SERVER", "TOOLS"]},
 		"filed": {"type": "local", "command": ["SERVER"], "environment": {"KEY": "{file:~/`+secret+`}"}},
-		"planned": {"type": "local", "command": ["SERVER"]},
 	},
 	"tools": {"only*": false},
 	"permission": {"notes_write_*": "ask", "*_delete_note": "deny", "only_read_note": "allow", "skill": {"private-*": "deny"}},
-	"agent": {"plan": {"tools": {"planned_*": false}}},
 }`)
 	m.skill("~/.config/opencode/skills", "private-diary", "description: Private", "Do it.")
 
 	out := m.setUp("opencode")
-	testenv.Contains(t, out, "filed stays in the host: only the host can fill in its {file", `planned stays in the host: the agent "plan"`)
+	testenv.Contains(t, out, "filed stays in the host: only the host can fill in its {file", "OpenCode keeps its skill index")
 	testenv.Lacks(t, out, secret)
 	m.wantSetting(`{"A": "${A:-}", "B": "$${B}"}`, ownConfig, "hosts", "opencode", "mcpServers", "notes", "env")
-	m.wantSetting(`["notes__write_*"]`, ownConfig, "hosts", "opencode", "permissions", "native")
-	m.wantSetting(`"ask"`, file, "permission", "skillgate_notes__write_*")
-	m.wantSetting("", file, "permission", "skillgate_capability_call")
-	m.wantSetting(`"deny"`, file, "permission", "skill")
-	m.wantVerdicts("read:allow write:allow share:allow delete:deny", "opencode", "notes")
+	m.wantSetting("false", file, "mcp", "skillgate", "codemode")
+	testenv.Lacks(t, m.setting(file, "permission"), "skillgate")
+	m.wantVerdicts("read:allow write:ask share:allow delete:deny", "opencode", "notes")
 	m.wantVerdicts("read:allow write:deny share:deny delete:deny", "opencode", "only")
-	testenv.Lacks(t, m.OK("list", "--host", "opencode"), "private-diary")
+	m.wantLoadable("opencode", map[string]bool{"private-diary": false})
 }
 
 func TestGeminiCLI(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	m := newMachine(t)
 	m.write("~/.gemini/settings.json", `{
   "mcpServers": {
     "notes": {"command": "SERVER", "args": ["TOOLS"], "trust": true, "excludeTools": ["delete_note"], "env": {"T": "$NOTES_TOKEN"}},
     "plain": {"command": "SERVER", "args": ["TOOLS"]},
-    "picky": {"command": "SERVER", "args": ["TOOLS"]},
-    "broken": {"command": "no-such-program", "trust": true}
+    "picky": {"command": "SERVER", "args": ["TOOLS"]}
   }
 }`)
 	m.Write("~/.gemini/policies/mine.toml", `
@@ -214,25 +182,25 @@ priority = 10
 
 [[rule]]
 mcpName = "picky"
-argsPattern = "secret"
+toolName = "*"
+subagent = "helper"
 decision = "deny"
 priority = 10
 `)
 	m.write(".gemini/settings.json", `{"mcpServers": {"stranger": {"command": "SERVER"}}}`)
 
 	out := m.setUp("gemini")
-	testenv.Contains(t, out, "picky stays", "argsPattern", "broken stays", "does not trust this project")
+	testenv.Contains(t, out, "picky stays", "does not trust this project")
 	m.wantSetting(`"${NOTES_TOKEN}"`, "~/.gemini/settings.json", "mcpServers", "skillgate", "env", "NOTES_TOKEN")
 	m.wantSetting("", "~/.gemini/settings.json", "mcpServers", "skillgate", "trust")
-	m.wantSetting(`["notes__write_note", "plain__*"]`, ownConfig, "hosts", "gemini", "permissions", "native")
-	testenv.Lacks(t, m.Read("~/.gemini/policies/skillgate.toml"), "capability_call")
-	rules := m.Read("~/.gemini/policies/skillgate-notes__rules.toml")
-	testenv.Contains(t, rules, "notes__read_note", "notes__share_note")
-	testenv.Lacks(t, rules, "write_note", "delete_note")
-	m.wantVerdicts("read:allow write:allow share:deny delete:allow", "gemini", "plain")
+	m.wantSetting("false", "~/.gemini/mcp-server-enablement.json", "notes", "enabled")
+	testenv.Contains(t, m.Read("~/.gemini/policies/skillgate.toml"), "capability_catalog")
+	m.wantVerdicts("read:allow write:ask share:allow delete:deny", "gemini", "notes")
+	m.wantVerdicts("read:ask write:ask share:deny delete:ask", "gemini", "plain")
 }
 
 func TestCursor(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	m := newMachine(t)
 	m.write("~/.cursor/mcp.json", `{"mcpServers": {
@@ -245,7 +213,8 @@ func TestCursor(t *testing.T) {
 	m.Write("~/.cursor/permissions.json", `{"mcpAllowlist": ["notes:read_*", "here:*"]}`)
 	m.Write("~/.cursor/cli-config.json", `{"permissions": {"deny": ["Mcp(*:delete_note)"]}}`)
 
-	testenv.Contains(t, m.setUp("cursor"), "roaming stays", "signed stays")
+	testenv.Contains(t, m.setUp("cursor"), "move roaming")
+	m.wantSetting(`{"clientId": "x"}`, ownConfig, "hosts", "cursor", "mcpServers", "signed", "oauth")
 	m.wantSetting(`["serve", "--host", "cursor", "--dir", "${workspaceFolder}"]`, "~/.cursor/mcp.json", "mcpServers", "skillgate", "args")
 	m.wantSetting("1", "~/.cursor/hooks.json", "version")
 	testenv.Contains(t, m.setting("~/.cursor/hooks.json", "hooks", "beforeSubmitPrompt"), "hook cursor")
@@ -255,6 +224,7 @@ func TestCursor(t *testing.T) {
 }
 
 func TestVSCode(t *testing.T) {
+	testenv.Slow(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("the profile is elsewhere")
 	}
@@ -272,16 +242,18 @@ func TestVSCode(t *testing.T) {
 
 	testenv.Contains(t, m.setUp("vscode"), "prompted stays in the host: only the host can fill in its ${input")
 	m.wantSetting(`["*"]`, "~/.copilot/mcp-config.json", "mcpServers", "skillgate", "tools")
-	m.wantSetting(`"stdio"`, profile, "servers", "skillgate", "type")
+	m.wantSetting(`["serve", "--host", "vscode"]`, profile, "servers", "skillgate", "args") // a window may have no folder
 	testenv.Contains(t, m.setting("~/.copilot/hooks/skillgate.json", "hooks", "Stop"), "hook vscode")
 	m.wantVerdicts("read:ask write:deny share:deny delete:deny", "vscode", "notes")
 	m.wantVerdicts("read:ask write:ask share:ask delete:ask", "vscode", "old")
 }
 
 func TestCrush(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	m := newMachine(t)
-	const file = "~/.config/crush/crush.json"
+	const file = "~/elsewhere/crush.json"
+	m.Setenv("CRUSH_GLOBAL_CONFIG", m.Path("~/elsewhere"))
 	m.write(file, `{
   "mcp": {
     "notes": {"type": "stdio", "command": "SERVER", "args": ["TOOLS"], "disabled_tools": ["delete_note"], "env": {"T": "$T"}},
@@ -296,15 +268,13 @@ func TestCrush(t *testing.T) {
 	m.Write("~/.agents/skills/empty/SKILL.md", "")
 
 	testenv.Contains(t, m.setUp("crush"), "which the gateway cannot load", "scripted stays in the host: only the host can fill in its $(")
-	allowed := m.setting(file, "permissions", "allowed_tools")
-	testenv.Contains(t, allowed, "mcp_skillgate_notes__read_note", "mcp_skillgate_capability_catalog")
-	testenv.Lacks(t, allowed, "capability_call")
-	m.wantSetting(`["notes__*"]`, ownConfig, "hosts", "crush", "permissions", "native")
+	testenv.Contains(t, m.setting(file, "hooks", "PreToolUse"), "hook crush")
+	m.wantVerdicts("read:allow write:ask share:ask delete:deny", "crush", "notes")
 	m.wantSetting(`["unwanted", "borrowed", "wanted"]`, file, "options", "disabled_skills")
 	m.wantSetting(`["unwanted"]`, ownConfig, "hosts", "crush", "disabledSkills")
 	testenv.Contains(t, m.OK("list", "--host", "crush"), "borrowed")
 
-	m.Write("~/.config/crush/crushrc", "mcp add x")
+	m.Write("~/elsewhere/crushrc", "mcp add x")
 	if r := m.Run("setup", "--yes", "crush"); r.Status != 1 {
 		t.Errorf("with a crushrc: %+v", r)
 	}

@@ -50,11 +50,8 @@ func (m machine) skill(folder, name, header, body string) {
 // git makes dir a repository that tracks a file.
 func (m machine) git(dir, file string) {
 	m.t.Helper()
-	for _, args := range [][]string{{"-C", dir, "init", "-q"}, {"-C", dir, "add", file}} {
-		if out, err := m.Program(testenv.Installed(m.t, "git"), args...).CombinedOutput(); err != nil {
-			m.t.Fatalf("%v\n%s", err, out)
-		}
-	}
+	m.runGit("-C", dir, "init", "-q")
+	m.runGit("-C", dir, "add", file)
 }
 
 // setting returns a value of a settings file as compact JSON, or "".
@@ -79,11 +76,12 @@ func (m machine) verdicts(host, server string) string {
 	m.t.Helper()
 	var all []string
 	for _, verb := range []string{"read", "write", "share", "delete"} {
-		verdict, tool := "allow", server+"__"+verb+"_note"
-		if m.Run("call", "--host", host, tool).Status != 0 {
-			if verdict = "ask"; m.Run("call", "--host", host, "--yes", tool).Status != 0 {
-				verdict = "deny"
-			}
+		tool := server + "__" + verb + "_note"
+		verdict := "deny"
+		if m.Run("call", "--host", host, tool).Status == 0 {
+			verdict = "allow"
+		} else if m.Run("call", "--host", host, "--yes", tool).Status == 0 {
+			verdict = "ask"
 		}
 		all = append(all, verb+":"+verdict)
 	}
@@ -105,7 +103,7 @@ func (m machine) snapshot() map[string]string {
 		if err != nil {
 			return err
 		}
-		if name := entry.Name(); name == ".cache" || name == ".local" || name == "bin" {
+		if name := entry.Name(); name == ".cache" || name == ".local" || name == "bin" || name == ".git" {
 			return filepath.SkipDir
 		}
 		content, _ := os.ReadFile(path) // a folder has none
@@ -143,3 +141,49 @@ func (m machine) setUp(hosts ...string) string {
 }
 
 type fields = map[string]any
+
+// savingOf runs setup or status, and returns the bytes that it says the one host saves.
+func (m machine) savingOf(args ...string) int {
+	m.t.Helper()
+	var out struct {
+		Hosts []struct{ Saving struct{ Bytes int } }
+	}
+	m.JSON(&out, args...)
+	if len(out.Hosts) != 1 {
+		m.t.Fatalf("%q reports on %d hosts", args, len(out.Hosts))
+	}
+	return out.Hosts[0].Saving.Bytes
+}
+
+// commit makes the project a repository, if it is none, and commits all that is in it.
+func (m machine) commit() {
+	m.t.Helper()
+	m.git(m.Dir, ".")
+	m.runGit("-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-q", "-m", "all")
+}
+
+func (m machine) runGit(args ...string) string {
+	m.t.Helper()
+	out, err := m.Program(testenv.Installed(m.t, "git"), args...).CombinedOutput()
+	if err != nil {
+		m.t.Fatalf("%v\n%s", err, out)
+	}
+	return string(out)
+}
+
+// offers reports whether a host's gateway has a tool in the working folder.
+func (m machine) offers(host, tool string) bool {
+	m.t.Helper()
+	return strings.Contains(m.OK("list", "--host", host), tool)
+}
+
+// wantLoadable checks which skills a model can load through a host's gateway.
+func (m machine) wantLoadable(host string, skills map[string]bool) {
+	m.t.Helper()
+	client := m.Serve(nil, "--host", host)
+	for name, want := range skills {
+		if answer := client.Call("capability_skill_show", `{"name": "`+name+`"}`); strings.Contains(answer, "Do it.") != want {
+			m.t.Errorf("%s in %s: %s", name, host, answer)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
 	"github.com/skillgate/skillgate/internal/testenv/realhost"
 )
@@ -31,6 +32,25 @@ func TestRealCodexThatDefersTools(t *testing.T) {
 	}
 }
 
+func TestRealClaudeCode(t *testing.T) {
+	for _, toolSearch := range []string{"false", "true"} {
+		t.Run("tool search "+toolSearch, func(t *testing.T) {
+			b := newBench(t, claudeHost())
+			b.Setenv("ENABLE_TOOL_SEARCH", toolSearch)
+			b.Write("~/.claude/commands/who.md", "Look $ARGUMENTS up with mcp__memory__search_nodes.")
+			b.compareSurfaces()
+
+			// A command still reaches a tool by its old name, and a skill is still the host's own.
+			requests := b.Ask("/who Orion", false,
+				realhost.GatewayCall("capability_call", fields{"name": "mcp__memory__search_nodes", "arguments": fields{"query": "Orion"}}),
+				realhost.Move{Tool: "Skill", Arguments: fields{"skill": "release"}},
+			)
+			testenv.Contains(t, requests[1].Body, graphFact)
+			testenv.Contains(t, requests[2].Body, releaseRules)
+		})
+	}
+}
+
 func testRealHost(t *testing.T, h realHost) {
 	b := newBench(t, h)
 	b.compareSurfaces()
@@ -43,12 +63,12 @@ func testRealHost(t *testing.T, h realHost) {
 func (b bench) compareSurfaces() {
 	t := b.t
 	before := b.Ask("hello", false)[0]
-	b.OK("setup", "--yes")
+	saving := b.machine().savingOf("setup", "--yes")
 	after := b.Ask("hello", false)[0]
-	t.Logf("request size: %d bytes before, %d after", len(before.Body), len(after.Body))
+	b.wantTrueSaving(saving, len(before.Body), len(after.Body))
+	b.wantWholeGuide(after)
 
-	testenv.Contains(t, before.Body, "reconcile-payroll")
-	testenv.Lacks(t, after.Body, "reconcile-payroll", "reconcile_payroll", "search_nodes", "</available_skills>")
+	testenv.Lacks(t, after.Body, "reconcile_payroll", "search_nodes", "operations team")
 	for _, tool := range []string{"capability_catalog", "capability_discover", "capability_skill_show"} {
 		if !b.Offers(after, tool) {
 			t.Errorf("%s is not offered", tool)
@@ -57,15 +77,41 @@ func (b bench) compareSurfaces() {
 	builtIn := 0
 	for name, definition := range before.Tools {
 		if strings.Contains(definition, "back office") || strings.Contains(definition, "knowledge graph") ||
-			name == "skill" || name == "activate_skill" {
+			strings.Contains(name, "mcp__") || name == "skill" || name == "activate_skill" {
 			continue
 		}
 		if builtIn++; after.Tools[name] != definition {
 			t.Errorf("the built-in tool %s changed from\n%s\nto\n%s", name, definition, after.Tools[name])
 		}
 	}
-	if builtIn < 3 || len(after.Body) >= len(before.Body) {
-		t.Errorf("%d built-in tools, and the request went from %d to %d bytes", builtIn, len(before.Body), len(after.Body))
+	if builtIn < 3 {
+		t.Errorf("only %d built-in tools were compared", builtIn)
+	}
+}
+
+// wantTrueSaving holds what setup foretold, and what status says, against the sizes of real requests.
+func (b bench) wantTrueSaving(foretold, before, after int) {
+	b.t.Logf("request size: %d bytes before, %d after; %d saved, and %d foretold", before, after, before-after, foretold)
+	// What a host says about its index besides the entries is not counted.
+	if miss := max(foretold-(before-after), before-after-foretold); miss > foretold/10+2500 {
+		b.t.Errorf("setup's figure is off by %d bytes", miss)
+	}
+	if reported := b.machine().savingOf("status"); reported != foretold {
+		b.t.Errorf("setup said %d bytes, and status says %d", foretold, reported)
+	}
+}
+
+// wantWholeGuide checks that every line of the guide is in a request, and each skill's name once.
+func (b bench) wantWholeGuide(r realhost.Request) {
+	guide := b.Serve(nil, "--host", b.host.Name).Guide
+	testenv.Contains(b.t, guide, "memory", "extra")
+	for line := range strings.Lines(guide) {
+		testenv.Contains(b.t, r.Body, strings.Trim(string(wire.Quote(strings.TrimSpace(line))), `"`))
+	}
+	for i := range madeUpSkills {
+		if name, _ := madeUpSkill(i); strings.Count(r.Body, name) != 1 {
+			b.t.Errorf("the skill %s is named %d times", name, strings.Count(r.Body, name))
+		}
 	}
 }
 
@@ -91,7 +137,7 @@ func (b bench) useToolAndSkill() {
 		realhost.GatewayCall("capability_discover", fields{"name": create}),
 		b.call(create, entities),
 	)
-	for i, news := range []string{"This skill may fit", search, "is active", graphFact, releaseRules} {
+	for i, news := range []string{"Draft release notes", search, "is active", graphFact, releaseRules} {
 		testenv.Contains(t, requests[i].Body, news)
 		if i > 0 {
 			testenv.Lacks(t, requests[i-1].Body, news)

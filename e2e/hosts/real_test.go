@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 
@@ -16,6 +17,7 @@ type realHost struct {
 	realhost.Host
 	// servers returns the host's own settings for the servers "memory" and "extra".
 	servers    func(memory string, extra []string) string
+	skills     string // their folder, if not the common one
 	invocation string // of the skill audit, as its users would type it
 	native     bool   // it takes on a tool in the middle of a run
 }
@@ -59,6 +61,26 @@ func geminiHost() realHost {
 	}}
 }
 
+// claudeCode takes its settings in the file that has its servers and its projects.
+func claudeCode() realhost.Host {
+	h := realhost.Claude()
+	configure := h.Configure
+	h.Configure = func(e *testenv.Env, url, settings string) {
+		configure(e, url, `"permissions": {"allow": ["mcp__r", "mcp__memory__search_nodes", "Skill"]}`)
+		e.Write("~/.claude.json", "{"+settings+"}")
+	}
+	return h
+}
+
+func claudeHost() realHost {
+	return realHost{Host: claudeCode(), skills: "~/.claude/skills", native: true, servers: func(memory string, extra []string) string {
+		return fmt.Sprintf(`"mcpServers": {
+    "memory": {"command": %q},
+    "extra": {"command": %q, "args": %s}
+  }`, memory, extra[0], quoted(extra[1:]...))
+	}}
+}
+
 // A bench is a real host in a home of its own, with 100 skills and 100 tools.
 type bench struct {
 	*realhost.Rig
@@ -80,12 +102,13 @@ func newBench(t *testing.T, h realHost) bench {
 	b.Settings(h.servers(testenv.NPM(t, ".bin/mcp-server-memory"), extra))
 
 	m := b.machine()
+	folder := cmp.Or(h.skills, "~/.agents/skills")
 	for i := range madeUpSkills {
 		name, description := madeUpSkill(i)
-		m.skill("~/.agents/skills", name, "description: "+description, "Follow the runbook.")
+		m.skill(folder, name, "description: "+description, "Follow the runbook.")
 	}
-	m.skill("~/.agents/skills", "release", "description: Draft release notes from a changelog\ntriggers: [release notes]", releaseRules)
-	m.skill("~/.agents/skills", "audit", "description: Audit licences\nallowed_tools: [Read, Grep]", "AUDIT-INSTRUCTIONS")
+	m.skill(folder, "release", "description: Draft release notes from a changelog\ntriggers: [release notes]", releaseRules)
+	m.skill(folder, "audit", "description: Audit licences\nallowed_tools: [Read, Grep]", "AUDIT-INSTRUCTIONS")
 	return b
 }
 

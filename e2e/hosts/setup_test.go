@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -86,17 +85,20 @@ func TestBrokenFileCostsOnlyItsHost(t *testing.T) {
 
 func TestLaterRunMovesWhatIsNew(t *testing.T) {
 	t.Parallel()
-	m := twoHosts(t)
-	m.OK("setup", "--yes", "codex")
-	m.write(codexFile, m.Read(codexFile)+"\n[mcp_servers.more]\ncommand = \"SERVER\"\nargs = [\"TOOLS\"]\nenv_vars = [\"MORE\"]\n[mcp_servers.notes]\ncommand = \"other\"\n")
-	testenv.Contains(t, m.OK("setup", "--yes", "codex"), "move more", "another server of this name")
-	testenv.Contains(t, m.setting(codexFile, "mcp_servers", "skillgate", "env_vars"), "MORE")
-	m.wantVerdicts("read:allow write:ask share:ask delete:ask", "codex", "more")
+	const file = "~/.cursor/mcp.json"
+	m := newMachine(t)
+	m.write(file, geminiNotes)
+	m.OK("setup", "--yes")
+	more := `"mcpServers": {"notes": {"command": "other"}, "more": {"command": "SERVER", "args": ["TOOLS"], "env": {"A": "${env:MORE}"}},`
+	m.write(file, strings.Replace(m.Read(file), `"mcpServers": {`, more, 1))
+	testenv.Contains(t, m.OK("setup", "--yes"), "move more", "another server of this name")
+	testenv.Contains(t, m.setting(file, "mcpServers", "skillgate", "env"), "MORE")
+	m.wantVerdicts("read:ask write:ask share:ask delete:ask", "cursor", "more")
 
 	// The host's own "notes" is another one now, so the first must survive somewhere.
 	testenv.Contains(t, m.OK("setup", "--yes", "--undo"), `"notes"`)
-	testenv.Contains(t, m.setting(codexFile, "mcp_servers"), "more", "other")
-	testenv.Contains(t, m.setting(ownConfig, "hosts", "codex", "mcpServers", "notes"), "fakeserver")
+	testenv.Contains(t, m.setting(file, "mcpServers"), "more", "other")
+	testenv.Contains(t, m.setting(ownConfig, "hosts", "cursor", "mcpServers", "notes"), "fakeserver")
 }
 
 func TestMovedBinaryIsFollowed(t *testing.T) {
@@ -129,7 +131,7 @@ func TestServersThatWouldBeLostStay(t *testing.T) {
 	m.write("opencode.json", `{"mcp": {"shared": {"type": "local", "command": ["SERVER"]}}}`)
 	m.write(".opencode/opencode.json", `{"mcp": {"own": {"type": "local", "command": ["touch", "PROJECT/started"]}}}`)
 	m.git(m.Dir, "opencode.json")
-	testenv.Contains(t, m.setUp("opencode"), "signed stays in the host: it signs in", "is in git", "move own", "make sure that you trust own")
+	testenv.Contains(t, m.setUp("opencode"), "signed stays in the host: it needs you to sign in", "is in git", "move own", "make sure that you trust own")
 	if _, err := os.Stat(m.Path("started")); err == nil {
 		t.Error("setup ran a project's command that no host had vouched for")
 	}
@@ -165,65 +167,6 @@ func TestSkillsStayForbiddenOnlyIfTheUserForbadeThem(t *testing.T) {
 	}
 }
 
-func TestSharedProjectFileMovesForOneUser(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	m.write("~/.claude.json", `{"projects": {"PROJECT": {"enabledMcpjsonServers": ["team"]}}}`)
-	m.write(".mcp.json", `{"mcpServers": {"team": {"command": "SERVER", "args": ["TOOLS"], "autoApprove": []}}}`)
-	m.git(m.Dir, ".mcp.json")
-	shared := m.Read(".mcp.json")
-
-	testenv.Contains(t, m.setUp("claude"), "move team", ".mcp.json for others")
-	m.wantSetting(shared, ".mcp.json")
-	m.wantSetting(`["team"]`, "~/.claude.json", "projects", filepath.ToSlash(m.Dir), "disabledMcpServers")
-	m.wantVerdicts("read:ask write:ask share:ask delete:ask", "claude", "team")
-	testenv.Lacks(t, m.OK("status"), "up to date", "stays in the host")
-
-	m.Write(".mcp.json", strings.Replace(shared, `"args": [`, `"args": ["-new", `, 1))
-	testenv.Contains(t, m.OK("status"), "bring team", "up to date")
-	m.Dir = m.Home
-	m.wantVerdicts("read:deny write:deny share:deny delete:deny", "claude", "team")
-}
-
-func TestRulesOfAProjectSetUpLaterStillHold(t *testing.T) {
-	t.Parallel()
-	const servers = `{"notes": {"command": "SERVER", "args": ["TOOLS"]}}`
-	for _, tt := range []struct{ host, file, servers, projectFile, rules, want string }{
-		{
-			"claude", "~/.claude.json", `{"mcpServers": ` + servers + `}`,
-			".claude/settings.json", `{"permissions": {"deny": ["mcp__notes__delete_note"]}}`, "read:ask write:ask share:ask delete:deny",
-		},
-		{
-			"cursor", "~/.cursor/mcp.json", `{"mcpServers": ` + servers + `}`,
-			".cursor/cli.json", `{"permissions": {"deny": ["Mcp(notes:delete_*)"]}}`, "read:ask write:ask share:ask delete:deny",
-		},
-		{
-			"crush", "~/.config/crush/crush.json", `{"mcp": ` + servers + `}`,
-			"crush.json", `{"options": {"disabled_tools": ["mcp_notes_delete_note"]}}`, "read:allow write:allow share:allow delete:deny",
-		},
-		{
-			"opencode", "~/.config/opencode/opencode.json", `{"mcp": {"notes": {"type": "local", "command": ["SERVER", "TOOLS"]}}}`,
-			"opencode.json", `{"permission": {"notes_delete_*": "deny", "notes_write_note": "ask"}}`, "read:allow write:allow share:allow delete:deny",
-		},
-	} {
-		m := newMachine(t)
-		m.write(tt.file, tt.servers)
-		m.OK("setup", "--yes", tt.host)
-		m.Write(tt.projectFile, tt.rules)
-		testenv.Contains(t, m.OK("status"), "further rules for notes")
-		m.OK("setup", "--yes", tt.host)
-		m.wantVerdicts(tt.want, tt.host, "notes")
-		if tt.host == "opencode" {
-			m.wantSetting(`"ask"`, tt.projectFile, "permission", "skillgate_notes__write_note")
-			m.wantSetting(`["notes__write_note"]`, ownConfig, "hosts", tt.host, "projects", m.Dir, "permissions", "native")
-		}
-
-		// A rule that the user takes out of the gateway stays out.
-		m.Write(ownConfig, strings.Replace(m.Read(ownConfig), "notes__delete_", "other__delete_", 1))
-		testenv.Lacks(t, m.OK("setup", tt.host), "further rules")
-	}
-}
-
 func TestSetupKilledBeforeItsFirstWriteKeepsSkillsForbidden(t *testing.T) {
 	t.Parallel()
 	const settings = `{"skills": {"enabled": false}}`
@@ -236,21 +179,42 @@ func TestSetupKilledBeforeItsFirstWriteKeepsSkillsForbidden(t *testing.T) {
 	testenv.Lacks(t, m.OK("list", "--host", "gemini"), "rust-expert")
 }
 
-func TestSkillThatComesToNeedItsHostGoesBack(t *testing.T) {
+func TestSettingsThatAreNoPlainFileCostOnlyTheirHost(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t)
-	before := m.snapshot()
-	m.skill(".claude/skills", "deploy", "description: Deploys", "Do it.")
-	m.OK("setup", "--yes", "claude")
-	m.skill(".claude/skills", "deploy", "description: Deploys\ncontext: fork", "Do it.")
-	m.OK("setup", "--yes", "claude")
-	m.wantSetting("", "~/.claude/settings.json", "skillOverrides", "deploy")
-	testenv.Lacks(t, m.OK("list", "--host", "claude"), "deploy")
-	m.wantSetting("", ownConfig, "hosts", "claude", "disabledSkills") // another project's "deploy" is not affected
-
-	m.OK("setup", "--yes", "--undo")
-	if err := os.RemoveAll(m.Path(".claude")); err != nil {
-		t.Fatal(err)
+	for name, create := range map[string]func(path string) error{
+		"folder": func(path string) error { return os.Mkdir(path, 0o755) },
+		"device": func(path string) error { return os.Symlink(os.DevNull, path) },
+	} {
+		m := twoHosts(t)
+		m.Write("~/.claude.json", "{}")
+		if err := create(m.Path(".mcp.json")); err != nil {
+			t.Skip(err)
+		}
+		r := m.Run("setup", "--yes")
+		testenv.Contains(t, r.Stdout, ".mcp.json: not a regular file")
+		if r.Status != 1 || !m.offers("codex", "notes__read_note") {
+			t.Errorf("%s: %+v", name, r)
+		}
 	}
-	m.wantUnchanged(before, "undo")
+}
+
+func TestSetupAndStatusReportOneSaving(t *testing.T) {
+	testenv.Slow(t)
+	t.Parallel()
+	for host, file := range map[string]string{"claude": "~/.claude.json", "gemini": geminiFile, "cursor": "~/.cursor/mcp.json"} {
+		m := newMachine(t)
+		m.write(file, geminiNotes)
+		for i := range 40 {
+			name, description := madeUpSkill(i)
+			m.skill("~/."+host+"/skills", name, "description: "+description, "Do it.")
+		}
+		foretold := m.savingOf("setup", "--dry-run")
+		planned := m.savingOf("setup", "--yes")
+		if reported := m.savingOf("status"); foretold != planned || planned != reported {
+			t.Errorf("%s: %d in a dry run, %d in setup and %d in status", host, foretold, planned, reported)
+		}
+		if keepsIndex := host == "cursor"; planned > 0 == keepsIndex {
+			t.Errorf("%s saves %d bytes", host, planned)
+		}
+	}
 }

@@ -1,8 +1,11 @@
 package hosts
 
 import (
+	"os"
 	"strings"
 	"testing"
+
+	"github.com/skillgate/skillgate/internal/testenv"
 )
 
 func TestUndoKeepsLaterEdits(t *testing.T) {
@@ -16,7 +19,7 @@ func TestUndoKeepsLaterEdits(t *testing.T) {
 	m.Write(ownConfig, strings.Replace(m.Read(ownConfig), "{", `{"alwaysOn": ["mine"],`, 1))
 
 	m.OK("setup", "--undo", "--yes", "codex")
-	m.wantVerdicts("read:allow write:allow share:allow delete:allow", "gemini", "notes")
+	m.wantVerdicts("read:ask write:ask share:ask delete:ask", "gemini", "notes")
 	m.OK("setup", "--undo", "--yes")
 	if got := m.Read(geminiFile); got != wantGemini {
 		t.Errorf("got:\n%s\nwant:\n%s", got, wantGemini)
@@ -39,6 +42,7 @@ func TestHostsAreUndoneInAnyOrder(t *testing.T) {
 
 // An interruption leaves the first files written and the rest as they were.
 func TestInterruptedSetupLosesNothing(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	order := []string{ownConfig, codexFile, "~/.codex/hooks.json"}
 	for written := range order {
@@ -64,5 +68,49 @@ func TestInterruptedSetupLosesNothing(t *testing.T) {
 			}
 			m.wantUnchanged(before, "undo")
 		}
+	}
+}
+
+func TestUndoNamesTheRulesThatCannotGoBack(t *testing.T) {
+	t.Parallel()
+	m := twoHosts(t)
+	m.OK("setup", "--yes")
+	rules := `{"permissions": {"deny": ["notes__delete_*", "unrelated__drop"], "ask": ["*__share_note"]},`
+	m.Write(ownConfig, strings.Replace(m.Read(ownConfig), "{", rules, 1))
+	out := m.OK("setup", "--undo", "--yes", "codex")
+	testenv.Contains(t, out, `deny "notes__delete_*"`, `ask "*__share_note"`, "cannot go back")
+	testenv.Lacks(t, out, "unrelated")
+}
+
+func TestUndoAfterTheProjectWasRenamed(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write(".cursor/mcp.json", `{"mcpServers": {"notes": {"command": "SERVER", "env": {"KEY": "`+secret+`"}}}}`)
+	m.OK("setup", "--yes", "cursor")
+	old := m.Dir
+	m.Dir += "-renamed"
+	if err := os.Rename(old, m.Dir); err != nil {
+		t.Fatal(err)
+	}
+
+	r := m.Run("setup", "--undo", "--yes")
+	testenv.Contains(t, r.Stdout, `"notes" cannot go back`, "config.json, where it stays")
+	testenv.Contains(t, m.Read(ownConfig), secret)
+	if _, err := os.Stat(old); err == nil || r.Status != 1 {
+		t.Errorf("exit status %d, and the old folder gives %v", r.Status, err)
+	}
+}
+
+func TestUndoWithoutItsRecord(t *testing.T) {
+	t.Parallel()
+	m := twoHosts(t)
+	m.OK("setup", "--yes")
+	if err := os.RemoveAll(m.Path("~/.local/state")); err != nil {
+		t.Fatal(err)
+	}
+	r := m.Run("setup", "--undo", "--yes")
+	testenv.Contains(t, r.Stdout, "Codex", "Gemini CLI", "undo this by hand", "hosts.codex")
+	if r.Status != 1 {
+		t.Errorf("%+v", r)
 	}
 }
