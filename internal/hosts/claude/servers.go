@@ -2,6 +2,7 @@ package claude
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -126,16 +127,18 @@ func dropBarredServers(c *config.Config) {
 	c.Stamps = append(c.Stamps, r.listStamps...)
 
 	for name, s := range c.Servers {
-		var by *serverList
+		var by *host.File
 		switch key, matches := describe(s); {
 		case denied != nil && denied.has(key, matches):
-			by = denied
+			by = denied.file
 		case allowed != nil && !allowed.admits(name, key, matches):
-			by = allowed
+			by = allowed.file
+		case filepath.Base(s.File) == ".skillgate.json" && r.rejection(name) != nil:
+			by = r.rejection(name) // it stands for a server of .mcp.json
 		default:
 			continue
 		}
 		delete(c.Servers, name)
-		c.Problems = append(c.Problems, skill.Problem{Path: by.file.Path, Severity: skill.Warning, Message: "it keeps the server " + name + " from running"})
+		c.Problems = append(c.Problems, skill.Problem{Path: by.Path, Severity: skill.Warning, Message: "it keeps the server " + name + " from running"})
 	}
 }

@@ -130,7 +130,7 @@ func (r *rules) readManaged(files *host.Reader) {
 	if path := filepath.Join(managedFolder(), "managed-mcp.json"); files.Exists(path) {
 		r.obstacle = path + " alone decides which servers run"
 	}
-	if place := systemPolicy(files); place != "" {
+	if place := host.SystemPolicy(files, "com.anthropic.claudecode", "ClaudeCode"); place != "" {
 		r.obstacle = "the administrator's rules in " + place + " cannot be read"
 	}
 }

@@ -54,8 +54,7 @@ func readWithFlags(files *host.Reader, dir string, commandLine []string) *rules 
 	layers = append(layers, files.Files(systemFile("managed_config.toml"))...)
 
 	r := &rules{layers: layers, requirements: files.File(systemFile("requirements.toml"))}
-	const managedPreferences = "/Library/Managed Preferences/com.openai.codex.plist"
-	if path := host.SystemPath(managedPreferences, managedPreferences, ""); path != "" && files.Exists(path) {
+	if path := host.SystemPolicy(files, "com.openai.codex", ""); path != "" {
 		r.obstacle = "the administrator's rules in " + path + " cannot be read"
 	}
 	return r

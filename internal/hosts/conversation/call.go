@@ -8,7 +8,6 @@ import (
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/wire"
-	"github.com/skillgate/skillgate/internal/hosts"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
 
@@ -35,7 +34,8 @@ func (t *Tracker) Call(ctx context.Context, call gateway.Call, caller gateway.Ca
 
 // hostAsksAnyway reports whether the host's files make it ask about a call even without a hook.
 func (t *Tracker) hostAsksAnyway(call gateway.Call) bool {
-	if t.host.Elicits || t.host.Settle == nil || t.host.Rules == nil || gateway.IsCapability(call.Name) {
+	asksByItself := t.host.AsksByName || t.host.Settle != nil && !t.host.Elicits
+	if !asksByItself || t.host.Rules == nil || gateway.IsCapability(call.Name) {
 		return false
 	}
 	use := host.GatewayUse(call.Name)
@@ -57,15 +57,8 @@ func (t *Tracker) Run(meta json.RawMessage) *gateway.Run {
 	return t.threadOf(wire.ParseObject(meta), Note{}).run
 }
 
-// Resolve returns the run that a call belongs to, and its arguments.
-//
-// Deprecated: use [Tracker.Call] or [Tracker.Run].
-func (t *Tracker) Resolve(meta, arguments json.RawMessage) (*gateway.Run, json.RawMessage) {
-	return t.Run(meta), t.host.OwnArguments(arguments)
-}
-
 func (t *Tracker) threadOf(meta wire.Object, note Note) (th *thread) {
-	id, turn := identifyCall(meta)
+	id, turn := t.identifyCall(meta)
 	owner := id
 	if id == "" {
 		id, owner = note.Conversation, note.Owner
@@ -88,8 +81,8 @@ func (t *Tracker) threadOf(meta wire.Object, note Note) (th *thread) {
 }
 
 // identifyCall returns the ids that a host sends with a call, if it sends any.
-func identifyCall(meta wire.Object) (id ID, turn string) {
-	for _, h := range hosts.All() {
+func (t *Tracker) identifyCall(meta wire.Object) (id ID, turn string) {
+	for _, h := range t.all {
 		if h.IdentifyCall == nil {
 			continue
 		}

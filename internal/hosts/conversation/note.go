@@ -56,6 +56,9 @@ func (n Note) Leave(h host.Host, tool string, arguments json.RawMessage) error {
 
 // takeNote removes and returns the latest note on a call. Process names the server's host.
 func takeNote(h host.Host, tool string, arguments json.RawMessage, callID, process string) (Note, bool) {
+	if h.ToolEvent == "" {
+		return Note{}, false
+	}
 	files, _ := os.ReadDir(noteFolder()) // absent until a hook has run
 	if len(files) == 0 {
 		return Note{}, false

@@ -24,8 +24,9 @@ const maxThreads = 64
 // for concurrent use, and works without any hook.
 type Tracker struct {
 	g       *gateway.Gateway
-	host    host.Host // the zero one if none is named
-	process string    // the host's
+	host    host.Host   // the zero one if none is named
+	all     []host.Host // any of which a call may show to be its sender
+	process string      // the host's
 	changed chan struct{}
 	stop    context.CancelFunc
 	work    sync.WaitGroup
@@ -68,6 +69,7 @@ func (w *watched) changed() bool {
 // of its own, so that onChange may call the tracker.
 func Follow(ctx context.Context, g *gateway.Gateway, onChange func()) *Tracker {
 	t := &Tracker{g: g, changed: make(chan struct{}, 1), process: parent.ID(), latest: watched{Entry: latestEntry()}}
+	t.all = hosts.All()
 	t.host, _ = hosts.Named(g.Config().Host)
 	t.current = &thread{run: g.NewRun()}
 	t.threads = []*thread{t.current}

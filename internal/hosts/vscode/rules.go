@@ -42,6 +42,9 @@ func (r *rules) Judge(use policy.Use) policy.Ruling {
 	if r.settings.Get(approveAll).True() {
 		return r.settings.Ruling(policy.Allow, approveAll, approveAll)
 	}
+	if host.Hint(use, "readOnlyHint").True() {
+		return policy.Ruling{Verdict: policy.Allow, Rule: "VS Code runs a tool that calls itself read-only", ByDefault: true}
+	}
 	ruling := host.AskByDefault("VS Code")
 	ruling.Yields = true
 	return ruling

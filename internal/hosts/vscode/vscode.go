@@ -29,6 +29,7 @@ func Host() host.Host {
 		Protocol: host.Protocol{
 			Client:       "visual studio code",
 			Elicits:      true,
+			DropsGuide:   true, // its newer runtime does
 			IdentifyCall: identifyCall,
 		},
 		Hooks: host.Hooks{
@@ -36,6 +37,7 @@ func Host() host.Host {
 			ToolEvent:   "PreToolUse",
 			EndEvents:   []string{"Stop"},
 			Sent:        sent,
+			ReadEvent:   readEvent,
 			Settle:      host.AllowOrAsk,
 			WriteReply:  writeReply,
 		},
@@ -62,6 +64,18 @@ func identifyCall(meta wire.Object) (conversation, turn string) {
 
 func sent(fields wire.Object) bool {
 	return host.Has(fields, "timestamp") && !host.Has(fields, "permission_mode")
+}
+
+// readEvent ignores the events of GitHub's command line, which runs the same hooks, if that has one of its own.
+func readEvent(_ wire.Object, e *host.Event) {
+	if os.Getenv("COPILOT_CLI") == "" {
+		return
+	}
+	for _, hooks := range append(host.InProject(e.Dir, ".github/hooks"), filepath.Join(folder(), "hooks")) {
+		if _, err := os.Stat(filepath.Join(hooks, "skillgate-cli.json")); err == nil {
+			e.When = 0
+		}
+	}
 }
 
 func writeReply(e host.Event, r host.Reply) host.Object {
