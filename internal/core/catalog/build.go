@@ -56,7 +56,7 @@ func (s Sources) build(roots []config.Root, outdated *Catalog) sections {
 	parallel.For(len(entries), func(i int) {
 		records[i] = encode(entries[i].code)
 		docs[i] = s.doc(entries[i], about[entries[i].Server])
-		digests[i] = digestOf(records[i], docs[i])
+		digests[i] = s.digestOf(records[i], docs[i])
 	})
 
 	var built sections

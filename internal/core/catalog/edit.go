@@ -112,7 +112,7 @@ func (e *editor) result() sections {
 	for i, entry := range e.entries {
 		records[i] = encode(entry.code)
 		docs[i] = e.doc(entry, "")
-		if digest := digestOf(records[i], docs[i]); digest != digests[i] {
+		if digest := e.digestOf(records[i], docs[i]); digest != digests[i] {
 			digests[i] = digest
 			from[i] = route.Changed
 		}

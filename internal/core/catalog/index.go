@@ -51,8 +51,11 @@ func (s Sources) doc(e Entry, aboutServer string) route.Doc {
 }
 
 // digestOf covers an entry's record, and what its doc has beyond that.
-func digestOf(record []byte, doc route.Doc) uint32 {
+func (s Sources) digestOf(record []byte, doc route.Doc) uint32 {
 	digest := crc32.ChecksumIEEE(record)
+	if s.Unranked {
+		return ^digest // which no whole index takes for its own
+	}
 	for _, text := range append([]string{doc.Body, doc.ServerDescription}, doc.Triggers...) {
 		// The text is only read, and a copy of every body would cost more than the checksum.
 		digest = crc32.Update(digest+1, crc32.IEEETable, unsafe.Slice(unsafe.StringData(text), len(text)))
@@ -86,10 +89,14 @@ func (c *Catalog) positionsOf(entries []Entry, digests []uint32) []int {
 
 // index sets the sections that ranking reads. What has not changed is taken from the old catalog, if there is one.
 func (s Sources) index(out *sections, old *Catalog, from []int, docs []route.Doc) {
+	indexed := docs
+	if s.Unranked {
+		indexed = parallel.Map(docs, withoutText)
+	}
 	if old == nil {
-		out[indexSection] = route.Build(docs)
+		out[indexSection] = route.Build(indexed)
 	} else {
-		out[indexSection] = old.Index.Update(from, docs)
+		out[indexSection] = old.Index.Update(from, indexed)
 	}
 	if s.Vectors == nil {
 		return
@@ -103,4 +110,10 @@ func (s Sources) index(out *sections, old *Catalog, from []int, docs []route.Doc
 		}
 	})
 	out.setGists(gists)
+}
+
+func withoutText(doc route.Doc) route.Doc {
+	doc.Description, doc.ServerDescription, doc.WhenToUse, doc.Body = "", "", "", ""
+	doc.Schema = nil
+	return doc
 }

@@ -32,6 +32,10 @@ type Sources struct {
 	Servers *pool.Set
 	Own     []json.RawMessage // the definitions of a program's own tools
 	Vectors *vectors.Cache    // nil to rank by words alone
+
+	// Unranked is for a caller that will never search or route. Unless a whole
+	// snapshot is stored, it gets one whose index has only names, in a third of the time.
+	Unranked bool
 }
 
 // Load returns a catalog of the sources as they are now: current if that is
@@ -43,6 +47,10 @@ func (s Sources) Load(current *Catalog) *Catalog {
 		return errors.Is(err, fs.ErrNotExist)
 	})
 	key := s.key(roots)
+	s.Unranked = s.Unranked && !snapshotEntry(key).Exists()
+	if s.Unranked {
+		key += "-unranked"
+	}
 	if current != nil && current.key == key && current.changedPaths() == nil {
 		return current
 	}

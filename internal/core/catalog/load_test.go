@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -104,5 +105,24 @@ func TestOneSkillLinkedTwiceHidesNothing(t *testing.T) {
 	s.Config.SkillRoots = append(s.Config.SkillRoots, config.Root{Path: root + "-link", Source: config.User})
 	if c := s.Load(nil); c.Skills != 1 || c.Entry(0).Hides != nil {
 		t.Errorf("%d skills, hiding %q", c.Skills, c.Entry(0).Hides)
+	}
+}
+
+func TestAnUnrankedSnapshotIsNeverRankedWith(t *testing.T) {
+	s, root := sources(t, `{"name":"t","description":"Books flights."}`)
+	testenv.WriteFile(t, filepath.Join(root, "a", "SKILL.md"), "Does a.")
+	listing := s
+	listing.Unranked = true
+	unranked := settled(t, listing)
+	if e, _ := unranked.Find(route.Tool, "s__t"); e.Description != "Books flights." {
+		t.Errorf("found %+v", e)
+	}
+
+	whole := s.build(s.Config.SkillRoots, nil)[indexSection]
+	if bytes.Equal(unranked.stored[indexSection], whole) || !bytes.Equal(s.Load(unranked).stored[indexSection], whole) {
+		t.Error("the index is not whole exactly when it is to rank")
+	}
+	if !bytes.Equal(listing.Load(nil).stored[indexSection], whole) {
+		t.Error("a listing does not take the whole snapshot that is stored")
 	}
 }

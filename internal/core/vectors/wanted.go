@@ -44,7 +44,7 @@ func (c Cache) Await(digest string, texts func() []string) func() *Set {
 // to it that they get made, and calls asked unless a maker is at work already.
 func (c Cache) assembleOrAsk(digest string, texts func() []string, asked func()) *Set {
 	request := c.entry(wantedFolder, digest)
-	if exists(request) && c.busy() {
+	if request.Exists() && c.busy() {
 		return nil
 	}
 	known, all := c.readKnown(), texts()
@@ -60,11 +60,6 @@ func (c Cache) assembleOrAsk(digest string, texts func() []string, asked func())
 		c.Start()
 	}
 	return nil
-}
-
-func exists(e store.Entry) bool {
-	_, err := os.Stat(e.Path)
-	return err == nil
 }
 
 // Claim makes the caller the one maker of wanted sets. If there is another, release is nil.
@@ -101,7 +96,7 @@ func (c Cache) MakeWanted(ctx context.Context, progress Progress) error {
 			return nil
 		}
 		// A request goes with its model's folder, when that model is removed.
-		if _, err := c.make(ctx, texts, progress, func() bool { return exists(request) }); err != nil {
+		if _, err := c.make(ctx, texts, progress, request.Exists); err != nil {
 			return err
 		}
 		if err := os.Remove(request.Path); err != nil && !errors.Is(err, os.ErrNotExist) {

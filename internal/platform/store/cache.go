@@ -43,6 +43,12 @@ func Entries(dir string, version uint32) (entries []Entry) {
 	return entries
 }
 
+// Exists reports whether the entry has a file, sound or not.
+func (e Entry) Exists() bool {
+	_, err := os.Stat(e.Path)
+	return err == nil
+}
+
 // Read returns the payload. The error is [fs.ErrNotExist], [ErrCorrupt],
 // [ErrOtherVersion] or one from the file system.
 func (e Entry) Read() ([]byte, error) {
