@@ -35,7 +35,7 @@ func TestClaudeCodesPluginsJoinTheCatalog(t *testing.T) {
 	e := testenv.New(t)
 	const cache = "~/.claude/plugins/cache/shop/"
 	for _, folder := range []string{"books/1/skills/stale", "books/2/skills/ledger", "books/2/more/close", "books/3/skills/other",
-		"forms/1/skills/pdf", "forms/1/skills/art", "off/1/skills/unused"} {
+		"forms/1/skills/pdf", "forms/1/skills/art", "off/1/skills/unused", "new/1/skills/in", "new/1/skills/out"} {
 		writeSkill(e, cache+folder)
 	}
 	e.Write(cache+"lone/9f/SKILL.md", skillFile("solo", "Stands alone."))
@@ -45,16 +45,17 @@ func TestClaudeCodesPluginsJoinTheCatalog(t *testing.T) {
 	elsewhere := map[string]string{"installPath": e.Path(cache + "books/3"), "projectPath": e.Path("~/other")}
 	e.Write("~/.claude/plugins/installed_plugins.json", encode(map[string]any{"version": 2, "plugins": map[string]any{
 		"books@shop": []any{elsewhere, at("books/2")}, "forms@shop": []any{at("forms/1")}, "lone@shop": at("lone/9f"), "off@shop": []any{at("off/1")},
+		"new@shop": []any{map[string]any{"installPath": e.Path(cache + "new/1"), "entryDeclarations": map[string]any{"skills": []string{"./skills/in"}, "relativeSource": "./"}}},
 	}}))
-	e.Write("~/.claude/settings.json", `{"enabledPlugins": {"books@shop": true, "forms@shop": true, "lone@shop": true, "off@shop": false}}`)
+	e.Write("~/.claude/settings.json", `{"enabledPlugins": {"new@shop": true, "books@shop": true, "forms@shop": true, "lone@shop": true, "off@shop": false}}`)
 
-	wantPluginSkills(t, e, "books:close", "books:ledger", "forms:pdf", "lone:solo")
+	wantPluginSkills(t, e, "books:close", "books:ledger", "forms:pdf", "lone:solo", "new:in")
 	testenv.Contains(t, e.OK("show", "close"), filepath.ToSlash(e.Path(cache+"books/2/shared.md")))
 
 	e.Write(".claude/settings.json", `{"enabledPlugins": {"books@shop": false, "off@shop": true, "forms@shop": false}}`)
 	e.Write(".claude/settings.local.json", `{"enabledPlugins": {"forms@shop": true, "lone@shop": true}}`)
 	e.Write("~/etc/claude-code/managed-settings.d/10.json", `{"enabledPlugins": {"lone@shop": false}}`)
-	wantPluginSkills(t, e, "forms:pdf", "off:unused")
+	wantPluginSkills(t, e, "forms:pdf", "new:in", "off:unused")
 
 	e.Write(cache+"off/1/"+manifest, "{")
 	testenv.Contains(t, e.OK("list", "--json"), "forms:pdf", "plugin off@shop cannot be read")

@@ -23,7 +23,14 @@ func pluginsFolder() string {
 }
 
 // An installation is one copy of a plugin. Older copies linger in the cache, so only its path says which is in use.
-type installation struct{ InstallPath, ProjectPath string }
+type installation struct {
+	InstallPath, ProjectPath string
+	// EntryDeclarations are what its marketplace said of it. Only later releases record them.
+	EntryDeclarations struct {
+		plugin.Entry
+		RelativeSource json.RawMessage
+	}
+}
 
 // enabledPlugins returns the plugins that Claude Code loads in dir.
 func enabledPlugins(dir string) *host.Plugins {
@@ -39,15 +46,19 @@ func enabledPlugins(dir string) *host.Plugins {
 		if !settings.layers.Get("enabledPlugins", id).True() {
 			continue
 		}
-		if p := found.Add(id, installPath(installed.Plugins[id], dir)); p != nil {
+		used := copyInUse(installed.Plugins[id], dir)
+		if p := found.Add(id, used.InstallPath); p != nil {
+			declared := used.EntryDeclarations
+			declared.Source = declared.RelativeSource
+			p.ListedAs(declared.Entry)
 			addListing(found, p, id, marketplaces)
 		}
 	}
 	return found
 }
 
-// installPath chooses among a plugin's copies: this project's, then the user's, then any.
-func installPath(record json.RawMessage, dir string) string {
+// copyInUse chooses among a plugin's copies: this project's, then the user's, then any.
+func copyInUse(record json.RawMessage, dir string) installation {
 	var copies []installation
 	if json.Unmarshal(record, &copies) != nil || len(copies) == 0 {
 		// The first version of the file has one copy in place of the list.
@@ -63,7 +74,7 @@ func installPath(record json.RawMessage, dir string) string {
 		}
 		return 0
 	}
-	return slices.MaxFunc(copies, func(a, b installation) int { return rank(a) - rank(b) }).InstallPath
+	return slices.MaxFunc(copies, func(a, b installation) int { return rank(a) - rank(b) })
 }
 
 // addListing completes a plugin from its marketplace. That file can be large,
