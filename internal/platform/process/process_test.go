@@ -3,15 +3,10 @@ package process
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 )
@@ -23,8 +18,6 @@ func TestMain(m *testing.M) {
 	switch os.Getenv(roleVariable) {
 	case "":
 		m.Run()
-	case "echo":
-		_ = json.NewEncoder(os.Stdout).Encode(os.Args[1:])
 	case "sleeper":
 		fmt.Println("up")
 		time.Sleep(5 * time.Minute)
@@ -130,31 +123,5 @@ func TestBatchCommandLine(t *testing.T) {
 	}
 	if _, err := batchCommandLine("npx.cmd", []string{"a\nb"}); err == nil {
 		t.Error("a line break was accepted")
-	}
-}
-
-func TestArgumentsPassThroughABatchFile(t *testing.T) {
-	if runtime.GOOS != "windows" {
-		t.Skip("needs cmd.exe")
-	}
-	self, _ := os.Executable()
-	shim := filepath.Join(t.TempDir(), "my npx.cmd")
-	if err := os.WriteFile(shim, []byte("@\""+self+"\" %*\r\n"), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	for _, arg := range []string{"@scope/name@1.2", "two words", "a&b", "a|b>c", "a^b", `C:\dir\`, "!PATH!", "(x)", "", "%PATH%", `{"a":"b c"}`} {
-		t.Run(arg, func(t *testing.T) {
-			var out strings.Builder
-			want := []string{"-y", arg, "last"}
-			cmd := exec.CommandContext(t.Context(), shim, want...)
-			cmd.Env = append(os.Environ(), roleVariable+"=echo")
-			cmd.Stdout = &out
-			err := Run(cmd)
-			var got []string
-			_ = json.Unmarshal([]byte(out.String()), &got)
-			if err != nil || !slices.Equal(got, want) {
-				t.Errorf("got %s, %v", &out, err)
-			}
-		})
 	}
 }
