@@ -4,13 +4,16 @@ package hosts
 
 import (
 	"github.com/skillgate/skillgate/internal/hosts/claude"
+	"github.com/skillgate/skillgate/internal/hosts/claudedesktop"
 	"github.com/skillgate/skillgate/internal/hosts/codex"
+	"github.com/skillgate/skillgate/internal/hosts/copilot"
 	"github.com/skillgate/skillgate/internal/hosts/crush"
 	"github.com/skillgate/skillgate/internal/hosts/cursor"
 	"github.com/skillgate/skillgate/internal/hosts/gemini"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 	"github.com/skillgate/skillgate/internal/hosts/opencode"
 	"github.com/skillgate/skillgate/internal/hosts/vscode"
+	"github.com/skillgate/skillgate/internal/hosts/zed"
 )
 
 // All returns every host.
@@ -23,5 +26,8 @@ func All() []host.Host {
 		cursor.Host(),
 		vscode.Host(),
 		crush.Host(),
+		copilot.Host(),
+		claudedesktop.Host(),
+		zed.Host(),
 	}
 }

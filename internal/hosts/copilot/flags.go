@@ -1,0 +1,72 @@
+package copilot
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/internal/core/policy"
+)
+
+// flags are the values that Copilot CLI was started with, by flag. It has no
+// file for the rules that deny a tool.
+type flags map[string][]string
+
+func parseFlags(commandLine []string) flags {
+	all := flags{}
+	var flag string // the one that the next value belongs to
+	for _, word := range commandLine {
+		isPrompt := slices.Contains([]string{"-p", "--prompt", "-i", "--interactive"}, flag)
+		switch {
+		case isPrompt: // text, even if it begins with a dash
+			flag = ""
+		case strings.HasPrefix(word, "-"):
+			name, value, hasValue := strings.Cut(word, "=")
+			all[name] = append(all[name], splitList(value)...)
+			flag = name
+			if hasValue && (name == "--prompt" || name == "--interactive") {
+				flag = ""
+			}
+		case flag != "":
+			all[flag] = append(all[flag], splitList(word)...)
+		}
+	}
+	return all
+}
+
+func splitList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+func (f flags) has(name string) bool {
+	_, given := f[name]
+	return given
+}
+
+// listing returns the ruling of a flag that has one of these values.
+func (f flags) listing(verdict policy.Verdict, flag string, values ...string) policy.Ruling {
+	for _, value := range values {
+		if slices.Contains(f[flag], value) {
+			return flagRuling(verdict, flag+" "+value)
+		}
+	}
+	return policy.Ruling{}
+}
+
+func flagRuling(verdict policy.Verdict, rule string) policy.Ruling {
+	return policy.Ruling{Verdict: verdict, Rule: rule, File: title + "'s command line"}
+}
+
+// allowsAll returns the flag or the variable by which every tool runs unasked, or "".
+func (f flags) allowsAll() string {
+	for _, flag := range []string{"--allow-all-tools", "--allow-all", "--yolo"} {
+		if f.has(flag) {
+			return flag
+		}
+	}
+	const variable = "COPILOT_ALLOW_ALL"
+	if slices.Contains([]string{"true", "1", "yes", "on", "y"}, strings.ToLower(strings.TrimSpace(os.Getenv(variable)))) {
+		return variable
+	}
+	return ""
+}
