@@ -43,17 +43,22 @@ func entryOf(e catalog.Entry) Entry {
 
 // Wait lists the servers that the cache lacks, until each has answered or
 // failed. [Gateway.Search] and [Gateway.Route] do that by themselves, once.
-func (g *Gateway) Wait(ctx context.Context) error {
-	g.core.Snapshot(ctx, live.Complete)
+func (g *Gateway) Wait(ctx context.Context) error { return g.wait(ctx, live.Complete) }
+
+func (g *Gateway) wait(ctx context.Context, need live.Need) error {
+	g.core.Snapshot(ctx, need)
 	g.listed.Store(ctx.Err() == nil)
 	return context.Cause(ctx)
 }
 
-func (g *Gateway) waitOnce(ctx context.Context) error {
+// readyToRank waits for the servers, the first time.
+func (g *Gateway) readyToRank(ctx context.Context) error {
 	if g.listed.Load() {
 		return nil
 	}
-	return g.Wait(ctx)
+	need := live.Complete
+	need.Ranking = true
+	return g.wait(ctx, need)
 }
 
 // Starting returns the servers that are being listed now.

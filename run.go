@@ -52,7 +52,7 @@ type Run struct {
 // /name or $name, and a tool that clearly matches. It fails if an invoked
 // skill cannot be loaded or is not for users to invoke.
 func (g *Gateway) Begin(ctx context.Context, prompt string, o RunOptions) (*Run, error) {
-	g.core.Snapshot(ctx, live.Need{Edits: live.Now, List: live.Unlisted, Patience: pool.Brief})
+	g.core.Snapshot(ctx, live.Need{Edits: live.Now, Ranking: true, List: live.Unlisted, Patience: pool.Brief})
 	g.core.Snapshot(ctx, live.Need{List: live.Due})
 	r := &Run{gateway: g.core, core: g.core.NewOwnedRun(), caller: o.caller(), readable: o.Readable, guide: g.core.Guide()}
 	if o.After != nil {

@@ -61,7 +61,7 @@ func matchesOf(found []gateway.Match) []Match {
 
 // Search ranks the catalog as the model's search does.
 func (g *Gateway) Search(ctx context.Context, q Query) (Results, error) {
-	if err := g.waitOnce(ctx); err != nil {
+	if err := g.readyToRank(ctx); err != nil {
 		return Results{}, err
 	}
 	found := g.core.NewRun().Search(ctx, route.Query{Text: q.Text, Kind: route.Kind(q.Kind), Limit: q.Limit, Explain: q.Explain})
@@ -98,7 +98,7 @@ type Decision struct {
 
 // Route says what [Gateway.Begin] would do with a prompt. It activates nothing.
 func (g *Gateway) Route(ctx context.Context, p Prompt) (Decision, error) {
-	if err := g.waitOnce(ctx); err != nil {
+	if err := g.readyToRank(ctx); err != nil {
 		return Decision{}, err
 	}
 	run := g.core.NewRun()

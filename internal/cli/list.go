@@ -19,7 +19,10 @@ func listCommand(a *app) *cobra.Command {
 		Example: "  skillgate list\n  skillgate list --skills ./skills --json",
 		Args:    cobra.NoArgs,
 		RunE: a.withLibrary(func(ctx context.Context, g *skillgate.Gateway, _ []string) error {
-			if err := a.wait(ctx, g); err != nil {
+			stop := a.spinWhile(g.Starting, "Reading the catalog")
+			err := g.Wait(ctx)
+			stop()
+			if err != nil {
 				return err
 			}
 			if a.json {

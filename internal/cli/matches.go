@@ -31,7 +31,11 @@ type answerer func(request) (report, error)
 
 // answerEach answers the query, or with "-" each request on stdin.
 func (a *app) answerEach(ctx context.Context, g *skillgate.Gateway, query string, answer answerer) error {
-	if err := a.wait(ctx, g); err != nil {
+	// The first search waits for the servers and builds the index.
+	stop := a.spinWhile(g.Starting, "Reading the catalog")
+	_, err := g.Search(ctx, skillgate.Query{})
+	stop()
+	if err != nil {
 		return err
 	}
 	a.noteGaps(g)

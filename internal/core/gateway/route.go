@@ -38,7 +38,7 @@ type Decision struct {
 
 // Route decides what a prompt calls for. It changes nothing and starts no server.
 func (r *Run) Route(ctx context.Context, p route.Prompt) Decision {
-	s := r.g.Snapshot(ctx, live.Recent)
+	s := r.g.Snapshot(ctx, live.Ranked)
 	offered := offeredEntries{snapshot: s, judge: r.judge(Caller{})}
 	p.Skip = offered.skip
 	p.Earlier = r.State().Prompts

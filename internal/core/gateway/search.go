@@ -43,8 +43,10 @@ type Results struct {
 
 // Search ranks the catalog as it stands, less what the run may not use.
 func (r *Run) Search(ctx context.Context, q route.Query) Results {
-	answer := r.searchIn(r.g.Snapshot(ctx, live.Recent), r.judge(Caller{}), q)
-	r.noteSearch(q.Text, answer)
+	answer := r.searchIn(r.g.Snapshot(ctx, live.Ranked), r.judge(Caller{}), q)
+	if q.Text != "" {
+		r.noteSearch(q.Text, answer)
+	}
 	return answer
 }
 
@@ -95,7 +97,10 @@ func (r *Run) search(ctx context.Context, call Call, caller Caller) (json.RawMes
 	if err != nil {
 		return nil, err
 	}
-	s, j := r.g.Snapshot(ctx, live.Settled), r.judge(caller)
+	need := live.Settled
+	need.Ranking = true
+	s := r.g.Snapshot(ctx, need)
+	j := r.judge(caller)
 	if queries[0].Text == "" {
 		return TextResult(gaps(s) + r.g.overview(s, queries[0].Kind)), nil
 	}

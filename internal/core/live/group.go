@@ -125,6 +125,7 @@ func (g *Group) OnChange(listener func()) {
 // theirs when they are asked, so that an idle team costs what one person does.
 func (k *Keeper) Watch(ctx context.Context) {
 	g := k.group
+	k.ranks.Store(true)
 	g.work.Go(func() {
 		s := k.Snapshot(ctx, Need{List: Due})
 		ticks, renewal := time.Tick(idleTick), time.After(firstRenewal)

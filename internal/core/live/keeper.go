@@ -23,6 +23,7 @@ type Snapshot struct {
 	*catalog.Catalog
 	*Settings
 
+	ranks   bool
 	changes int64         // Group.changes before it was loaded
 	checked time.Time     // when it was last found true to its sources
 	cost    time.Duration // of that check
@@ -34,6 +35,7 @@ type Keeper struct {
 	user     string
 	settings atomic.Pointer[Settings]
 	snapshot atomic.Pointer[Snapshot]
+	ranks    atomic.Bool // somebody has needed ranking
 
 	configuring sync.Mutex
 	released    bool
@@ -45,6 +47,9 @@ type Keeper struct {
 
 // Snapshot returns a snapshot that is as current as is needed, or as can be had before ctx ends.
 func (k *Keeper) Snapshot(ctx context.Context, need Need) *Snapshot {
+	if need.Ranking {
+		k.ranks.Store(true)
+	}
 	if need.List == nil {
 		return k.load(need.Edits)
 	}
@@ -87,8 +92,8 @@ func (k *Keeper) load(edits Check) *Snapshot {
 		previous = old.Catalog
 	}
 
-	s := &Snapshot{Settings: k.Settings(), changes: k.group.changes.Load(), checked: time.Now()}
-	sources := catalog.Sources{Config: s.Config, Servers: s.Pool, Own: k.own, Vectors: k.group.vectors()}
+	s := &Snapshot{Settings: k.Settings(), ranks: k.ranks.Load(), changes: k.group.changes.Load(), checked: time.Now()}
+	sources := catalog.Sources{Config: s.Config, Servers: s.Pool, Own: k.own, Vectors: k.group.vectors(), Unranked: !s.ranks}
 	s.Catalog = sources.Load(previous)
 	s.cost = min(time.Since(s.checked), s.CheckCost())
 	k.snapshot.Store(s)
@@ -101,7 +106,7 @@ func (k *Keeper) load(edits Check) *Snapshot {
 // serves reports whether a snapshot is good enough for somebody who asked at a given time.
 func (k *Keeper) serves(s *Snapshot, edits Check, asked time.Time) bool {
 	switch {
-	case s == nil, s.Settings != k.Settings(), s.changes != k.group.changes.Load():
+	case s == nil, s.Settings != k.Settings(), s.changes != k.group.changes.Load(), s.ranks != k.ranks.Load():
 		return false
 	case edits == Now:
 		return s.checked.After(asked)

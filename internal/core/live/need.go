@@ -9,6 +9,9 @@ import (
 // A Need says how current a snapshot must be. The zero Need takes what is known.
 type Need struct {
 	Edits Check
+	// Ranking asks for an index that can search and route, and not only find by
+	// name. That takes longer to build. Every later snapshot has one too.
+	Ranking bool
 	// List picks the servers to list, once the changes that running servers have
 	// announced are in. If it is nil, no server is started or waited for.
 	List     func(*Snapshot) []string
@@ -38,7 +41,9 @@ var (
 	Known = Need{}
 	// Recent has the edits on disk, and lacks the servers that are not listed yet.
 	Recent = Need{Edits: Lately}
-	// Settled also has every server but one that fails or seems to hang.
+	// Ranked is like Recent, and can be searched.
+	Ranked = Need{Edits: Lately, Ranking: true}
+	// Settled is like Recent, but has every server but one that fails or seems to hang.
 	Settled = Need{Edits: Lately, List: Unlisted, Patience: pool.Brief}
 	// Complete has every server that does not fail.
 	Complete = Need{Edits: Lately, List: Unlisted, Patience: pool.Forever}

@@ -28,11 +28,12 @@ func fingerprint(info fs.FileInfo) uint64 {
 	if info == nil {
 		return absent
 	}
+	return combine(info.Size(), info.ModTime().UnixNano(), changeTime(info).UnixNano())
+}
+
+func combine(size, modified, changed int64) uint64 {
 	const prime = 1099511628211
-	sum := uint64(info.Size())
-	for _, part := range []int64{info.ModTime().UnixNano(), changeTime(info).UnixNano()} {
-		sum = sum*prime + uint64(part)
-	}
+	sum := (uint64(size)*prime+uint64(modified))*prime + uint64(changed)
 	return max(sum, unsettled+1)
 }
 
@@ -60,19 +61,13 @@ func Of(path string, info fs.FileInfo, read time.Time) Stamp {
 }
 
 // Exact stamps a file that only a program replaces, and so not twice in one tick.
-func Exact(path string) Stamp {
-	info, _ := os.Stat(path)
-	return newStamp(path, fingerprint(info))
-}
+func Exact(path string) Stamp { return newStamp(path, fingerprintAt(path)) }
 
 // Path returns the path that was stamped.
 func (s Stamp) Path() string { return string(s[fingerprintSize:]) }
 
 // Holds reports whether the path is as it was.
-func (s Stamp) Holds() bool {
-	info, _ := os.Stat(s.Path())
-	return binary.LittleEndian.Uint64(s) == fingerprint(info)
-}
+func (s Stamp) Holds() bool { return binary.LittleEndian.Uint64(s) == fingerprintAt(s.Path()) }
 
 // AllHold reports whether every one of the paths is as it was.
 func AllHold(stamps []Stamp) bool {
