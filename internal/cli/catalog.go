@@ -83,6 +83,12 @@ func (a *app) spinWhile(starting func() []string, label string) (stop func()) {
 	})
 }
 
+// wait waits until the catalog has every server that can be listed.
+func (a *app) wait(ctx context.Context, g *skillgate.Gateway) error {
+	defer a.spinWhile(g.Starting, "Reading the catalog")()
+	return g.Wait(ctx)
+}
+
 // noteGaps says what an answer could not take into account.
 func (a *app) noteGaps(g *skillgate.Gateway) {
 	for _, gap := range g.Gaps() {

@@ -19,10 +19,7 @@ func listCommand(a *app) *cobra.Command {
 		Example: "  skillgate list\n  skillgate list --skills ./skills --json",
 		Args:    cobra.NoArgs,
 		RunE: a.withLibrary(func(ctx context.Context, g *skillgate.Gateway, _ []string) error {
-			stop := a.spinWhile(g.Starting, "Reading the catalog")
-			err := g.Wait(ctx)
-			stop()
-			if err != nil {
+			if err := a.wait(ctx, g); err != nil {
 				return err
 			}
 			if a.json {

@@ -19,14 +19,15 @@ type Run struct {
 
 	touching sync.Mutex // keeps an older $FILE_CONTEXT from replacing a newer one
 
-	mu       sync.Mutex
-	state    State
-	used     map[string]time.Time // when each active tool was last wanted
-	called   []string             // the tools that ran, active or not
-	previous []string             // those of the last run that called any
-	briefed  map[string]bool      // servers that a search showed; true once their instructions went out
-	trail    trail
-	lapse    *time.Timer
+	mu        sync.Mutex
+	state     State
+	used      map[string]time.Time // when each active tool was last wanted
+	called    []string             // the tools that ran, active or not
+	previous  []string             // those of the last run that called any
+	briefed   map[string]bool      // servers that a search showed; true once their instructions went out
+	succeeded []string             // the tools and skills that have been of use since the prompt
+	trail     *trail
+	lapse     *time.Timer
 }
 
 // NewRun begins a run under a host, which may never say when it ends. Its
@@ -44,6 +45,10 @@ func (r *Run) Next() *Run {
 	return &Run{g: r.g, owned: r.owned, state: r.state.Ended(), previous: r.lastCalled()}
 }
 
+// Sibling returns a new run that shares only the memory of searches, for a
+// client whose search and call come as separate requests.
+func (r *Run) Sibling() *Run { return &Run{g: r.g, trail: r.currentTrail()} }
+
 // State returns a copy of the run's state.
 func (r *Run) State() State {
 	r.mu.Lock()
@@ -58,7 +63,7 @@ func (r *Run) Restore(s State) {
 	r.previous = r.lastCalled()
 	r.state = s.clone()
 	r.used, r.called, r.briefed = nil, nil, nil
-	r.trail = trail{}
+	r.succeeded, r.trail = nil, nil
 	r.resume()
 	r.postponeLapse()
 }

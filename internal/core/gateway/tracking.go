@@ -12,24 +12,6 @@ import (
 	"github.com/skillgate/skillgate/internal/core/usage"
 )
 
-// maxLeads bounds the searches that a run remembers.
-const maxLeads = 32
-
-// A trail is how a run came to what it uses.
-type trail struct {
-	leads          []lead // the latest last
-	deadEnd        string // the last query that found nothing, until something is used
-	deadEndWording route.Wording
-	hintTaken      bool
-	learnt         []string // the entries that the prompt has been tied to
-}
-
-// A lead is a search, and the names that it found.
-type lead struct {
-	wording route.Wording
-	found   []string
-}
-
 // recorder returns where use is recorded, or nil, which records nothing.
 func (g *Gateway) recorder() *usage.Recorder {
 	if g.options.Untracked || !g.Config().RecordUsage {
@@ -48,68 +30,69 @@ func (g *Gateway) secrets() (all []string) {
 
 // noteSearch records what a query found.
 func (r *Run) noteSearch(query string, answer Results) {
-	found := lead{wording: answer.wording}
+	l := lead{query: query, wording: answer.wording, made: time.Now()}
 	for _, m := range answer.Matches {
-		found.found = append(found.found, m.Name)
+		l.found = append(l.found, m.Name)
 	}
-	if len(found.found) == 0 {
+	if len(l.found) == 0 {
 		r.g.recorder().DeadEnd(query, r.g.secrets())
 	}
+	r.currentTrail().add(l)
+}
 
+func (r *Run) currentTrail() *trail {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(found.found) == 0 {
-		r.trail.deadEnd, r.trail.deadEndWording = query, answer.wording
-		return
+	if r.trail == nil {
+		r.trail = &trail{}
 	}
-	r.trail.leads = append(r.trail.leads[max(0, len(r.trail.leads)+1-maxLeads):], found)
+	return r.trail
 }
 
 // noteUsed records what led to a call that has succeeded, or to a skill that is loaded.
 func (r *Run) noteUsed(e catalog.Entry) {
-	r.mu.Lock()
-	deadEnd := r.trail.deadEnd
-	takesHint := !r.trail.hintTaken && slices.Contains(r.state.Hinted, e.Name)
-	wordings := r.trail.wordingsFor(e.Name, r.state.Wording)
-	r.trail.deadEnd = ""
-	r.trail.hintTaken = r.trail.hintTaken || takesHint
-	r.mu.Unlock()
-
+	recorder := r.g.recorder()
+	if recorder == nil {
+		return
+	}
+	prompt, takesHint := r.firstUse(e.Name)
 	if takesHint {
-		r.g.recorder().HintTaken()
+		recorder.HintTaken()
 	}
-	if deadEnd != "" {
-		r.g.recorder().FoundLater(deadEnd, r.g.secrets(), e.Name)
+
+	var wordings []route.Wording
+	if len(prompt) > 0 {
+		wordings = append(wordings, prompt)
 	}
-	if len(wordings) > 0 && r.g.recorder() != nil {
+	for _, l := range r.currentTrail().take(e.Name) {
+		wordings = append(wordings, l.wording)
+		if len(l.found) == 0 {
+			recorder.FoundLater(l.query, r.g.secrets(), e.Name)
+		}
+	}
+	if len(wordings) > 0 {
 		r.g.learning.Go(func() { r.g.learn(e, wordings) })
 	}
+}
+
+// firstUse returns the prompt's wording the first time that the run uses an
+// entry, and whether that is the first of its hints to be taken.
+func (r *Run) firstUse(name string) (prompt route.Wording, takesHint bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.state.Message == "" || slices.Contains(r.succeeded, name) {
+		return nil, false
+	}
+	hinted := func(name string) bool { return slices.Contains(r.state.Hinted, name) }
+	takesHint = hinted(name) && !slices.ContainsFunc(r.succeeded, hinted)
+	r.succeeded = append(r.succeeded, name)
+	return r.state.Wording, takesHint
 }
 
 // NoteLoaded records that the host has loaded a skill by itself.
 func (r *Run) NoteLoaded(e catalog.Entry) {
 	r.g.report(Event{Kind: SkillEvent, Name: e.Name}, time.Now(), nil)
 	r.noteUsed(e)
-}
-
-// wordingsFor returns, once each, what led to the use of an entry: the prompt,
-// the search that found it, and one that found nothing just before.
-func (t *trail) wordingsFor(name string, prompt route.Wording) (wordings []route.Wording) {
-	if len(prompt) > 0 && !slices.Contains(t.learnt, name) {
-		t.learnt = append(t.learnt, name)
-		wordings = append(wordings, prompt)
-	}
-	for i, l := range slices.Backward(t.leads) {
-		if slices.Contains(l.found, name) {
-			wordings = append(wordings, l.wording)
-			t.leads = slices.Delete(t.leads, i, i+1)
-			break
-		}
-	}
-	if t.deadEnd != "" {
-		wordings = append(wordings, t.deadEndWording)
-	}
-	return wordings
 }
 
 func (g *Gateway) history() history.History {
