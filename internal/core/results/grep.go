@@ -14,6 +14,8 @@ const (
 	// Of a longer line, such as minified JSON, only this much around each match is shown.
 	longLine   = 400
 	maxContext = 100
+	// Matches in one line are counted up to here, which is far past what can be shown.
+	maxLineMatches = 100_000
 )
 
 // A matcher finds a pattern in the lines of one text.
@@ -59,22 +61,26 @@ func lowerASCII(text string) string {
 	return string(lower)
 }
 
-// find returns the offsets in a line at which it matches: each one if the line
-// is long, and otherwise its start.
-func (m matcher) find(line string) []int {
+// find returns the offsets, from some offset on, at which a line matches: each
+// one if the line is long, and otherwise its start.
+func (m matcher) find(line string, from int) []int {
+	isLong := len(line) > longLine
 	line = strings.TrimRight(line, "\r\n")
+	if from > len(line) || from > 0 && !isLong {
+		return nil
+	}
 	if m.literals != nil && !slices.ContainsFunc(m.literals, func(literal string) bool { return strings.Contains(line, literal) }) {
 		return nil
 	}
-	if len(line) <= longLine {
+	if !isLong {
 		if m.literals != nil || m.pattern.MatchString(line) {
 			return []int{0}
 		}
 		return nil
 	}
 	var offsets []int
-	for _, match := range m.pattern.FindAllStringIndex(line, -1) {
-		offsets = append(offsets, match[0])
+	for _, match := range m.pattern.FindAllStringIndex(line[from:], maxLineMatches) {
+		offsets = append(offsets, from+match[0])
 	}
 	return offsets
 }
@@ -93,19 +99,18 @@ func grep(text string, r request) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	from = len(text) - len(tail(text, len(text)-from))
 	m := newMatcher(text, r.Grep)
 	e := excerpt{text: text, request: r, resumeAt: -1}
 	number, start, lines, matches := 0, 0, 0, 0
 	for line := range strings.Lines(m.text) {
 		number++
-		before := matches
-		for _, offset := range m.find(line) {
-			if start+offset >= from {
-				matches++
-				e.show(number, start, start+len(line), start+offset)
-			}
+		offsets := m.find(line, max(0, from-start))
+		for _, offset := range offsets {
+			e.show(number, start, start+len(line), start+offset)
 		}
-		lines += min(1, matches-before)
+		matches += len(offsets)
+		lines += min(1, len(offsets))
 		start += len(line)
 	}
 
@@ -115,7 +120,9 @@ func grep(text string, r request) (string, error) {
 		return "No line matches.", nil
 	}
 	count := plain.Count(lines, "matching line")
-	if matches > lines {
+	if matches > lines && matches >= maxLineMatches {
+		count += fmt.Sprintf(" (at least %d matches)", matches)
+	} else if matches > lines {
 		count += fmt.Sprintf(" (%d matches)", matches)
 	}
 	if e.resumeAt >= 0 {

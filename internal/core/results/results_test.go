@@ -157,6 +157,8 @@ func TestGrepAndJQ(t *testing.T) {
 		{"ÉCOLE (\n", request{Grep: "école ("}, "1@0: ÉCOLE ("},
 		{orders, request{Grep: `customer 4\d\d"`}, "1 matching line (100 matches)"},
 		{orders, request{Grep: `customer 250"`}, `{"id":9007199254741243,"customer":"customer 250","total":0}`},
+		{orders, request{Grep: `customer 4\d\d"`, Offset: -200}, "1 matching line (3 matches)"},
+		{strings.Repeat("x", 3*maxLineMatches), request{Grep: "x"}, "at least 100000 matches"},
 		{orders, request{JQ: ".orders[0].id, .next"}, "9007199254740993\nabc"},
 		{orders, request{JQ: "[.orders[].total] | add"}, "12250"},
 		{orders, request{JQ: "repeat(1)", Limit: 100}, `"offset": 100]`},
