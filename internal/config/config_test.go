@@ -49,6 +49,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 		"CRLF":        strings.ReplaceAll(clean, "\n", "\r\n"),
 		"comments":    "// mine\n" + strings.ReplaceAll(clean, "]}", "], /* more */},") + " // the end",
 		"letter case": strings.NewReplacer("mcpServers", "MCP_Servers", "deny", "Deny", "idleTimeout", "idle-timeout").Replace(clean),
+		"quoted":      strings.Replace(clean, `"run",`, `"run", "disabled": "False", "oauth": {"callbackPort": "0.0"},`, 1),
 		"numbers":     strings.NewReplacer(`"80"`, "80", `"90s"`, "90").Replace(clean),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,10 +2,11 @@ package config
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -201,14 +202,36 @@ func (d *document) table(dst *map[string]string) setter {
 	}
 }
 
-func number(dst *int) setter   { return decode(dst, "a whole number") }
-func boolean(dst *bool) setter { return decode(dst, "true or false") }
-
-func decode(dst any, want string) setter {
+// number reads a whole number, also if it is in quotes.
+func number(dst *int) setter {
 	return func(v hujson.Value) error {
-		if json.Unmarshal(v.Pack(), dst) != nil {
-			return fmt.Errorf("must be %s", want)
+		if v.Value.Kind() == 'n' {
+			return nil
 		}
+		var typed string
+		_ = text(&typed)(v) // what is no text is no number either
+		value, err := strconv.ParseFloat(strings.TrimSpace(typed), 64)
+		if err != nil || value != math.Trunc(value) || math.Abs(value) > math.MaxInt/2 {
+			return errors.New("must be a whole number")
+		}
+		*dst = int(value)
+		return nil
+	}
+}
+
+// boolean reads true or false, also if it is in quotes.
+func boolean(dst *bool) setter {
+	return func(v hujson.Value) error {
+		if v.Value.Kind() == 'n' {
+			return nil
+		}
+		var typed string
+		_ = text(&typed)(v)
+		value, err := strconv.ParseBool(strings.TrimSpace(typed))
+		if err != nil {
+			return errors.New("must be true or false")
+		}
+		*dst = value
 		return nil
 	}
 }
