@@ -191,7 +191,7 @@ func (add *adder) list(ctx context.Context, definition config.Server) (upstream.
 }
 
 func offerOf(listing upstream.Listing, tools []string) string {
-	const named = 5
+	const named = 3
 	offer := plain.Count(len(tools), "tool")
 	if len(tools) > 0 {
 		offer += " (" + plain.Few(tools, named) + ")"

@@ -73,6 +73,7 @@ func rootCommand(a *app) *cobra.Command {
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	root.SetHelpFunc(a.printHelp)
 
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.configFile, "config", "", "use this configuration `file` alone")
@@ -110,7 +111,8 @@ func (c choice) String() string { return *c.value }
 func (c choice) Type() string   { return "name" }
 
 func (c choice) Set(typed string) error {
-	if typed = strings.ToLower(typed); !slices.Contains(c.words, typed) {
+	typed = strings.ToLower(typed)
+	if !slices.Contains(c.words, typed) {
 		return fmt.Errorf("use one of %s", strings.Join(c.words, ", "))
 	}
 	*c.value = typed

@@ -43,9 +43,7 @@ func (v statsView) heading(title string) { v.printf("\n%s\n", v.colors.bold(titl
 
 // paragraph prints text under an indent, wrapped to fit.
 func (v statsView) paragraph(indent, text string) {
-	for line := range strings.SplitSeq(ansi.Wrap(cell(text), v.columns-len(indent), ""), "\n") {
-		v.printf("%s%s\n", indent, line)
-	}
+	v.printf("%s%s\n", indent, wrapWords(printable(text), v.columns-len(indent), indent))
 }
 
 func (v statsView) printUses() {
