@@ -184,8 +184,8 @@ func (n norm) addAndApply(state, change []float32, epsilon float32) {
 type pooling string
 
 const (
-	firstToken  pooling = "cls"
-	meanOfAll   pooling = "mean"
+	firstToken   pooling = "cls"
+	meanOfAll    pooling = "mean"
 	maximumOfAll pooling = "max"
 )
 
@@ -206,7 +206,7 @@ func (p *pass) pool(how pooling) []float32 {
 			}
 		}
 	}
-	if !kernel.Normalize(vector) {
+	if kernel.Normalize(vector) == 0 {
 		return nil
 	}
 	return vector

@@ -14,6 +14,7 @@ import (
 
 const (
 	formatVersion = 1
+	setVersion    = 2 // apart, since a set is quickly put together again
 
 	// batchSize is how many vectors are made between two saves.
 	batchSize = 128
@@ -57,6 +58,10 @@ func (c Cache) entry(folder, name string) store.Entry {
 	return store.Entry{Path: c.path(folder, name), Version: formatVersion}
 }
 
+func (c Cache) setEntry(digest string) store.Entry {
+	return store.Entry{Path: c.path(setFolder, digest), Version: setVersion}
+}
+
 // Make returns the set of the texts, and embeds those that are new. The progress may be nil.
 func (c Cache) Make(ctx context.Context, texts []string, progress Progress) (*Set, error) {
 	return c.make(ctx, texts, progress, func() bool { return true })
@@ -91,7 +96,7 @@ func (c Cache) make(ctx context.Context, texts []string, progress Progress, want
 func (c Cache) assemble(known *knownVectors, texts []string) *Set {
 	stored := encode(parallel.Map(slices.Concat(texts, ballast), known.vector))
 	// If it is not stored, the next process takes a little longer.
-	if c.entry(setFolder, Digest(texts)).Write(stored) == nil {
+	if c.setEntry(Digest(texts)).Write(stored) == nil {
 		store.Prune(c.path(setFolder), setLifetime)
 	}
 	return open(c.Model, stored)

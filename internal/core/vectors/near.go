@@ -2,7 +2,6 @@ package vectors
 
 import (
 	"cmp"
-	"math"
 	"math/bits"
 	"slices"
 
@@ -24,11 +23,27 @@ type Match struct {
 
 // Nearness is how near one query is to the entries of a set.
 type Nearness struct {
-	set    *Set
-	query  []float32 // centered
-	words  []int16   // nil if there is no query
-	scale  float32
-	sketch []uint64
+	set             *Set
+	whole, centered factor
+	sketch          []uint64 // of the centered query; nil if there is no query
+}
+
+// A factor is a vector made ready to be multiplied by the rows.
+type factor struct {
+	words []int16
+	scale float32
+}
+
+func newFactor(vector []float32) factor {
+	words := make([]int16, len(vector))
+	return factor{words, kernel.RoundToWords(words, vector)}
+}
+
+func (f factor) times(s *Set, doc int) float64 {
+	if f.words == nil {
+		return 0
+	}
+	return float64(float32(kernel.Dot(f.words, s.row(doc))) * f.scale * s.scales[doc])
 }
 
 // Near compares a vector from [Set.Embed] with the entries. A nil vector is near to none.
@@ -37,45 +52,28 @@ func (s *Set) Near(vector []float32) *Nearness {
 	if len(vector) == 0 || len(s.center) == 0 {
 		return n
 	}
-	n.query = make([]float32, len(s.center))
-	copy(n.query, vector)
-	s.recenter(n.query)
-
-	n.words = make([]int16, len(n.query))
-	n.scale = kernel.RoundToWords(n.words, n.query)
-	n.sketch = make([]uint64, sketchWords(len(n.query)))
-	drawSketch(n.sketch, n.query)
+	query := make([]float32, len(s.center))
+	copy(query, vector)
+	n.whole = newFactor(query)
+	s.recenter(query)
+	n.centered = newFactor(query)
+	n.sketch = make([]uint64, sketchWords(len(query)))
+	drawSketch(n.sketch, query)
 	return n
 }
 
 // Cosine returns how near the query is to one entry, from -1 to 1.
-func (n *Nearness) Cosine(doc int) float64 {
-	if n.words == nil {
-		return 0
-	}
-	return float64(float32(kernel.Dot(n.words, n.set.row(doc))) * n.scale * n.set.scales[doc])
-}
+func (n *Nearness) Cosine(doc int) float64 { return n.centered.times(n.set, doc) }
 
-// CosineTo is like Cosine for the vector of another query. It is 0 for a vector of another length.
-func (n *Nearness) CosineTo(vector []float32) float64 {
-	if kernel.Pad(len(vector), kernel.TileColumns) != len(n.query) {
-		return 0
-	}
-	var products, squares float32
-	for i, value := range vector {
-		value -= n.set.center[i]
-		products += value * n.query[i]
-		squares += value * value
-	}
-	if squares == 0 {
-		return 0
-	}
-	return float64(products) / math.Sqrt(float64(squares))
+// Advantage returns how much nearer the query is to one entry than to the
+// average one. Its unit is the entries' variance, so it is alike for all models.
+func (n *Nearness) Advantage(doc int) float64 {
+	return n.whole.times(n.set, doc) * float64(n.set.distances[doc])
 }
 
 // Best returns up to limit of the nearest entries: the nearest first, and equals in the catalog's order.
 func (n *Nearness) Best(limit int) []Match {
-	if n.words == nil || limit <= 0 {
+	if n.sketch == nil || limit <= 0 {
 		return nil
 	}
 	var best []Match

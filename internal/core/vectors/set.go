@@ -26,11 +26,12 @@ type Embedder interface {
 // What all entries have in common says nothing of which one is meant, so their
 // mean is taken from each of them, and from every query.
 type Set struct {
-	embedder Embedder
-	center   []float32 // padded to whole tiles, like every vector here
-	rows     []int8
-	scales   []float32 // one for each row
-	sketches []uint64  // the signs of each row
+	embedder  Embedder
+	center    []float32 // padded to whole tiles, like every vector here
+	rows      []int8
+	scales    []float32 // one for each row
+	distances []float32 // of each entry from the center, divided by the mean of their squares
+	sketches  []uint64  // the signs of each row
 }
 
 // The sections of a stored set.
@@ -39,8 +40,12 @@ const (
 	sketchSection
 	rowSection
 	scaleSection
+	distanceSection
 	sectionCount
 )
+
+// minVariance stands for that of vectors that are all alike.
+const minVariance = 1e-4
 
 // ballast counts towards the center along with the entries. Without it, a
 // catalog of one entry would have no vector left, and two would be opposites.
@@ -85,10 +90,11 @@ func encode(vectors [][]int8) store.Blobs {
 	}
 	count := len(vectors) - len(ballast)
 	s := Set{
-		center:   make([]float32, width),
-		rows:     make([]int8, count*width),
-		scales:   make([]float32, count),
-		sketches: make([]uint64, count*sketchWords(width)),
+		center:    make([]float32, width),
+		rows:      make([]int8, count*width),
+		scales:    make([]float32, count),
+		distances: make([]float32, count),
+		sketches:  make([]uint64, count*sketchWords(width)),
 	}
 	unit := make([]float32, width)
 	share := 1 / float32(len(vectors))
@@ -98,9 +104,11 @@ func encode(vectors [][]int8) store.Blobs {
 			s.center[i] += value * share
 		}
 	}
+	// For unit vectors, that is the mean square of their distances from the center.
+	variance := max(minVariance, 1-kernel.SumOfSquares(s.center))
 	for doc, vector := range vectors[:count] {
 		expand(unit, vector)
-		s.recenter(unit)
+		s.distances[doc] = s.recenter(unit) / variance
 		s.scales[doc] = kernel.RoundToBytes(s.row(doc), unit)
 		drawSketch(s.sketch(doc), unit)
 	}
@@ -110,16 +118,18 @@ func encode(vectors [][]int8) store.Blobs {
 	sections[sketchSection] = store.Cast[byte](s.sketches)
 	sections[rowSection] = store.Cast[byte](s.rows)
 	sections[scaleSection] = store.Cast[byte](s.scales)
+	sections[distanceSection] = store.Cast[byte](s.distances)
 	return store.Pack(sections)
 }
 
 func open(embedder Embedder, stored store.Blobs) *Set {
 	return &Set{
-		embedder: embedder,
-		center:   store.Cast[float32](stored.At(centerSection)),
-		sketches: store.Cast[uint64](stored.At(sketchSection)),
-		rows:     store.Cast[int8](stored.At(rowSection)),
-		scales:   store.Cast[float32](stored.At(scaleSection)),
+		embedder:  embedder,
+		center:    store.Cast[float32](stored.At(centerSection)),
+		sketches:  store.Cast[uint64](stored.At(sketchSection)),
+		rows:      store.Cast[int8](stored.At(rowSection)),
+		scales:    store.Cast[float32](stored.At(scaleSection)),
+		distances: store.Cast[float32](stored.At(distanceSection)),
 	}
 }
 
@@ -129,12 +139,12 @@ func (s *Set) Len() int { return len(s.scales) }
 // Embed returns the vector of a query, which is the same for any catalog, or nil if the model fails.
 func (s *Set) Embed(text string) []float32 { return s.embedder.Query(text) }
 
-// recenter turns a vector into its direction from the center.
-func (s *Set) recenter(vector []float32) {
+// recenter turns a vector into its direction from the center, and returns its distance.
+func (s *Set) recenter(vector []float32) (distance float32) {
 	for i, value := range s.center {
 		vector[i] -= value
 	}
-	kernel.Normalize(vector)
+	return kernel.Normalize(vector)
 }
 
 func (s *Set) row(doc int) []int8 { return s.rows[doc*len(s.center):][:len(s.center)] }

@@ -56,11 +56,30 @@ func TestSmallCatalogsTellNearFromFar(t *testing.T) {
 	}
 }
 
-func TestAQueryIsAsNearToAnotherAsToAnEntryOfItsText(t *testing.T) {
-	set := Build(&bagOfWords{width: 100}, numbered(9))
-	near := set.Near(set.Embed("a3 b4"))
-	if got, want := near.CosineTo(set.Embed("a3 b3 c3")), near.Cosine(3); math.Abs(got-want) > 0.01 || near.CosineTo(make([]float32, 300)) != 0 {
-		t.Errorf("got %v, want %v", got, want)
+func TestAdvantageFollowsItsDefinition(t *testing.T) {
+	model := &bagOfWords{width: 100}
+	all := slices.Concat(numbered(9), ballast)
+	cosine := func(a, b string) (sum float64) {
+		other := model.Query(b)
+		for i, value := range model.Query(a) {
+			sum += float64(value * other[i])
+		}
+		return sum
+	}
+	const query = "a3 b4"
+	var average, variance float64
+	for _, text := range all {
+		average += cosine(query, text) / float64(len(all))
+		for _, other := range all {
+			variance += (1 - cosine(text, other)) / float64(len(all)*len(all))
+		}
+	}
+	set := Build(model, numbered(9))
+	for doc := range set.Len() {
+		got, want := set.Near(set.Embed(query)).Advantage(doc), (cosine(query, all[doc])-average)/variance
+		if math.Abs(got-want) > 0.01 {
+			t.Errorf("entry %d has %.3f, want %.3f", doc, got, want)
+		}
 	}
 }
 

@@ -31,7 +31,7 @@ func (c Cache) Await(digest string, texts func() []string) func() *Set {
 		}
 		looking.Lock()
 		defer looking.Unlock()
-		if stored, err := c.entry(setFolder, digest).View(); err == nil {
+		if stored, err := c.setEntry(digest).View(); err == nil {
 			ready.Store(open(c.Model, stored))
 		} else if time.Since(started) > retryPause {
 			ready.Store(c.assembleOrAsk(digest, texts, func() { started = time.Now() }))

@@ -129,18 +129,24 @@ func Dot(words []int16, bytes []int8) int32 {
 	return dot(words, bytes)
 }
 
-// Normalize scales a vector to unit length, and reports whether it had a length to scale.
-func Normalize(vector []float32) bool {
-	var squares float32
+// SumOfSquares returns the square of a vector's length.
+func SumOfSquares(vector []float32) (sum float32) {
 	for _, value := range vector {
-		squares += value * value
+		sum += value * value
 	}
-	if !(squares > 0 && squares <= math.MaxFloat32) {
-		return false
+	return sum
+}
+
+// Normalize scales a vector to unit length, and returns the length that it
+// had. That is 0 if it cannot be scaled, being all zeros or not finite.
+func Normalize(vector []float32) (length float32) {
+	length = float32(math.Sqrt(float64(SumOfSquares(vector))))
+	if !(length > 0 && length <= math.MaxFloat32) {
+		return 0
 	}
-	factor := float32(1 / math.Sqrt(float64(squares)))
+	factor := 1 / length
 	for i := range vector {
 		vector[i] *= factor
 	}
-	return true
+	return length
 }
