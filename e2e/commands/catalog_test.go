@@ -47,7 +47,7 @@ func skillFile(name, description string, header ...string) string {
 func TestRoutesToABuiltInSkillWithNothingSetUp(t *testing.T) {
 	e := testenv.New(t)
 	testenv.Contains(t, e.OK("route", "fix the borrow checker error in src/main.rs"), "recommend", "rust-expert")
-	testenv.Contains(t, e.OK("route", "--explain", "write unit tests for the parser"), "comprehensive-testing", "words: write, unit, tests")
+	testenv.Contains(t, e.OK("route", "--explain", "write unit tests for the parser"), "comprehensive-testing", "keyword: unit tests")
 
 	for prompt, want := range map[string]string{
 		"thanks, go on":             `{"outcome":"none","matches":[],"expanded":[]}`,

@@ -60,7 +60,7 @@ func (r routeReport) print(a *app) {
 		}
 	}
 	a.printMatches("  ", r.Matches)
-	if len(r.Missed) == 0 {
+	if len(r.Missed) == 0 || r.Outcome == skillgate.Activate || r.Outcome == skillgate.Recommend {
 		return
 	}
 	a.printf("\nThe nearest that fell short:\n")
