@@ -32,11 +32,10 @@ func freeAddress(t *testing.T) string {
 	return listener.Addr().String()
 }
 
-// startNginx runs the configuration that the manual gives, and returns its URL.
+// startNginx runs the configuration that the project ships, and returns its URL.
 func startNginx(t *testing.T, env *testenv.Env, first, second site) string {
 	t.Helper()
-	_, block, _ := strings.Cut(env.Read(filepath.Join(testenv.Root(), "docs", "team.md")), "```nginx\n")
-	block, _, _ = strings.Cut(block, "```")
+	block := env.Read(filepath.Join(testenv.Root(), "deploy", "nginx.conf"))
 	address := freeAddress(t)
 	block = strings.NewReplacer("127.0.0.1:8080", address, "127.0.0.1:8081", first.address(), "127.0.0.1:8082", second.address()).Replace(block)
 	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
