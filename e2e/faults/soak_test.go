@@ -27,6 +27,7 @@ var soakCalls = flag.Int("calls", 4000, "calls in each soak test")
 const (
 	soakCallers  = 64
 	soakServers  = 4
+	soakPeople   = 2 // in the team
 	callsPerKill = 200
 )
 
@@ -41,13 +42,17 @@ type rig struct {
 }
 
 func TestSoak(t *testing.T) {
-	for transport, connect := range map[string]func(*testing.T, *testenv.Env) rig{"stdio": stdioRig, "http": httpRig} {
+	for transport, connect := range map[string]func(*testing.T, *testenv.Env) rig{"stdio": stdioRig, "http": httpRig, "team": teamRig} {
 		t.Run(transport, func(t *testing.T) {
 			servers, journals := object{}, make([]testenv.Journal, soakServers)
 			for i := range journals {
 				servers[fmt.Sprint("s", i)], journals[i] = watched(t, "-revision", []string{"2025-11-25", "2026-07-28"}[i%2])
 			}
 			env := machine(t, servers)
+			var own []testenv.Journal
+			if transport == "team" {
+				own = giveOwnServers(t, env, servers)
+			}
 			env.Setenv("GODEBUG", "gctrace=1")
 			list(env)
 
@@ -57,10 +62,16 @@ func TestSoak(t *testing.T) {
 			began := time.Now()
 			answered, kills := r.storm()
 			took := time.Since(began)
+			checkRecord(t, env, len(answered))
 			after := r.measure()
 			t.Logf("%d calls in %v: %d answered, %d kills\nbefore %+v\nafter  %+v", *soakCalls, took.Round(time.Millisecond), len(answered), kills, before, after)
 
-			checkRuns(t, journals, answered)
+			checkRuns(t, append(journals, own...), answered)
+			for person, journal := range own {
+				if all := journal.Lines(`"soak":`); len(all) == 0 || len(all) != len(journal.Lines(fmt.Sprintf(`"person":%d,`, person))) {
+					t.Errorf("the server of person %d got no calls, or another's", person)
+				}
+			}
 			if kills == 0 || len(answered) == *soakCalls || len(answered) < *soakCalls/2 {
 				t.Error("the kills should cost some calls, but not most")
 			}
@@ -83,13 +94,40 @@ func stdioRig(t *testing.T, env *testenv.Env) rig {
 
 func httpRig(t *testing.T, env *testenv.Env) rig {
 	p, url := serveHTTP(t, env)
+	return sessionsRig(t, p, url, "")
+}
+
+// giveOwnServers gives each person of a team their own s0, and returns their journals.
+func giveOwnServers(t *testing.T, env *testenv.Env, shared object) (journals []testenv.Journal) {
+	users := object{}
+	for person := range soakPeople {
+		server, journal := watched(t)
+		users[fmt.Sprint("person", person)] = object{"mcpServers": object{"s0": server}}
+		journals = append(journals, journal)
+	}
+	env.Configure(object{"mcpServers": shared, "users": users})
+	return journals
+}
+
+func teamRig(t *testing.T, env *testenv.Env) rig {
+	var tokens []string
+	for person := range soakPeople {
+		tokens = append(tokens, strings.TrimSpace(env.OK("token", "add", fmt.Sprint("person", person))))
+	}
+	p, url := listen(t, env)
+	return sessionsRig(t, p, url, tokens...)
+}
+
+// sessionsRig gives each caller a session, with the tokens in turn.
+func sessionsRig(t *testing.T, p *process, url string, tokens ...string) rig {
 	r := rig{process: p, t: t}
 	var ids atomic.Int64
-	for range soakCallers {
-		_, session, _ := post(t, url, "", `"id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`)
-		post(t, url, session, `"method":"notifications/initialized"`)
+	for i := range soakCallers {
+		token := tokens[i%len(tokens)]
+		_, session, _ := postAs(t, token, url, "", `"id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`)
+		postAs(t, token, url, session, `"method":"notifications/initialized"`)
 		r.callers = append(r.callers, func(tool, arguments string) gjson.Result {
-			_, _, response := post(t, url, session, fmt.Sprintf(`"id":%d,"method":"tools/call","params":%s`, ids.Add(1), byName(tool, arguments)))
+			_, _, response := postAs(t, token, url, session, fmt.Sprintf(`"id":%d,"method":"tools/call","params":%s`, ids.Add(1), byName(tool, arguments)))
 			return response
 		})
 	}
@@ -112,7 +150,7 @@ func (r rig) storm() (answered map[int64]bool, kills int) {
 					kills += kill(call, server)
 					killing.Unlock()
 				}
-				arguments := fmt.Sprintf(`{"soak":%d,"ms":%d}`, n, random.IntN(3))
+				arguments := fmt.Sprintf(`{"soak":%d,"person":%d,"ms":%d}`, n, i%soakPeople, random.IntN(3))
 				result := call(server+"__sleep", arguments).Get("result")
 				if text := textOf(result); text == arguments {
 					mu.Lock()
@@ -146,7 +184,8 @@ func checkRuns(t *testing.T, journals []testenv.Journal, answered map[int64]bool
 	for _, journal := range journals {
 		for _, line := range journal.Lines(`"soak":`) {
 			n := gjson.Get(line, "params.arguments.soak").Int()
-			if runs[n]++; runs[n] > 1 {
+			runs[n]++
+			if runs[n] > 1 {
 				t.Fatalf("call %d ran twice", n)
 			}
 		}
@@ -155,6 +194,22 @@ func checkRuns(t *testing.T, journals []testenv.Journal, answered map[int64]bool
 		if runs[n] == 0 {
 			t.Fatalf("call %d was answered without having run", n)
 		}
+	}
+}
+
+// checkRecord requires the record of use to have every call once.
+func checkRecord(t *testing.T, env *testenv.Env, answered int) {
+	var uses, failures int64
+	testenv.Eventually(t, "the record has every call", func() bool {
+		uses, failures = 0, 0
+		for _, tool := range gjson.Get(env.OK("stats", "--json"), `used.#(name%"*__sleep")#`).Array() {
+			uses += tool.Get("uses").Int()
+			failures += tool.Get("errors").Int()
+		}
+		return uses >= int64(*soakCalls)
+	})
+	if uses != int64(*soakCalls) || uses-failures != int64(answered) {
+		t.Errorf("the record has %d calls and %d failures, though %d were answered", uses, failures, answered)
 	}
 }
 
@@ -169,8 +224,8 @@ func (r rig) measure() usage {
 	filler := fmt.Sprintf(`{"filler":%q}`, strings.Repeat("x", 20_000))
 	enough := len(collections()) + 3
 	testenv.Eventually(r.t, "the heap has been collected", func() bool {
-		for i := range soakServers {
-			if textOf(r.callers[0](fmt.Sprint("s", i, "__echo"), filler).Get("result")) != filler {
+		for i := range soakServers * soakPeople {
+			if textOf(r.callers[i%soakPeople](fmt.Sprint("s", i/soakPeople, "__echo"), filler).Get("result")) != filler {
 				return false
 			}
 		}
@@ -180,7 +235,8 @@ func (r rig) measure() usage {
 	u.HeapMB, _ = strconv.Atoi(collections()[enough-1][1])
 	resident, _ := strconv.Atoi(strings.TrimSpace(ps(r.t, "-o", "rss=", "-p", strconv.Itoa(r.cmd.Process.Pid))))
 	children := descendants(r.t, r.cmd.Process.Pid)
-	u.ResidentMB, u.Processes = resident>>10, len(children)
+	u.ResidentMB = resident >> 10
+	u.Processes = len(children)
 
 	if err := r.cmd.Process.Signal(syscall.SIGQUIT); err != nil {
 		r.t.Fatal(err)
@@ -221,7 +277,11 @@ func descendants(t *testing.T, pid int) []int {
 }
 
 func serveHTTP(t *testing.T, env *testenv.Env) (p *process, url string) {
-	p = start(t, env, "serve", "--http", "127.0.0.1:0", "--no-auth")
+	return listen(t, env, "--no-auth")
+}
+
+func listen(t *testing.T, env *testenv.Env, flags ...string) (p *process, url string) {
+	p = start(t, env, append([]string{"serve", "--http", "127.0.0.1:0"}, flags...)...)
 	testenv.Eventually(t, "the gateway listens", func() bool {
 		url = regexp.MustCompile(`http://[\d.:]+/mcp`).FindString(p.stderr.String())
 		return url != ""
@@ -231,8 +291,13 @@ func serveHTTP(t *testing.T, env *testenv.Env) (p *process, url string) {
 
 // post sends a message to a gateway on HTTP, and returns the last one in the response.
 func post(t *testing.T, url, session, members string) (status int, newSession string, message gjson.Result) {
+	return postAs(t, "", url, session, members)
+}
+
+func postAs(t *testing.T, token, url, session, members string) (status int, newSession string, message gjson.Result) {
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(`{"jsonrpc":"2.0",`+members+"}"))
 	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	request.Header.Set("Authorization", "Bearer "+token)
 	if session != "" {
 		request.Header.Set("Mcp-Session-Id", session)
 	}

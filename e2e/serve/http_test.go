@@ -21,7 +21,7 @@ const (
 )
 
 // exchange makes one HTTP request with the test's token, and these headers in place of the usual ones.
-func exchange(t *testing.T, method, url, body string, headers ...string) (status int, text string) {
+func exchange(t testing.TB, method, url, body string, headers ...string) (status int, text string) {
 	t.Helper()
 	request := newPeer(t, wire.Handshake, "").httpRequest(t.Context(), method, url, token, []byte(body))
 	for _, header := range headers {

@@ -4,11 +4,14 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"net/http"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
@@ -66,5 +69,43 @@ func BenchmarkProxiedCall(b *testing.B) {
 				b.ReportMetric(float64((through[middle] - directly[middle]).Microseconds()), "added-µs")
 			})
 		}
+	}
+}
+
+// BenchmarkTeam has 20 and 200 people, each with rules of their own, share 1,000
+// tools and 300 skills. The targets are a first contact under 50 ms, and a call
+// that takes no longer in the larger team.
+func BenchmarkTeam(b *testing.B) {
+	for _, size := range []int{20, 200} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			env := testenv.New(b)
+			for i := range 300 {
+				env.Write(fmt.Sprintf(".sage/skills/s%d/SKILL.md", i), skillFile(fmt.Sprint("s", i), "", "Text."))
+			}
+			users, tokens := object{}, ""
+			for i := range size {
+				users[fmt.Sprint("p", i)] = object{"permissions": object{"deny": []string{fmt.Sprint("many__tool_", i+1)}}}
+				tokens += fmt.Sprintf("p%d %s-%[1]d\n", i, token)
+			}
+			env.Write("~/tokens", tokens)
+			env.Configure(object{"mcpServers": object{"many": testenv.Fake(b, "-generate", "1000")}, "users": users})
+			env.OK("list")
+			s := serveTeam(b, env)
+
+			var people []*peer
+			began := time.Now()
+			for i := range size {
+				people = append(people, newPeer(b, wire.Handshake, "").overHTTP(s.url, fmt.Sprint(token, "-", i)))
+				people[i].text(native("capability_catalog", `{"query":"tool number 7"}`))
+			}
+			contact := time.Since(began) / time.Duration(size)
+			for i := 0; b.Loop(); i++ {
+				people[i%size].text(byName("many__tool_0", `{}`))
+			}
+			b.ReportMetric(float64(contact.Microseconds())/1000, "first-contact-ms")
+			_, figures := exchange(b, http.MethodGet, "http://"+s.address()+"/metrics", "", "Authorization: Bearer "+token+"-0")
+			_, heap, _ := strings.Cut(figures, "\ngo_memstats_heap_alloc_bytes ")
+			b.ReportMetric(gjson.Parse(heap).Float()/(1<<20), "heap-MiB")
+		})
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/skillgate/skillgate"
 	"github.com/skillgate/skillgate/internal/agent"
 	"github.com/skillgate/skillgate/internal/agent/llm"
+	"github.com/skillgate/skillgate/skill"
 )
 
 // maxPiped is the most that run reads from standard input.
@@ -91,11 +92,6 @@ func (a *app) withAgent(flags agentFlags, options agent.Options, use func(*agent
 		return err
 	}
 	defer gw.Close()
-	for _, problem := range gw.Check() {
-		if strings.Contains(problem.Remedy, "skillgate trust") {
-			a.notef("%s; %s", problem, problem.Remedy)
-		}
-	}
 
 	options.Model = flags.model
 	if flags.yes {
@@ -107,10 +103,23 @@ func (a *app) withAgent(flags agentFlags, options agent.Options, use func(*agent
 		return err
 	}
 	defer ag.Close()
-	if problems := gw.Problems(); len(problems) > 0 {
-		a.notef("%v (%d left out in all; see `skillgate status`)", problems[0], len(problems))
-	}
+	a.noteLeftOut(gw)
 	return use(ag, gw)
+}
+
+// noteLeftOut says what the agent goes without: a project that is not trusted, and whatever is broken.
+func (a *app) noteLeftOut(gw *skillgate.Gateway) {
+	var broken []skill.Problem
+	for _, problem := range gw.Check() {
+		if problem.Severity == skill.Error {
+			broken = append(broken, problem)
+		} else if strings.Contains(problem.Remedy, "skillgate trust") {
+			a.notef("%s; %s", problem, problem.Remedy)
+		}
+	}
+	if len(broken) > 0 {
+		a.notef("%s (%d left out in all; see `skillgate status`)", broken[0], len(broken))
+	}
 }
 
 func approve(context.Context, skillgate.Question, agent.Event) (skillgate.Answer, error) {

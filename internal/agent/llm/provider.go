@@ -152,10 +152,8 @@ func KeyVariables() []string {
 
 // Environ returns the environment for a command: without a provider's key, under any name.
 func (p *Provider) Environ() []string {
-	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, value, _ := strings.Cut(variable, "=")
-		return name == p.keyEnv && name != "" || slices.Contains(KeyVariables(), name) || p.Redact(value) != value
-	})
+	environ := config.Without(os.Environ(), append(KeyVariables(), p.keyEnv))
+	return slices.DeleteFunc(environ, func(variable string) bool { return p.Redact(variable) != variable })
 }
 
 // Redact takes the key out of text. A short one is a local server's stand-in,
