@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"os/exec"
 	"slices"
@@ -40,6 +41,7 @@ func stopwatch(b *testing.B, cmd *exec.Cmd, revision, params string) func() time
 			wire.MetaVersion, revision, wire.MetaCapabilities, canAsk, wire.MetaClientInfo))
 	} else {
 		exchange("initialize", `{"protocolVersion":"`+revision+`","capabilities":{}}`)
+		_, _ = io.WriteString(stdin, `{"jsonrpc":"2.0","method":"notifications/initialized"}`+"\n")
 	}
 	exchange("tools/call", params)
 	return func() time.Duration { return exchange("tools/call", params) }
@@ -72,19 +74,20 @@ func BenchmarkProxiedCall(b *testing.B) {
 	}
 }
 
-// BenchmarkTeam has 20 and 200 people, each with rules of their own, share 1,000
-// tools and 300 skills. The targets are a first contact under 50 ms, and a call
-// that takes no longer in the larger team.
+// BenchmarkTeam has people share 1,000 tools and 300 skills, under so many
+// different sets of rules. The targets are a first contact (handshake and one
+// search) under 50 ms, and a median call that takes no longer in a larger team.
 func BenchmarkTeam(b *testing.B) {
-	for _, size := range []int{20, 200} {
-		b.Run(fmt.Sprint(size), func(b *testing.B) {
+	for _, team := range [][2]int{{20, 5}, {200, 5}, {200, 200}} {
+		size, ruleSets := team[0], team[1]
+		b.Run(fmt.Sprintf("%d-people-%d-rules", size, ruleSets), func(b *testing.B) {
 			env := testenv.New(b)
 			for i := range 300 {
 				env.Write(fmt.Sprintf(".sage/skills/s%d/SKILL.md", i), skillFile(fmt.Sprint("s", i), "", "Text."))
 			}
 			users, tokens := object{}, ""
 			for i := range size {
-				users[fmt.Sprint("p", i)] = object{"permissions": object{"deny": []string{fmt.Sprint("many__tool_", i+1)}}}
+				users[fmt.Sprint("p", i)] = object{"permissions": object{"deny": []string{fmt.Sprint("many__tool_", i%ruleSets+1)}}}
 				tokens += fmt.Sprintf("p%d %s-%[1]d\n", i, token)
 			}
 			env.Write("~/tokens", tokens)
@@ -99,9 +102,14 @@ func BenchmarkTeam(b *testing.B) {
 				people[i].text(native("capability_catalog", `{"query":"tool number 7"}`))
 			}
 			contact := time.Since(began) / time.Duration(size)
+			var calls []time.Duration
 			for i := 0; b.Loop(); i++ {
+				began := time.Now()
 				people[i%size].text(byName("many__tool_0", `{}`))
+				calls = append(calls, time.Since(began))
 			}
+			slices.Sort(calls)
+			b.ReportMetric(float64(calls[len(calls)/2].Microseconds()), "median-µs")
 			b.ReportMetric(float64(contact.Microseconds())/1000, "first-contact-ms")
 			_, figures := exchange(b, http.MethodGet, "http://"+s.address()+"/metrics", "", "Authorization: Bearer "+token+"-0")
 			_, heap, _ := strings.Cut(figures, "\ngo_memstats_heap_alloc_bytes ")

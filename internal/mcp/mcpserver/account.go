@@ -17,7 +17,7 @@ type account struct {
 	*server
 	g     *gateway.Gateway
 	user  string          // the token's name, if it has one
-	token string          // its id
+	owner string          // whose gateway, approvals and results these are: the name, or else a key for the token
 	valid context.Context // ends when the token is revoked
 
 	waiting      waitingCalls

@@ -34,7 +34,7 @@ func (r *request) newCaller(ask askFunc, notify notifyFunc) gateway.Caller {
 	}
 	if r.shared {
 		caller.ID = r.id
-		caller.User = "token " + cmp.Or(r.user, "#"+r.token) // no name starts so
+		caller.User = "token " + r.owner
 		if r.stateless && r.user != "" {
 			caller.ID = caller.User // which ties one person's separate requests together
 		}

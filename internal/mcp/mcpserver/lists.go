@@ -101,7 +101,12 @@ func (s *server) announce(lists ...list) {
 				if !c.follows(l) {
 					continue
 				}
-				current := sync.OnceValue(func() uint64 { return first.digestOf(l) })
+				current := sync.OnceValue(func() uint64 {
+					// A change may make everybody's catalog anew, which must leave room for calls.
+					s.announcing.Lock()
+					defer s.announcing.Unlock()
+					return first.digestOf(l)
+				})
 				if l != toolList || s.shared && c.g.Off() {
 					earliest, _ := digests.LoadOrStore(sameList{c.g, l, first.showsApps}, current)
 					current = earliest.(func() uint64)

@@ -18,6 +18,9 @@ import (
 
 // recordUse logs who used what and which rule decided, and counts it.
 func (s *server) recordUse(e gateway.Event) {
+	if strings.HasPrefix(e.User, unnamedPrefix) {
+		e.User = ""
+	}
 	use := metrics.Use{User: e.User, Kind: e.Kind, Server: e.Server, Name: e.Name, Outcome: "ok"}
 	switch {
 	case e.Refused:

@@ -39,6 +39,7 @@ type server struct {
 	metrics *metrics.Registry // nil on stdio
 	shared  bool              // its clients are different people
 
+	announcing  sync.Mutex
 	watching    sync.Once
 	watchCtx    context.Context
 	roots       rootsRelay

@@ -9,6 +9,9 @@ import (
 	"github.com/skillgate/skillgate/internal/mcp/tokens"
 )
 
+// unnamedPrefix begins the key of a token that has no name. No name can begin so.
+const unnamedPrefix = "#"
+
 // accountOf returns a token's account, which it opens at the token's first request.
 func (s *httpServer) accountOf(grant *tokens.Grant) (*account, error) {
 	s.accountsMu.Lock()
@@ -16,10 +19,13 @@ func (s *httpServer) accountOf(grant *tokens.Grant) (*account, error) {
 	if a := s.accounts[grant]; a != nil {
 		return a, nil
 	}
-	a := &account{server: s.server, g: s.root, user: grant.User, token: grant.ID(), valid: grant.Valid}
-	if grant.User != "" {
+	a := &account{server: s.server, g: s.root, user: grant.User, owner: grant.User, valid: grant.Valid}
+	if a.owner == "" && s.shared && s.options.Tokens != nil {
+		a.owner = unnamedPrefix + grant.ID()
+	}
+	if a.owner != "" {
 		var err error
-		a.g, err = s.root.For(grant.User)
+		a.g, err = s.root.For(a.owner)
 		if err != nil {
 			return nil, err
 		}
@@ -42,7 +48,7 @@ func (s *httpServer) closeAccount(grant *tokens.Grant) {
 		}
 	}
 	if closed.g != s.root {
-		s.root.Dismiss(closed.user)
+		s.root.Dismiss(closed.owner)
 	}
 }
 
