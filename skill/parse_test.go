@@ -226,7 +226,7 @@ func TestAGuardOutsideTheHeaderRejectsTheSkill(t *testing.T) {
 
 func TestANearMissOfAGuardRejectsTheSkill(t *testing.T) {
 	for guard, keys := range map[string]string{
-		"allowed_tools":            "allowed_tool alowed_tools allowed_toosl allow-tools allowed.tools allowed__tools tools_allowed permittedTools \u0430llowed_tools",
+		"allowed_tools":            "allowed_tool alllowed_tools allowed_toosl allow-tools allowed.tools allowed__tools tools_allowed permittedTools \u0430llowed_tools",
 		"disallowed_tools":         "disallowed-tool dissallowed_tools denied_tools blocked-tools disallowed_tolls",
 		"disable_model_invocation": "disable-model-invokation disableModelInvocation disable-model-invoke model_invocable disable_modl_invcation",
 	} {

@@ -73,7 +73,7 @@ func TestLint(t *testing.T) {
 func TestLintSaysRepeatedAdviceOnce(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
-	for _, name := range strings.Fields("ants bees cows dogs eels foxes") {
+	for name := range strings.FieldsSeq("ants bees cows dogs eels foxes") {
 		e.Write("skills/"+name+"/SKILL.md", skillFile(name, "Counts "+name+"."))
 	}
 	folded := e.OK("lint")

@@ -269,6 +269,7 @@ func TestNamesAndLinksStayInsideAndNothingRuns(t *testing.T) {
 }
 
 func TestAKilledUpdateLeavesOneVersionWhole(t *testing.T) {
+	testenv.Slow(t)
 	r := newRepo(t)
 	const pages = 200
 	publish := func(word string) {

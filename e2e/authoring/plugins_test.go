@@ -45,6 +45,7 @@ func TestAddInstallsAWholePlugin(t *testing.T) {
 	if _, err := os.Stat(r.Path(projectFile)); err == nil {
 		t.Error("the server was added before the user agreed")
 	}
+	fails(t, r.Run("add", r.url, "--plugin", "other"), "is the plugin books")
 	r.OK("add", r.url, "--yes")
 
 	listed := r.OK("list")
@@ -104,6 +105,7 @@ func TestAPluginsServersFollowItAndKeepTheUsersEdits(t *testing.T) {
 }
 
 func TestAddPicksAPluginFromAMarketplace(t *testing.T) {
+	testenv.Slow(t)
 	r := newRepo(t)
 	far := r
 	far.dir = r.Path("~/far")

@@ -120,6 +120,17 @@ func TestOneBadFileCostsOnlyItsServers(t *testing.T) {
 	testenv.Contains(t, err.Error(), "broken.json:", "out.json lies outside")
 }
 
+func TestServersAreNotReadThroughALinkOutOfThePlugin(t *testing.T) {
+	dir := folder(t, map[string]string{"mine.json": `{"db": {"command": "db"}}`, "plugin/README.md": ""})
+	if err := os.Symlink("../mine.json", filepath.Join(dir, "plugin", ".mcp.json")); err != nil {
+		t.Skip(err)
+	}
+	p, _ := Read(filepath.Join(dir, "plugin"))
+	if servers, err := p.Servers(); len(servers) > 0 || err == nil {
+		t.Errorf("got %v, %v", servers, err)
+	}
+}
+
 func TestWhereAListedPluginIs(t *testing.T) {
 	for source, want := range map[string]Location{
 		`"./plugins/a/"`:                      {Path: "plugins/a"},

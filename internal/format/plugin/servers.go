@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 const portableServers = "mcp.json"
@@ -59,6 +60,10 @@ func (p *Plugin) addServers(found map[string]Server, source json.RawMessage) err
 		if err := p.readJSON(name, &content); err != nil {
 			return err
 		}
+	}
+	// A link must not pass off the user's own servers, and their secrets, as the plugin's.
+	if !paths.Inside(p.Dir, "", file) {
+		return fmt.Errorf("%s leads outside the plugin", file)
 	}
 	table := wire.ParseObject(content)
 	schema := cmp.Or(wire.Text(table.Get("$schema")), p.manifest.Schema)

@@ -94,10 +94,10 @@ func distance(a, b []rune) int {
 	for j := range row {
 		row[j] = j
 	}
-	for i := range len(a) {
+	for i := range a {
 		before, above, row = above, row, before
 		row[0] = i + 1
-		for j := range len(b) {
+		for j := range b {
 			row[j+1] = 1 + min(row[j], above[j], above[j+1])
 			if a[i] == b[j] {
 				row[j+1] = above[j]

@@ -15,9 +15,6 @@ import (
 
 func addPlugins(c *config.Config) { pluginsIn(c.Dir).AddTo(c) }
 
-// enabledPlugins returns the plugins that Codex loads outside any project.
-func enabledPlugins() *host.Plugins { return pluginsIn(config.Home()) }
-
 // pluginsIn returns the plugins that Codex loads in dir.
 func pluginsIn(dir string) *host.Plugins {
 	copies := filepath.Join(folder(), "plugins", "cache")

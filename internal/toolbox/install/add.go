@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/plugin"
@@ -51,6 +52,9 @@ func (p *Plan) Add(ctx context.Context, source Source, choice Choice) error {
 		o, err := p.pluginNamed(ctx, top, name, "")
 		if err != nil {
 			return err
+		}
+		if o.marketplace == nil && !strings.EqualFold(o.plugin.Name, name) {
+			return fmt.Errorf("%s is the plugin %s, and has no %q", source, o.plugin.Name, name)
 		}
 		p.addPlugin(ctx, o)
 	}

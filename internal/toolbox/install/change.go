@@ -108,6 +108,7 @@ func (p *Plan) propose(c Change) error {
 		}
 	}
 	p.Changes = append(p.Changes, c)
+	p.proposed[c.Name] = c.pin
 	return nil
 }
 

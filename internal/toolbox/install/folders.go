@@ -48,10 +48,7 @@ func (p *Plan) folderFor(o origin, names []string) (string, error) {
 	}
 	names = append(names, o.publisher()+"-"+wanted)
 	for n := 0; ; n++ {
-		name := folderName(fmt.Sprintf("%.56s-%d", wanted, n-len(names)+2))
-		if n < len(names) {
-			name = folderName(names[n])
-		}
+		name := nthFolder(names, n)
 		holder, taken := p.holder(name)
 		switch {
 		case taken && p.isCopy(o, holder) && !p.force:
@@ -69,16 +66,24 @@ func (p *Plan) folderFor(o origin, names []string) (string, error) {
 	}
 }
 
+// nthFolder counts through the names, and then through the first of them with a number.
+func nthFolder(names []string, n int) string {
+	if n < len(names) {
+		return folderName(names[n])
+	}
+	return folderName(fmt.Sprintf("%.56s-%d", folderName(names[0]), n-len(names)+2))
+}
+
 // holder returns the pin of what has a folder, or is about to get it.
 func (p *Plan) holder(name string) (pin, bool) {
-	if i := slices.IndexFunc(p.Changes, func(c Change) bool { return c.Name == name }); i >= 0 {
-		return p.Changes[i].pin, true
+	if proposed, ok := p.proposed[name]; ok {
+		return proposed, true
 	}
 	pinned, ok := p.pins[name]
 	return pinned, ok
 }
 
-// isCopy reports whether another place has been installed with the very same files, and still has them.
+// isCopy reports whether the holder of a folder has the very same files, from another place that still has them.
 func (p *Plan) isCopy(o origin, holder pin) bool {
 	collected, err := p.collect(o)
 	return err == nil && len(collected.files.unlike(holder.Files)) == 0 && !o.movedFrom(holder)

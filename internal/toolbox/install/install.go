@@ -43,9 +43,11 @@ type Plan struct {
 	force      bool
 	pins       map[string]pin
 	folderOf   map[string]string // by the identity of what is in it
+	proposed   map[string]pin    // by the names of the changes
 	serverFile func() (*serverFile, error)
 	scratch    string
 	checkouts  map[revision]fetched
+	offers     map[string]*offer // by their folders
 }
 
 // A revision is a repository or folder, and a commit, branch or tag of it.
@@ -73,7 +75,8 @@ func NewPlan(ctx context.Context, o Options) (*Plan, error) {
 	}
 	scratch, err := os.MkdirTemp("", "skillgate-")
 	return &Plan{
-		target: o.Target, force: o.Force, pins: pins, folderOf: folderOf, scratch: scratch, checkouts: map[revision]fetched{},
+		target: o.Target, force: o.Force, pins: pins, folderOf: folderOf, scratch: scratch,
+		proposed: map[string]pin{}, offers: map[string]*offer{}, checkouts: map[revision]fetched{},
 		serverFile: sync.OnceValues(func() (*serverFile, error) { return openServerFile(o) }),
 	}, err
 }
@@ -212,7 +215,8 @@ func (p *Plan) entryOf(name string) string {
 }
 
 func (p *Plan) planned(name string) bool {
-	return slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Name == name })
+	_, ok := p.proposed[name]
+	return ok
 }
 
 func (p *Plan) unknown(name string) error {

@@ -41,7 +41,11 @@ func (p *Plan) bounds(from checkout) func(string) bool {
 }
 
 func (p *Plan) offerAt(top origin) *offer {
+	if known := p.offers[top.at()]; known != nil {
+		return known
+	}
 	o := &offer{top: top, leftOut: map[string][]string{}}
+	p.offers[top.at()] = o
 	skills, problems := o.discover()
 	for _, s := range skills {
 		if p.gives(top.from, s.Path) {
@@ -102,9 +106,10 @@ func (o *offer) discover() ([]*skill.Skill, []skill.Problem) {
 	return skills, problems
 }
 
-// pick returns the skill with a name, or else the one whose folder has it.
+// pick returns the skill with a name, or else the one whose folder has it. An example is the last choice, and none if the real one is broken.
 func (o *offer) pick(name string) (*skill.Skill, error) {
-	if i := slices.IndexFunc(o.skills, func(s *skill.Skill) bool { return s.Name == name || s.Plugin+":"+s.Name == name }); i >= 0 && !o.standsIn(o.skills[i]) {
+	isNamed := func(s *skill.Skill) bool { return s.Name == name || s.Plugin+":"+s.Name == name }
+	if i := slices.IndexFunc(o.skills, isNamed); i >= 0 && !o.standsIn(o.skills[i]) {
 		return o.skills[i], nil
 	}
 	for _, problem := range o.broken {
@@ -115,7 +120,7 @@ func (o *offer) pick(name string) (*skill.Skill, error) {
 	var names []string
 	var found *skill.Skill
 	for _, s := range o.skills {
-		matches := strings.EqualFold(s.Name, name) || strings.EqualFold(s.Alias, name) || s.Plugin+":"+s.Name == name
+		matches := isNamed(s) || strings.EqualFold(s.Name, name) || strings.EqualFold(s.Alias, name)
 		if matches && (found == nil || o.standsIn(found) && !o.standsIn(s)) {
 			found = s
 		}

@@ -10,7 +10,7 @@ import (
 
 var ownTools = []string{"Read", "Grep", "Glob", "Edit", "Write", "Bash", "WebFetch", "WebSearch"}
 
-// hostTools are the built-in tools that skills name: Skillgate's own, and then Claude Code's others.
+// hostTools are the built-in tools that skills name: Skillgate's own, and then those of hosts.
 var hostTools = slices.Concat(ownTools, []string{
 	"Agent", "AskUserQuestion", "BashOutput", "EnterPlanMode", "ExitPlanMode", "KillShell", "LS", "LSP", "Monitor", "MultiEdit",
 	"NotebookEdit", "NotebookRead", "PowerShell", "Skill", "SlashCommand", "Task", "TaskCreate", "TaskGet", "TaskList",
