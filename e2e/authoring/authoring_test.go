@@ -130,3 +130,22 @@ func TestTestsThatCannotRunFail(t *testing.T) {
 	e.Write(".claude/skills/b/SKILL.md", "---\n")
 	fails(t, e.Run("test", ".claude/skills"), "hides this skill", "never closes")
 }
+
+func TestTriggerTestsIgnoreWhatWasLearned(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	const query = "wrap up the zorblax quarter"
+	e.Write(".sage/skills/ledger/SKILL.md", skillFile("ledger", "Tidies a ledger."))
+	e.Write(".sage/skills/ledger/evals/triggers.json", `[{"query": "`+query+`", "should_trigger": true}]`)
+	before := fails(t, e.Run("test", "--json"))
+	testenv.Lacks(t, e.OK("search", query, "--json"), "ledger")
+
+	client := e.Serve(nil)
+	client.Call("capability_catalog", `{"query": "`+query+`"}`)
+	client.Call("capability_skill_show", `{"name": "ledger"}`)
+	testenv.Eventually(t, "the wording is learned", func() bool { return strings.Contains(e.OK("search", query, "--json"), "ledger") })
+
+	if after := fails(t, e.Run("test", "--json")); after != before {
+		t.Errorf("the result changed from\n%s\nto\n%s", before, after)
+	}
+}

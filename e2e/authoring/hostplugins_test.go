@@ -89,3 +89,21 @@ func TestGeminisExtensionsJoinTheCatalog(t *testing.T) {
 	}))
 	wantPluginSkills(t, e, "books:job", "linked:job")
 }
+
+func TestCopilotsPluginsJoinTheCatalog(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	const copies = "~/.copilot/installed-plugins/"
+	for _, folder := range []string{copies + "shop/books", copies + "_direct/off", copies + "shop/muted", "~/work/live"} {
+		writeSkill(e, folder+"/skills/job")
+	}
+	e.Write("~/work/"+marketplace, `{"plugins": [{"name": "live", "source": "./live"}]}`)
+	e.Write("~/.copilot/config.json", "// Managed automatically.\n"+encode(map[string][]map[string]any{"installedPlugins": {
+		{"name": "books", "marketplace": "shop", "enabled": true, "cache_path": e.Path(copies + "shop/books")},
+		{"name": "muted", "marketplace": "shop", "enabled": true, "cache_path": e.Path(copies + "shop/muted")},
+		{"name": "off", "marketplace": "", "enabled": false, "cache_path": e.Path(copies + "_direct/off")},
+	}}))
+	work := encode(map[string]string{"source": "directory", "path": e.Path("~/work")})
+	e.Write("~/.copilot/settings.json", `{"enabledPlugins": {"live@work": true, "muted@shop": false}, "extraKnownMarketplaces": {"work": {"source": `+work+`}}}`)
+	wantPluginSkills(t, e, "books:job", "live:job")
+}
