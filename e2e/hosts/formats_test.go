@@ -165,6 +165,7 @@ func TestGeminiCLI(t *testing.T) {
   "mcpServers": {
     "notes": {"command": "SERVER", "args": ["TOOLS"], "trust": true, "excludeTools": ["delete_note"], "env": {"T": "$NOTES_TOKEN"}},
     "plain": {"command": "SERVER", "args": ["TOOLS"]},
+    "unsure": {"command": "SERVER", "args": ["${UNSET}"]},
     "picky": {"command": "SERVER", "args": ["TOOLS"]}
   }
 }`)
@@ -190,7 +191,7 @@ priority = 10
 	m.write(".gemini/settings.json", `{"mcpServers": {"stranger": {"command": "SERVER"}}}`)
 
 	out := m.setUp("gemini")
-	testenv.Contains(t, out, "picky stays", "does not trust this project")
+	testenv.Contains(t, out, "picky stays", "unsure stays", "does not trust this project")
 	m.wantSetting(`"${NOTES_TOKEN}"`, "~/.gemini/settings.json", "mcpServers", "skillgate", "env", "NOTES_TOKEN")
 	m.wantSetting("", "~/.gemini/settings.json", "mcpServers", "skillgate", "trust")
 	m.wantSetting("false", "~/.gemini/mcp-server-enablement.json", "notes", "enabled")

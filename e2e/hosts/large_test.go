@@ -13,7 +13,7 @@ import (
 
 // BenchmarkProjectsThatShareAName sets up Claude Code, whose state file has every project with its servers.
 func BenchmarkProjectsThatShareAName(b *testing.B) {
-	for _, n := range []int{80, 800, 8000} {
+	for _, n := range []int{80, 800} {
 		e := realhost.NewEnv(b)
 		servers := fields{"db": fields{"command": "no-such-program"}}
 		projects := fields{}

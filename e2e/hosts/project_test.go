@@ -93,6 +93,8 @@ func TestNothingPrivateIsShared(t *testing.T) {
 	m.Setenv("NOTES_TOKEN", secret)
 	m.write(".mcp.json", `{"mcpServers": {
 		"named": {"command": "x", "env": {"TOKEN": "${NOTES_TOKEN}", "SETS": "issues,pulls", "LOG": "`+m.Home+`/log"}},
+		"defaulted": {"command": "x", "env": {"TOKEN": "${NOTES_TOKEN:-`+secret+`}"}},
+		"bearing": {"type": "http", "url": "http://127.0.0.1:1/mcp", "headers": {"Authorization": "Bearer ${NOTES_TOKEN:-}"}},
 		"keyed": {"command": "x", "env": {"API_KEY": "`+secret+`"}},
 		"flagged": {"command": "x", "args": ["--token", "`+secret+`"]},
 		"addressed": {"command": "x", "env": {"DB": "postgres://u:`+secret+`@localhost/db"}},
@@ -103,7 +105,7 @@ func TestNothingPrivateIsShared(t *testing.T) {
 	m.Write(".cursor/mcp.json", `{"mcpServers": {"local": {"command": "x", "env": {"ACCOUNT": "my-own-account"}}}}`)
 
 	out := m.setUp("--project")
-	testenv.Contains(t, out, "move named", "keyed stays", "flagged stays", "addressed stays", "headed stays", "borrowed stays", "local stays")
+	testenv.Contains(t, out, "move named", "move bearing", "defaulted stays", "keyed stays", "flagged stays", "addressed stays", "headed stays", "borrowed stays", "local stays")
 	testenv.Lacks(t, out+m.Read(".skillgate.json"), secret, m.Home, "somebody/", "my-own-account")
 	m.wantSetting(`"${userHome}/log"`, ".skillgate.json", "hosts", "claude", "mcpServers", "named", "env", "LOG")
 }
@@ -137,6 +139,9 @@ func TestRealHostOfATeammate(t *testing.T) {
 				"codex":  "[projects.'" + r.Dir + "']\ntrust_level = 'trusted'\n",
 			}[h.Name])
 			r.OK("trust", "--yes")
+			if h.Name == "gemini" { // it reads no project's policy, and without a terminal it drops what it would ask about
+				r.OK("setup", "--yes", "gemini")
+			}
 			requests := r.Ask("hello", false, realhost.GatewayCall("capability_call", fields{"name": "notes__read_note", "arguments": fields{"id": 12345}}))
 			testenv.Lacks(t, requests[0].Body, "Read a note from the notebook")
 			if n := strings.Count(requests[1].Body, "12345"); n < 2 {

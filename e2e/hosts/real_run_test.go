@@ -37,7 +37,7 @@ func TestRealClaudeCode(t *testing.T) {
 		t.Run("tool search "+toolSearch, func(t *testing.T) {
 			b := newBench(t, claudeHost())
 			b.Setenv("ENABLE_TOOL_SEARCH", toolSearch)
-			b.Write("~/.claude/commands/who.md", "Look $ARGUMENTS up with mcp__memory__search_nodes.")
+			b.Write("~/.claude/commands/who.md", "---\ndescription: Who is this?\n---\nLook $ARGUMENTS up with mcp__memory__search_nodes.")
 			b.compareSurfaces()
 
 			// A command still reaches a tool by its old name, and a skill is still the host's own.

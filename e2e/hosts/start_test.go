@@ -67,7 +67,7 @@ func TestRealHostsServerStartsAlikeBehindTheGateway(t *testing.T) {
 		settings string
 	}{
 		{claudeCode(), `"mcpServers": {"r": {"command": "recorder", "args": [` + arguments + `], "env": ` + env + `}}`},
-		{realhost.Gemini(), `"mcpServers": {"r": {"command": "recorder", "args": [` + arguments + `], "env": ` + env + `, "trust": true}}`},
+		{realhost.Gemini(), `"mcpServers": {"r": {"command": "recorder", "args": [` + strings.Replace(arguments, `"${UNSET}", `, "", 1) + `], "env": ` + env + `, "trust": true}}`},
 		{realhost.OpenCode(), `"mcp": {"r": {"type": "local", "command": ["recorder", ` + arguments + `], "environment": ` + env + `}}`},
 		{realhost.Codex("mock"), "[mcp_servers.r]\ncommand = 'recorder'\nargs = [" + arguments + "]\nenv.A = '${SET}'\nenv_vars = ['B']\ndefault_tools_approval_mode = 'approve'\n"},
 	} {

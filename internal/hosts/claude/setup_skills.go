@@ -23,7 +23,8 @@ func (installer) Index(dir string) setup.Index {
 // A listing measures Claude Code's index. It has every name, and descriptions up to 1% of the context.
 type listing struct{ room int }
 
-func newListing() *listing { return &listing{room: 8000} }
+// newListing has the room that the bundled skills leave with the default model.
+func newListing() *listing { return &listing{room: 24_000} }
 
 func (l *listing) add(s *skill.Skill) (size int) {
 	size = len(`- \n`) + len(s.Name)

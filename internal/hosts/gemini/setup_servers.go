@@ -3,6 +3,7 @@ package gemini
 import (
 	"cmp"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -30,6 +31,7 @@ func (a *adapter) Servers() []*setup.Server {
 			}
 			if !a.Sharing {
 				a.planSwitch(s)
+				keepIfUnset(s)
 			}
 			servers = append(servers, s)
 		}
@@ -68,6 +70,16 @@ func (a *adapter) planSwitch(s *setup.Server) {
 	s.Behind = isOffForGateway(a.switches, s.Name) && s.Vetted
 	if a.switches.Is("false", switchKey(s.Name), "enabled") {
 		s.Off("it is switched off")
+	}
+}
+
+// keepIfUnset keeps a server that gets a reference to an unset variable as text.
+// Gemini CLI would pass that variable to the gateway as an empty one.
+func keepIfUnset(s *setup.Server) {
+	for _, match := range regexp.MustCompile(`\$\{([^}]+)\?\}`).FindAllSubmatch(s.Entry.JSON(), -1) {
+		if _, set := os.LookupEnv(string(match[1])); !set {
+			s.Stay("it names the variable %s, which is not set here", match[1])
+		}
 	}
 }
 

@@ -52,7 +52,7 @@ func Cost(h host.Host, dir string, lists func(catalog.Entry) bool) func(catalog.
 		case deferred() != nil:
 			return deferred()(e.Name), 0
 		}
-		return toolSize(e), 0
+		return toolSize(h, e), 0
 	}
 }
 
@@ -85,10 +85,17 @@ func (index Index) cost(e catalog.Entry, listed bool) (without, with int) {
 }
 
 // toolSize counts what hosts pass on of a tool's definition, which leaves out its annotations and its result's schema.
-func toolSize(e catalog.Entry) int {
-	const framing = 70
+func toolSize(h host.Host, e catalog.Entry) int {
+	const (
+		framing       = 70
+		addedArgument = 250 // with its description
+	)
 	definition := wire.ParseObject(e.Definition)
-	return len(e.Name) + len(definition.Get("description")) + len(definition.Get("inputSchema")) + framing
+	size := len(e.Name) + len(definition.Get("description")) + len(definition.Get("inputSchema")) + framing
+	if h.AddedArgument != "" {
+		size += addedArgument
+	}
+	return size
 }
 
 // A Saving is what the gateway takes out of each of a host's requests.

@@ -42,17 +42,27 @@ func (p *Planner) checkSharedSecrets(s *Server) {
 
 // holdsSecret reports whether the entry spells out a value that is a secret by its name or by its look.
 func (s *Server) holdsSecret() bool {
+	// A reference is no secret, but its default may be one.
+	references := regexp.MustCompile(`\$\{[^}]*?(?::-([^}]*))?\}`)
+	speltOut := func(text string) string { return references.ReplaceAllString(text, "$1") }
+
 	e := s.Entry
-	found := slices.Concat(secret.InArgs(e.Args), secret.InURL(e.URL), []string{e.OAuth.ClientSecret})
+	var args []string
+	for _, arg := range e.Args {
+		args = append(args, speltOut(arg))
+	}
+	found := slices.Concat(secret.InArgs(args), secret.InURL(speltOut(e.URL)), []string{speltOut(e.OAuth.ClientSecret)})
 	for _, table := range []map[string]string{e.Env, e.Headers} {
 		for name, value := range table {
 			if secret.Named(name) {
-				found = append(found, strings.TrimPrefix(value, "Bearer "))
+				found = append(found, speltOut(value))
 			}
-			found = append(found, secret.InArgs([]string{value})...)
+			found = append(found, secret.InArgs([]string{speltOut(value)})...)
 		}
 	}
-	return slices.ContainsFunc(found, isSpeltOut)
+	return slices.ContainsFunc(found, func(value string) bool {
+		return !slices.Contains([]string{"", "bearer", "basic", "token"}, strings.ToLower(strings.TrimSpace(value)))
+	})
 }
 
 // checkTrust tells the user if the project's configuration has more in it than
