@@ -42,10 +42,7 @@ type Sources struct {
 // still true, else the stored one if that is, else a new one. It starts no
 // server; one that is not in the listings is left out, and marked.
 func (s Sources) Load(current *Catalog) *Catalog {
-	roots := slices.DeleteFunc(slices.Clone(s.Config.SkillRoots), func(root config.Root) bool {
-		_, err := os.Stat(root.Path)
-		return errors.Is(err, fs.ErrNotExist)
-	})
+	roots := s.existingRoots()
 	key := s.key(roots)
 	s.Unranked = s.Unranked && !snapshotEntry(key).Exists()
 	if s.Unranked {
@@ -60,6 +57,16 @@ func (s Sources) Load(current *Catalog) *Catalog {
 	}
 	return c
 }
+
+func (s Sources) existingRoots() []config.Root {
+	return slices.DeleteFunc(slices.Clone(s.Config.SkillRoots), func(root config.Root) bool {
+		_, err := os.Stat(root.Path)
+		return errors.Is(err, fs.ErrNotExist)
+	})
+}
+
+// Key is the same for all sources that give the same catalog.
+func (s Sources) Key() string { return s.key(s.existingRoots()) }
 
 func (s Sources) load(key string, roots []config.Root, outdated *Catalog) *Catalog {
 	entry := snapshotEntry(key)

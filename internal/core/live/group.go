@@ -39,11 +39,13 @@ type Options struct {
 type Group struct {
 	Pool *pool.Pool
 
-	options Options
-	opened  time.Time
-	model   model
-	changes atomic.Int64  // to the catalog's sources, by this process
-	changed chan struct{} // wakes Watch
+	options  Options
+	opened   time.Time
+	model    model
+	changes  atomic.Int64  // to the catalog's sources, by this process
+	readings sync.Map      // the latest of each catalog of a team, by its key, as a weak pointer
+	watched  atomic.Bool   // so the group is long-lived, and sooner or later ranks
+	changed  chan struct{} // wakes Watch
 
 	// ctx ends at Close, which waits for the work that was started under it.
 	ctx    context.Context
@@ -78,6 +80,7 @@ func (g *Group) Keeper(user string) (*Keeper, error) {
 		return k, nil
 	}
 	k := &Keeper{group: g, user: user}
+	k.ranks.Store(g.watched.Load())
 	if err := k.configure(); err != nil {
 		return nil, err
 	}
@@ -126,6 +129,7 @@ func (g *Group) OnChange(listener func()) {
 func (k *Keeper) Watch(ctx context.Context) {
 	g := k.group
 	k.ranks.Store(true)
+	g.watched.Store(true)
 	g.work.Go(func() {
 		s := k.Snapshot(ctx, Need{List: Due})
 		ticks, renewal := time.Tick(idleTick), time.After(firstRenewal)

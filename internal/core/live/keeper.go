@@ -4,12 +4,14 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/servers/pool"
@@ -20,9 +22,13 @@ const requestSpacing = 20
 
 // A Snapshot is a catalog and the settings that it was made from. It does not change.
 type Snapshot struct {
-	*catalog.Catalog
+	*reading
 	*Settings
+}
 
+// A reading is a catalog and what is known of its age.
+type reading struct {
+	*catalog.Catalog
 	ranks   bool
 	changes int64         // Group.changes before it was loaded
 	checked time.Time     // when it was last found true to its sources
@@ -87,15 +93,17 @@ func (k *Keeper) load(edits Check) *Snapshot {
 	if k.serves(old, edits, asked) {
 		return old
 	}
-	var previous *catalog.Catalog
-	if old != nil {
-		previous = old.Catalog
-	}
 
-	s := &Snapshot{Settings: k.Settings(), ranks: k.ranks.Load(), changes: k.group.changes.Load(), checked: time.Now()}
-	sources := catalog.Sources{Config: s.Config, Servers: s.Pool, Own: k.own, Vectors: k.group.vectors(), Unranked: !s.ranks}
-	s.Catalog = sources.Load(previous)
-	s.cost = min(time.Since(s.checked), s.CheckCost())
+	s := &Snapshot{Settings: k.Settings()}
+	if old != nil {
+		s.reading = old.reading
+	}
+	sources := catalog.Sources{Config: s.Config, Servers: s.Pool, Own: k.own, Vectors: k.group.vectors(), Unranked: !k.ranks.Load()}
+	if k.user == "" {
+		s.reading = k.read(sources, s.reading)
+	} else {
+		s.reading = k.readWithTeam(sources, s.reading, edits, asked)
+	}
 	k.snapshot.Store(s)
 	if old != nil && s.Catalog != old.Catalog {
 		k.group.Announce()
@@ -103,15 +111,45 @@ func (k *Keeper) load(edits Check) *Snapshot {
 	return s
 }
 
+// read finds the last reading still true, or makes a new catalog.
+func (k *Keeper) read(sources catalog.Sources, last *reading) *reading {
+	var previous *catalog.Catalog
+	if last != nil {
+		previous = last.Catalog
+	}
+	r := &reading{ranks: !sources.Unranked, changes: k.group.changes.Load(), checked: time.Now()}
+	r.Catalog = sources.Load(previous)
+	r.cost = min(time.Since(r.checked), r.CheckCost())
+	return r
+}
+
+// readWithTeam is like read, but people with the same sources share one catalog and its checks.
+func (k *Keeper) readWithTeam(sources catalog.Sources, last *reading, edits Check, asked time.Time) *reading {
+	key := sources.Key()
+	stored, _ := k.group.readings.Load(key)
+	pointer, _ := stored.(weak.Pointer[reading])
+	shared := pointer.Value()
+	if k.isCurrent(shared, max(edits, Lately), asked) {
+		return shared
+	}
+	r := k.read(sources, cmp.Or(shared, last))
+	k.group.readings.Store(key, weak.Make(r))
+	return r
+}
+
 // serves reports whether a snapshot is good enough for somebody who asked at a given time.
 func (k *Keeper) serves(s *Snapshot, edits Check, asked time.Time) bool {
+	return s != nil && s.Settings == k.Settings() && k.isCurrent(s.reading, edits, asked)
+}
+
+func (k *Keeper) isCurrent(r *reading, edits Check, asked time.Time) bool {
 	switch {
-	case s == nil, s.Settings != k.Settings(), s.changes != k.group.changes.Load(), s.ranks != k.ranks.Load():
+	case r == nil, r.changes != k.group.changes.Load(), k.ranks.Load() && !r.ranks:
 		return false
 	case edits == Now:
-		return s.checked.After(asked)
+		return r.checked.After(asked)
 	case edits == Lately:
-		return asked.Sub(s.checked) < requestSpacing*s.cost
+		return asked.Sub(r.checked) < requestSpacing*r.cost
 	}
 	return true
 }
