@@ -9,6 +9,7 @@ import (
 )
 
 func TestClaudeDesktop(t *testing.T) {
+	testenv.Slow(t)
 	const file = "~/.config/Claude/claude_desktop_config.json"
 	env := newMachine(t)
 	env.Setenv("XDG_STATE_HOME", env.Path("~/state"))

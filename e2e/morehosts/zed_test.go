@@ -10,6 +10,7 @@ import (
 const zedSettings = "~/.config/zed/settings.json"
 
 func TestZed(t *testing.T) {
+	testenv.Slow(t)
 	env := newMachine(t)
 	db := newDatabase(t, env)
 	addSkill(env, "ship", "description: Release a version")
@@ -53,6 +54,7 @@ func TestZed(t *testing.T) {
 }
 
 func TestZedDoesNotRunWhatNobodyWasAskedAbout(t *testing.T) {
+	testenv.Slow(t)
 	env := newMachine(t)
 	db := newDatabase(t, env)
 	env.Write(zedSettings, encode(object{"context_servers": object{"db": db.entry}}))

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,15 +42,10 @@ func TestNpxIsFoundAndRuns(t *testing.T) {
 
 func TestArgumentsPassThroughABatchFile(t *testing.T) {
 	needNode(t)
-	// Under Wine, the folder of t.TempDir cannot be removed.
-	file, err := os.CreateTemp("", "my shim *.cmd")
-	if err != nil {
+	shim := filepath.Join(t.TempDir(), "my shim.cmd")
+	if err := os.WriteFile(shim, []byte(`@node -p "JSON.stringify(process.argv.slice(1))" -- %*`+"\r\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	shim := file.Name()
-	t.Cleanup(func() { _ = os.Remove(shim) })
-	_, _ = file.WriteString(`@node -p "JSON.stringify(process.argv.slice(1))" -- %*` + "\r\n")
-	_ = file.Close()
 	for _, arg := range []string{"@scope/name@1.2", "two words", "a&b", "a|b>c", "a^b", `C:\dir\`, "!PATH!", "(x)", "", "50%", "%PATH%", `{"a":"b & c"}`, `\"`} {
 		t.Run(arg, func(t *testing.T) {
 			if strings.Contains(arg, "%") && underWine() {

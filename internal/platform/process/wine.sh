@@ -4,8 +4,9 @@
 #   internal/platform/process/wine.sh [go test's flags and packages]
 #
 # It needs Debian's wine, wine64 and binutils. For the tests of batch files, set
-# WINEPATH to a folder with Node.js for Windows. Wine has its own cmd.exe and no
-# PowerShell, console or keyring of Windows, so a pass proves little of those.
+# WINEPATH to a folder with Node.js for Windows, as in Z:\opt\node. Tests that
+# build a program cannot run, since Wine has no Go. Wine has its own cmd.exe,
+# and no PowerShell, console or keyring of Windows, so a pass proves little of those.
 set -eu
 
 WINEPREFIX=$(mktemp -d)
@@ -20,5 +21,10 @@ if [ ! -e "$library" ]; then
 	ld -m i386pep --shared -e 0 -o "$library" "$WINEPREFIX/random.def"
 fi
 
+# Nor can it delete a file in the newer way, so Go is told to use the older.
+source=$(go env GOROOT)/src/internal/syscall/windows/at_windows.go
+sed 's/^var TestDeleteatFallback bool/& = true/' "$source" >"$WINEPREFIX/at_windows.go"
+printf '{"Replace": {"%s": "%s"}}' "$source" "$WINEPREFIX/at_windows.go" >"$WINEPREFIX/overlay.json"
+
 [ $# -gt 0 ] || set -- ./internal/platform/process
-GOOS=windows GOARCH=amd64 go test -exec wine "$@"
+GOOS=windows GOARCH=amd64 go test -overlay "$WINEPREFIX/overlay.json" -exec wine "$@"

@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"time"
 
 	"github.com/skillgate/skillgate/internal/config"
@@ -112,12 +114,22 @@ func locate(def config.Server) (string, error) {
 		}
 		return exec.LookPath(path)
 	}
-	for _, dir := range filepath.SplitList(def.Env["PATH"]) {
+	for _, dir := range filepath.SplitList(ownPath(def)) {
 		if path, err := exec.LookPath(filepath.Join(dir, def.Command)); err == nil && filepath.IsAbs(dir) {
 			return path, nil
 		}
 	}
 	return exec.LookPath(def.Command)
+}
+
+// ownPath returns the PATH in a server's entry, which on Windows is usually spelt Path.
+func ownPath(def config.Server) string {
+	for name, value := range def.Env {
+		if name == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(name, "PATH") {
+			return value
+		}
+	}
+	return ""
 }
 
 func (p *child) send(_ context.Context, m wire.Message, c *call) error {
