@@ -54,6 +54,7 @@ func Host() host.Host {
 		},
 		Rules:   func(dir string) host.Rules { return cache.Get(dir, read) },
 		Servers: follow,
+		Plugins: addPlugins,
 		Setup:   installer{},
 	}
 }

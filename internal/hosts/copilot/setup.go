@@ -53,7 +53,8 @@ func (installer) Open(p *setup.Planner) setup.Adapter {
 	return a
 }
 
-func serverFormat() setup.Format {
+// ServerFormat is that of mcp-config.json, which the same runtime reads inside an editor.
+func ServerFormat() setup.Format {
 	return setup.Format{Dialect: setup.DollarDialect(), Read: readServer, Finish: resolveBareNames}
 }
 
@@ -86,9 +87,9 @@ func (a *adapter) Servers() []*setup.Server {
 	if a.taken {
 		return nil
 	}
-	servers := a.ReadServers(a.config, serversPath(), serverFormat())
+	servers := a.ReadServers(a.config, serversPath(), ServerFormat())
 	for _, f := range a.ProjectFiles(nil, projectConfig) {
-		for _, s := range a.ReadServers(f, serversPath(), serverFormat()) {
+		for _, s := range a.ReadServers(f, serversPath(), ServerFormat()) {
 			if !a.trusts(f.Project) {
 				s.Distrust(title + " does not trust this folder yet")
 			}
@@ -102,6 +103,7 @@ func (a *adapter) Servers() []*setup.Server {
 			}
 		}
 	}
+	a.AccountForPlugins(enabledPlugins(a.Dir))
 	setup.KeepMentioned(servers, a.mentions(), func(name string) []string { return []string{spelt(name) + "-", name + "/"} })
 	return servers
 }
