@@ -50,13 +50,13 @@ type Gateway struct {
 	guide atomic.Pointer[guide] // the last one made
 
 	conversations atomic.Int64 // whose saving is not recorded yet
-	handlers      sync.Map     // name to Handler
 }
 
 // shared is what the gateways of all users have in common.
 type shared struct {
 	options  Options
 	group    *live.Group
+	handlers sync.Map // name to Handler
 	learning sync.WaitGroup
 	observer atomic.Pointer[func(Event)]
 	usage    *usage.Recorder
@@ -165,6 +165,6 @@ func (g *Gateway) Register(name string, definition json.RawMessage, handler Hand
 	if _, taken := g.handlers.LoadOrStore(name, handler); taken {
 		return fmt.Errorf("register %s: the name is taken", name)
 	}
-	g.AddTool(definition)
+	g.group.AddTool(definition)
 	return nil
 }

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"maps"
 	"slices"
@@ -55,6 +56,7 @@ type Group struct {
 	mu        sync.Mutex
 	keepers   map[string]*Keeper // by user
 	listeners []func()
+	own       []json.RawMessage // the definitions of a program's own tools
 }
 
 // NewGroup returns a group without keepers. It starts nothing.
@@ -98,6 +100,20 @@ func (g *Group) Dismiss(user string) {
 	if k != nil {
 		k.release()
 	}
+}
+
+// AddTool puts one of a program's own tools into every user's catalog.
+func (g *Group) AddTool(definition json.RawMessage) {
+	g.mu.Lock()
+	g.own = append(g.own, definition)
+	g.mu.Unlock()
+	g.noteChange()
+}
+
+func (g *Group) ownTools() []json.RawMessage {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.own
 }
 
 // noteChange makes the next look at a catalog load it again.

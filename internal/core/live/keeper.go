@@ -6,7 +6,6 @@ package live
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -48,7 +47,6 @@ type Keeper struct {
 	nextCheck   atomic.Int64 // of the configuration's files, in nanoseconds since the group was opened
 
 	loading sync.Mutex
-	own     []json.RawMessage // the definitions of a program's own tools
 }
 
 // Snapshot returns a snapshot that is as current as is needed, or as can be had before ctx ends.
@@ -94,15 +92,16 @@ func (k *Keeper) load(edits Check) *Snapshot {
 		return old
 	}
 
+	changes := k.group.changes.Load() // before any source is read
 	s := &Snapshot{Settings: k.Settings()}
 	if old != nil {
 		s.reading = old.reading
 	}
-	sources := catalog.Sources{Config: s.Config, Servers: s.Pool, Own: k.own, Vectors: k.group.vectors(), Unranked: !k.ranks.Load()}
+	sources := catalog.Sources{Config: s.Config, Servers: s.Pool, Own: k.group.ownTools(), Vectors: k.group.vectors(), Unranked: !k.ranks.Load()}
 	if k.user == "" {
-		s.reading = k.read(sources, s.reading)
+		s.reading = read(sources, changes, s.reading)
 	} else {
-		s.reading = k.readWithTeam(sources, s.reading, edits, asked)
+		s.reading = k.readWithTeam(sources, changes, s.reading, edits, asked)
 	}
 	k.snapshot.Store(s)
 	if old != nil && s.Catalog != old.Catalog {
@@ -112,19 +111,19 @@ func (k *Keeper) load(edits Check) *Snapshot {
 }
 
 // read finds the last reading still true, or makes a new catalog.
-func (k *Keeper) read(sources catalog.Sources, last *reading) *reading {
+func read(sources catalog.Sources, changes int64, last *reading) *reading {
 	var previous *catalog.Catalog
 	if last != nil {
 		previous = last.Catalog
 	}
-	r := &reading{ranks: !sources.Unranked, changes: k.group.changes.Load(), checked: time.Now()}
+	r := &reading{ranks: !sources.Unranked, changes: changes, checked: time.Now()}
 	r.Catalog = sources.Load(previous)
 	r.cost = min(time.Since(r.checked), r.CheckCost())
 	return r
 }
 
 // readWithTeam is like read, but people with the same sources share one catalog and its checks.
-func (k *Keeper) readWithTeam(sources catalog.Sources, last *reading, edits Check, asked time.Time) *reading {
+func (k *Keeper) readWithTeam(sources catalog.Sources, changes int64, last *reading, edits Check, asked time.Time) *reading {
 	key := sources.Key()
 	stored, _ := k.group.readings.Load(key)
 	pointer, _ := stored.(weak.Pointer[reading])
@@ -132,7 +131,7 @@ func (k *Keeper) readWithTeam(sources catalog.Sources, last *reading, edits Chec
 	if k.isCurrent(shared, max(edits, Lately), asked) {
 		return shared
 	}
-	r := k.read(sources, cmp.Or(shared, last))
+	r := read(sources, changes, cmp.Or(shared, last))
 	k.group.readings.Store(key, weak.Make(r))
 	return r
 }
@@ -152,12 +151,4 @@ func (k *Keeper) isCurrent(r *reading, edits Check, asked time.Time) bool {
 		return asked.Sub(r.checked) < requestSpacing*r.cost
 	}
 	return true
-}
-
-// AddTool puts one of a program's own tools into the catalog.
-func (k *Keeper) AddTool(definition json.RawMessage) {
-	k.loading.Lock()
-	k.own = append(k.own, definition)
-	k.loading.Unlock()
-	k.group.noteChange()
 }
