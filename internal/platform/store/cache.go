@@ -52,7 +52,7 @@ func (e Entry) Exists() bool {
 // Read returns the payload. The error is [fs.ErrNotExist], [ErrCorrupt],
 // [ErrOtherVersion] or one from the file system.
 func (e Entry) Read() ([]byte, error) {
-	data, err := os.ReadFile(e.Path)
+	data, err := readShared(e.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (e Entry) Write(payload ...[]byte) error {
 	}
 	err = e.writeAndClose(temp, payload)
 	if err == nil {
-		err = os.Rename(temp.Name(), e.Path)
+		err = whenFree(func() error { return os.Rename(temp.Name(), e.Path) })
 	}
 	if err != nil {
 		_ = os.Remove(temp.Name())

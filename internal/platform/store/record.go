@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 )
 
 // A Record is a JSON file, private to the user, that holds one T.
@@ -23,15 +22,17 @@ type envelope[T any] struct {
 // Read returns the stored value, or the zero value if there is no file.
 func (r Record[T]) Read() (T, error) {
 	var value T
-	data, err := os.ReadFile(r.Path)
+	data, err := readShared(r.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return value, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return value, err
 	}
 
 	var stored envelope[json.RawMessage]
-	if err = json.Unmarshal(data, &stored); err == nil {
+	err = json.Unmarshal(data, &stored)
+	if err == nil {
 		if stored.Version > r.Version {
 			return value, fmt.Errorf("%s has format %d, which needs a newer skillgate", r.Path, stored.Version)
 		}

@@ -35,7 +35,16 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), perm|0o700|perm&0o044>>2); err != nil {
 		return err
 	}
-	return atomicwriter.WriteFile(path, data, perm)
+	return whenFree(func() error { return atomicwriter.WriteFile(path, data, perm) })
+}
+
+// readShared reads a file that another process may be replacing.
+func readShared(path string) (data []byte, err error) {
+	err = whenFree(func() error {
+		data, err = os.ReadFile(path)
+		return err
+	})
+	return data, err
 }
 
 // Lock takes the lock that guards path across processes. The lock is a file
