@@ -25,6 +25,9 @@ const (
 	EntryTokens = 128
 )
 
+// maxThreads is as many as a query gains from: each reads all the weights, and waits for the others twice a layer.
+const maxThreads = 4
+
 // A Model is safe for concurrent use.
 type Model struct {
 	file      *store.Mapping
@@ -94,9 +97,9 @@ func (m *Model) Verify() error {
 }
 
 // Query returns the unit vector of a prompt or a search, or nil if the file is damaged.
-// It uses every processor.
+// It uses several processors.
 func (m *Model) Query(text string) []float32 {
-	return m.embed(m.header.Query+text, QueryTokens, runtime.GOMAXPROCS(0))
+	return m.embed(m.header.Query+text, QueryTokens, min(maxThreads, runtime.GOMAXPROCS(0)))
 }
 
 // Entry is like [Model.Query] for the text of a skill or a tool. It uses one

@@ -49,6 +49,8 @@ func TestBadSourceLeavesTheInstalledModel(t *testing.T) {
 		{file: tokenizerFile, content: `{"model":`, want: "tokenizer.json: unexpected end"},
 		{file: poolingFile, content: `{"pooling_mode_lasttoken":true}`, want: "pooling by lasttoken is not supported"},
 		{file: modulesFile, content: `[{"type":"sentence_transformers.models.Dense"}]`, want: "Dense\" is not supported"},
+		{file: modulesFile, content: `[{"type":"sentence_transformers.models.Pooling"}]`, want: "has no 1_Pooling/config.json"},
+		{change: set(configFile, "_name_or_path", "e5"), file: poolingFile, content: `{"include_prompt":false}`, want: "leaves out the prefix"},
 		{file: weightsFile, content: "version https://git-lfs.github.com/spec/v1\n", want: "model.safetensors: not in the safetensors format"},
 		{file: weightsFile, content: weights[:len(weights)-1], want: "cut short"},
 	} {

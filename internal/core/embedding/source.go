@@ -66,7 +66,7 @@ type config struct {
 
 func readSource(name, folder string) (*source, error) {
 	s := &source{name: name, folder: folder}
-	for _, read := range []func() error{s.readConfig, s.checkModules, s.readPooling, s.readPrefixes, s.readTokenizer} {
+	for _, read := range []func() error{s.readConfig, s.checkModules, s.readPrefixes, s.readPooling, s.readTokenizer} {
 		if err := read(); err != nil {
 			return nil, err
 		}
@@ -144,8 +144,12 @@ func (s *source) checkModules() error {
 		return err
 	}
 	for _, module := range modules {
-		if kind := strings.TrimPrefix(path.Ext(module.Type), "."); !slices.Contains([]string{"Transformer", "Pooling", "Normalize"}, kind) {
+		kind := strings.TrimPrefix(path.Ext(module.Type), ".")
+		if !slices.Contains([]string{"Transformer", "Pooling", "Normalize"}, kind) {
 			return fmt.Errorf("%s: the module %q is not supported", modulesFile, module.Type)
+		}
+		if kind == "Pooling" && !s.has(poolingFile) {
+			return fmt.Errorf("the model has no %s, which %s calls for", poolingFile, modulesFile)
 		}
 	}
 	return nil
@@ -174,6 +178,9 @@ func (s *source) readPooling() error {
 		s.Pooling = meanOfAll
 	default:
 		return fmt.Errorf("%s: pooling by %s is not supported", poolingFile, mode)
+	}
+	if settings["include_prompt"] == false && s.Pooling != firstToken && s.Prefixes != (Prefixes{}) {
+		return fmt.Errorf("%s: pooling that leaves out the prefix is not supported", poolingFile)
 	}
 	return nil
 }
