@@ -2,6 +2,7 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -37,8 +38,10 @@ func Host() host.Host {
 			DefersTools: true,
 			AlwaysLoad:  json.RawMessage(`{"anthropic/alwaysLoad":true}`),
 			Relists:     true,
-			GuideLimit:  2048,
-			CallIDKey:   "claudecode/toolUseId",
+			// Its plan mode runs a tool only under its own name, which takes a session.
+			NeedsSession: true,
+			GuideLimit:   2048,
+			CallIDKey:    "claudecode/toolUseId",
 		},
 		Hooks: host.Hooks{
 			PromptEvent:  "UserPromptSubmit",
@@ -79,7 +82,10 @@ func readEvent(fields wire.Object, e *host.Event) {
 }
 
 func settle(p host.Pending) host.Reply {
+	agent := host.Text(p.Fields, "agent_type")
 	switch {
+	case agent != "" && p.Use.ServerTool != "" && agentForbids(cmp.Or(p.Project, p.Dir), agent, p.Use):
+		return host.Reply{Verdict: policy.Deny, Reason: p.Use.Tool + " is among the disallowedTools of the agent " + agent + "."}
 	case p.Mode == "plan" && p.Tool == gateway.CallTool && p.Ruling.Verdict != "":
 		// Plan mode refuses capability_call, which cannot call itself read-only.
 		return host.Reply{Verdict: policy.Deny, Reason: p.NeedsOwnName()}

@@ -106,7 +106,7 @@ func (r *rules) judgeTool(use policy.Use) policy.Ruling {
 	if use.ServerTool == "" {
 		return policy.Ruling{}
 	}
-	return r.inMode(ruling, use)
+	return r.inMode(r.guards.Apply(ruling, use, name), use)
 }
 
 // hostName returns the name by which Claude Code knows a server's tool. Of a

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 	"github.com/skillgate/skillgate/internal/testenv"
 	"github.com/skillgate/skillgate/internal/testenv/hostfiles"
@@ -208,13 +209,24 @@ func TestObstacles(t *testing.T) {
 	}
 }
 
-func FuzzSplitRules(f *testing.F) {
-	f.Add("Bash(git log *),Read é")
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, rule := range splitRules(text) {
-			if rule == "" || !strings.Contains(text, rule) {
-				t.Errorf("got the rule %q", rule)
-			}
+func TestAHookThatWouldMissACallHasTheUserAsked(t *testing.T) {
+	m := hostfiles.New(t, Host)
+	m.Write("~/.claude/settings.json", lists("allow", "mcp__db"))
+	m.Write(".claude/settings.json", `{"hooks": {"PreToolUse": [{"matcher": "mcp__db__dr.*"}, {"matcher": "mcp__.*"}, {"matcher": "*"}, {"matcher": "Edit|query"}]}}`)
+	m.Want(policy.Ask, hostfiles.DB("drop"))
+	m.Want(policy.Allow, hostfiles.DB("query"))
+}
+
+func TestASubagentsDefinitionWithholdsTools(t *testing.T) {
+	m := hostfiles.New(t, Host)
+	m.Write(".claude/agents/team/any.md", "---\nname: careful\ndisallowedTools: Write, mcp__db__drop\n---\nCare.")
+	m.Write("~/.claude/agents/a.md", "---\nname: offline\ndisallowedTools:\n  - mcp__db\n---\nStay.")
+	for _, tt := range [][3]string{{"careful", "drop", "deny"}, {"careful", "query", "allow"}, {"offline", "query", "deny"}, {"other", "drop", "allow"}} {
+		p := host.Pending{Use: hostfiles.DB(tt[1]), Ruling: policy.Ruling{Verdict: policy.Allow}}
+		p.Dir = m.Project
+		p.Fields.Set("agent_type", wire.Quote(tt[0]))
+		if got := settle(p); string(got.Verdict) != tt[2] {
+			t.Errorf("%q: got %+v", tt, got)
 		}
-	})
+	}
 }

@@ -42,6 +42,7 @@ type rules struct {
 	copied host.Value
 
 	permissions []permission // deny, then ask, then allow
+	guards      host.Guards
 	obstacle    string
 
 	overrides []skillOverrides
@@ -79,6 +80,7 @@ func readWithFlags(files *host.Reader, dir string, commandLine []string) *rules 
 	r.listStamps = files.Stamps()[unrelated:]
 
 	r.permissions = r.readPermissions()
+	r.guards = host.GuardsIn(r.layers, "PreToolUse", toolPrefix)
 	r.readOverrides()
 	return r
 }

@@ -29,7 +29,7 @@ func Host() host.Host {
 		},
 		Protocol: host.Protocol{
 			Client:       "codex",
-			ToolPrefix:   "mcp__" + host.ServerName + "__",
+			ToolPrefix:   toolPrefix,
 			Elicits:      true,
 			DefersTools:  true,
 			IdentifyCall: identifyCall,

@@ -7,11 +7,20 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
 
-const fullAccess = "danger-full-access"
+const (
+	toolPrefix = "mcp__" + host.ServerName + "__"
+	fullAccess = "danger-full-access"
+)
+
+// hostName returns the name by which Codex's hooks know a server's tool.
+func hostName(use policy.Use) string {
+	return strings.ReplaceAll(plain.SafeName("mcp__"+use.Server+"__"+use.ServerTool), "-", "_")
+}
 
 // Judge returns what Codex would do with a use. A server's rules are in its own
 // entry, which setup leaves in place and switches off.
@@ -23,7 +32,7 @@ func (r *rules) Judge(use policy.Use) policy.Ruling {
 		if ruling := r.judgeServer(use.Server); ruling.Verdict != "" || use.ServerTool == "" {
 			return ruling
 		}
-		return r.judgeTool(use)
+		return r.guards.Apply(r.judgeTool(use), use, hostName(use))
 	case use.Tool == "Read":
 		return r.judgeFile(use)
 	}

@@ -25,6 +25,7 @@ func systemFile(name string) string {
 type rules struct {
 	layers       host.Layers
 	requirements *host.File // the administrator's
+	guards       host.Guards
 	obstacle     string
 }
 
@@ -47,13 +48,16 @@ func readWithFlags(files *host.Reader, dir string, commandLine []string) *rules 
 	if profile != "" {
 		layers = append(layers, files.Files(filepath.Join(folder(), profile+".config.toml"))...)
 	}
+	hooks := files.Files(filepath.Join(folder(), "hooks.json"))
 	if trusts(append(layers, flags...), dir) {
+		hooks = append(hooks, files.Files(host.ProjectLayers(dir, ".codex/hooks.json")...)...)
 		layers = append(layers, files.Files(host.ProjectLayers(dir, ".codex/config.toml")...)...)
 	}
 	layers = append(layers, flags...)
 	layers = append(layers, files.Files(systemFile("managed_config.toml"))...)
 
 	r := &rules{layers: layers, requirements: files.File(systemFile("requirements.toml"))}
+	r.guards = host.GuardsIn(append(hooks, layers...), "PreToolUse", toolPrefix)
 	if path := host.SystemPolicy(files, "com.openai.codex", ""); path != "" {
 		r.obstacle = "the administrator's rules in " + path + " cannot be read"
 	}

@@ -3,6 +3,7 @@ package conversation
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/hosts"
+	"github.com/skillgate/skillgate/internal/hosts/parent"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
@@ -114,5 +117,31 @@ func TestThreadsAreBounded(t *testing.T) {
 	defer f.mu.Unlock()
 	if len(f.threads) != maxThreads || !slices.Contains(f.threads, f.current) {
 		t.Errorf("%d threads", len(f.threads))
+	}
+}
+
+func TestANoteCountsOnceAndOnlyForItsOwnCall(t *testing.T) {
+	testenv.Isolate(t)
+	h, _ := hosts.Named("claude")
+	id := Identify(h.Name, "1")
+	for _, tt := range []struct {
+		arguments, callID, process string
+		found, asked               bool
+	}{
+		{`{ "b": "\u0078", "a": 1.0 }`, "", parent.ID(), true, true},
+		{`{"a":1,"b":"x"}`, "one", "another", true, true},
+		{`{"a":1,"b":"x"}`, "", "another", true, false},
+		{`{"a":1,"b":"x"}`, "two", parent.ID(), false, false},
+		{`{"a":2,"b":"x"}`, "one", parent.ID(), false, false},
+	} {
+		note := Note{Conversation: id, Owner: id, CallID: "one", Asked: true}
+		if err := errors.Join(id.Save(Record{}), note.Leave(h, "db__drop", []byte(`{"a":1,"b":"x"}`))); err != nil {
+			t.Fatal(err)
+		}
+		got, found := takeNote(h, "db__drop", []byte(tt.arguments), tt.callID, tt.process)
+		_, again := takeNote(h, "db__drop", []byte(tt.arguments), tt.callID, tt.process)
+		if found != tt.found || got.Asked != tt.asked || again {
+			t.Errorf("%+v: got %+v, %v, and again %v", tt, got, found, again)
+		}
 	}
 }

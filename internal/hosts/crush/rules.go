@@ -28,6 +28,7 @@ func dataFolder() string {
 type rules struct {
 	layers host.Layers
 	user   *host.File
+	guards host.Guards
 	script string // one that overrides the settings
 }
 
@@ -40,6 +41,7 @@ func read(files *host.Reader, dir string) *rules {
 		host.ProjectLayers(dir, "crush.json", ".crush.json"),
 		[]string{filepath.Join(dir, ".crush", "crush.json")},
 	)...)
+	r.guards = host.GuardsIn(r.layers, "PreToolUse", toolPrefix)
 	for _, path := range append(host.InProject(dir, "crushrc", ".crushrc"), filepath.Join(folder(), "crushrc")) {
 		if files.Exists(path) {
 			r.script = path
@@ -75,7 +77,8 @@ func (r *rules) judgeTool(use policy.Use) policy.Ruling {
 		}
 		return policy.Ruling{}
 	}
-	oldName, newName := "mcp_"+use.Server+"_"+use.ServerTool, toolPrefix+use.Tool
+	oldName := "mcp_" + use.Server + "_" + use.ServerTool
+	newName := toolPrefix + use.Tool
 
 	var leftOut policy.Ruling
 	enabledTools := []string{"mcp", use.Server, "enabled_tools"}
@@ -96,7 +99,7 @@ func (r *rules) judgeTool(use policy.Use) policy.Ruling {
 	if ruling.Verdict != policy.Deny && r.script != "" && use.Server != host.ServerName {
 		return policy.Ruling{Verdict: policy.Ask, Rule: "a script, whose rules cannot be read", File: r.script, EveryTime: true}
 	}
-	return ruling
+	return r.guards.Apply(ruling, use, oldName)
 }
 
 // judgeSkill leaves out the user's own list, with which setup hides the index.

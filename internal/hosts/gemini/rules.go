@@ -20,7 +20,7 @@ func (r *rules) Judge(use policy.Use) policy.Ruling {
 		if ruling := r.judgeServer(use.Server); ruling.Verdict != "" || use.ServerTool == "" {
 			return ruling
 		}
-		return r.judgeTool(use)
+		return r.guards.Apply(r.judgeTool(use), use, hostName(use.Server, use.ServerTool))
 	case use.Tool == "Read":
 		return r.judgeOwnTool("read_file", host.Object{"file_path": use.Path})
 	}
@@ -69,7 +69,8 @@ func (r *rules) judgeTool(use policy.Use) policy.Ruling {
 		return f.Ruling(policy.Deny, "includeTools, which does not list it", "mcpServers", use.Server, "includeTools")
 	}
 
-	oldName, newName := hostName(use.Server, use.ServerTool), hostName(host.ServerName, use.Tool)
+	oldName := hostName(use.Server, use.ServerTool)
+	newName := hostName(host.ServerName, use.Tool)
 	byOldName := r.strongest(use, func(rule rule) bool {
 		return rule.coversServer(use.Server) || rule.names(use.Server, use.ServerTool, oldName)
 	})
@@ -77,7 +78,8 @@ func (r *rules) judgeTool(use policy.Use) policy.Ruling {
 		return byOldName.ruling()
 	}
 	// An answer of "always" is saved under the name that the gateway lists.
-	if byNewName := r.strongest(use, func(rule rule) bool { return rule.names(host.ServerName, use.Tool, newName) }); byNewName != nil && use.Server != host.ServerName {
+	byNewName := r.strongest(use, func(rule rule) bool { return rule.names(host.ServerName, use.Tool, newName) })
+	if byNewName != nil && use.Server != host.ServerName {
 		return byNewName.ruling()
 	}
 	if byOldName != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/hosts/parent"
 	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
@@ -38,7 +39,8 @@ const (
 type rules struct {
 	layers  host.Layers // every one, for what they forbid
 	trusted host.Layers // without that of a project which is not trusted
-	ranked  []rule      // the strongest first
+	guards  host.Guards
+	ranked  []rule // the strongest first
 }
 
 var cache host.Cache[*rules]
@@ -48,16 +50,32 @@ func read(files *host.Reader, dir string) *rules {
 	defaults := cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), filepath.Join(filepath.Dir(system), "system-defaults.json"))
 	below := files.Files(defaults, filepath.Join(folder(), "settings.json"))
 	project := files.Files(filepath.Join(dir, ".gemini", "settings.json"))
-	above := files.Files(system)
+	above := append(files.Files(system), flagSettings(parent.CommandLine()))
 
 	r := &rules{layers: slices.Concat(below, project, above), trusted: slices.Concat(below, above)}
 	if len(project) > 0 && trusts(files, r.trusted, dir) {
 		r.trusted = r.layers
 	}
+	r.guards = host.GuardsIn(r.trusted, "BeforeTool", toolPrefix)
 	r.readPolicies(files, dir)
 	r.readSettings()
 	slices.SortStableFunc(r.ranked, func(a, b rule) int { return cmp.Compare(b.priority, a.priority) })
 	return r
+}
+
+// flagSettings returns the settings that Gemini CLI was given as flags.
+func flagSettings(commandLine []string) *host.File {
+	flags := parent.ParseFlags(commandLine)
+	settings := host.Object{}
+	for flag, key := range map[string]string{"--policy": "policyPaths", "--admin-policy": "adminPolicyPaths"} {
+		if paths := flags.Items(flag); paths != nil {
+			settings[key] = paths
+		}
+	}
+	if allowed := flags.Items("--allowed-tools"); allowed != nil {
+		settings["tools"] = host.Object{"allowed": allowed}
+	}
+	return host.ParseFile("Gemini CLI's command line", wire.Encode(settings))
 }
 
 // trusts reports whether Gemini CLI reads a project's settings. The nearest folder that has an entry decides.

@@ -76,12 +76,12 @@ func isHousekeeping(tool string) bool {
 	case "todowrite", "todoread", "writetodos", "updatetodo", "managetodolist", "updateplan", "createplan", "updatetopic",
 		"taskcreate", "taskget", "tasklist", "taskupdate", "completetask", "taskcomplete", "reportintent",
 		"enterplanmode", "exitplanmode", "planenter", "planexit", "switchmode",
-		"askuserquestion", "askquestion", "askquestions", "vscodeaskquestions", "askuser", "question", "requestuserinput",
+		"askuserquestion", "askquestion", "askuser", "question", "requestuserinput",
 		"taskoutput", "taskstop", "bashoutput", "killshell", "getterminaloutput", "waitagent", "closeagent",
 		"toolsearch", "skill", "activateskill", "structuredoutput":
 		return true
 	}
-	return strings.HasPrefix(tool, "tracker_")
+	return strings.HasPrefix(tool, "tracker_") || strings.HasSuffix(fold(tool), "askquestions") && !strings.HasPrefix(fold(tool), "mcp")
 }
 
 // commonName returns the name by which skills know a host's tool, or "".
