@@ -16,9 +16,10 @@ const (
 )
 
 const noteTools = `{"tools": [
-	{"name": "read_note", "description": "Read a note from the notebook", "inputSchema": {"type": "object"}},
+	{"name": "read_note", "description": "Read a note from the notebook", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": true}},
 	{"name": "write_note", "description": "Write a note in the notebook", "inputSchema": {"type": "object"}},
-	{"name": "share_note", "description": "Share a note with a colleague", "inputSchema": {"type": "object"}}
+	{"name": "share_note", "description": "Share a note with a colleague", "inputSchema": {"type": "object"}},
+	{"name": "delete_note", "description": "Delete a note for good", "inputSchema": {"type": "object"}}
 ]}`
 
 // withCatalog returns a machine with two skills and a listed server, and that server's log.

@@ -12,13 +12,13 @@ func TestCursorAndVSCodeAskOnce(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	m.Configure(fields{"mcpServers": fields{"db": m.db()}, "permissions": rule("allow", "db__update")})
-	m.OK("list")
+	m.OK("call", "db__drop", "--host", "cursor") // which is not on this machine yet
+	m.Write("~/.cursor/mcp.json", "{}")
 
 	vscode := m.session("vscode")
 	vscode.want(runs, "query")
 	vscode.want(runs, "update")
 	vscode.want(hostAsks, "drop")
-	vscode.wantWithoutHook(gatewayAsks, "drop")
 
 	cursor := m.session("cursor")
 	cursor.want(gatewayAsks, "drop")

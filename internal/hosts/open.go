@@ -3,6 +3,7 @@ package hosts
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/catalog"
@@ -76,10 +77,36 @@ func putUserSkillsFirst(c *config.Config, h host.Host) {
 // Open opens a gateway that follows the host which the options name, if they name one.
 func Open(o gateway.Options) (*gateway.Gateway, error) {
 	o.Load = Load
-	if h, ok := Named(o.Config.Host); ok {
-		o.Host = func(c *config.Config) gateway.Host { return ForCore(h, c) }
+	if h, ok := Named(o.Config.Host); ok && o.Host == nil {
+		o.Host = func(c *config.Config) gateway.Host { return unlessAbsent(h, ForCore(h, c)) }
 	}
 	return gateway.Open(o)
+}
+
+// unlessAbsent leaves out the default of a host of which the machine has no
+// trace, as on a team's server that names it only for its scope.
+func unlessAbsent(h host.Host, core gateway.Host) gateway.Host {
+	installer, ok := h.Setup.(setup.Installer)
+	rules := core.Rules
+	if !ok || rules == nil {
+		return core
+	}
+	core.Rules = func(dir, mode string) func(policy.Use) policy.Ruling {
+		judge := rules(dir, mode)
+		isAbsent := sync.OnceValue(func() bool {
+			signs, _ := installer.Signs()
+			return !slices.ContainsFunc(signs, setup.Exists)
+		})
+		return func(use policy.Use) policy.Ruling {
+			ruling := judge(use)
+			// Only the host itself reports a mode.
+			if ruling.Verdict == policy.Ask && ruling.ByDefault && mode == "" && isAbsent() {
+				return policy.Ruling{}
+			}
+			return ruling
+		}
+	}
+	return core
 }
 
 // ForCore returns the little that the core knows of a host.

@@ -26,8 +26,9 @@ func literalPath(u Use) string {
 	return escapeGlob(filepath.ToSlash(paths.Resolve(u.Dir, target(u))))
 }
 
+// escapeGlob uses brackets, since on Windows a backslash separates folders.
 func escapeGlob(name string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(name)
+	return strings.NewReplacer(`\`, `\\`, "*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]", "}", "[}]").Replace(name)
 }
 
 func checkPathSpec(spec string) error {
@@ -45,11 +46,15 @@ type pathSpec struct {
 
 func parsePathSpec(spec, dir string) pathSpec {
 	spec = filepath.ToSlash(spec)
+	if rest := strings.TrimPrefix(spec, "/"); strings.HasSuffix(filepath.VolumeName(rest), ":") {
+		spec = rest // /C:/folder
+	}
 	clean := path.Clean(spec)
 	switch {
 	case spec == "~" || strings.HasPrefix(spec, "~/"):
 		home, _ := os.UserHomeDir()
-		dir, clean = home, path.Clean("."+spec[1:])
+		dir = home
+		clean = path.Clean("." + spec[1:])
 	case filepath.IsAbs(spec) || path.IsAbs(spec):
 		dir = filepath.VolumeName(clean) + "/"
 		clean = path.Clean("./" + strings.TrimPrefix(clean, dir))
@@ -99,7 +104,8 @@ func touchesPath(spec string, u Use) bool {
 	s.glob = strings.ToLower(s.glob)
 	bases := []string{s.base, paths.Resolve(u.Dir, s.base)}
 	for _, name := range append(reached(u), written) {
-		name, outside := strings.ToLower(name), true
+		name = strings.ToLower(name)
+		outside := true
 		for _, base := range bases {
 			rel, ok := paths.Under(strings.ToLower(base), name)
 			if ok && s.matches(rel) {

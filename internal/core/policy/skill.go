@@ -19,7 +19,8 @@ func InSkill(texts []string, dir string) []string {
 	all := slices.Clone(texts)
 	for _, text := range texts {
 		p := parse(text)
-		words, folder := strings.Split(p.spec, " "), escapeGlob(dir)
+		words := strings.Split(p.spec, " ")
+		folder := escapeGlob(dir)
 		if kindOf(p.tool) == shellTool {
 			folder = quoted
 		}

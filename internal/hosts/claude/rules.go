@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -93,7 +94,7 @@ func (r *rules) first(matches func(permission) bool) policy.Ruling {
 }
 
 func (r *rules) judgeTool(use policy.Use) policy.Ruling {
-	if ruling := r.judgeServer(use.Server); ruling.Verdict == policy.Deny {
+	if ruling, ok := r.barred[use.Server]; ok {
 		return ruling
 	}
 	name := hostName(use)
@@ -178,6 +179,9 @@ func (r *rules) holdsBackFile(p permission, use policy.Use) bool {
 		return true
 	case strings.HasPrefix(glob, "//"):
 		glob = glob[1:]
+		if drive, rest, _ := strings.Cut(glob[1:], "/"); runtime.GOOS == "windows" && len(drive) == 1 {
+			glob = drive + ":/" + rest // it writes C:\ as /c/
+		}
 	case strings.HasPrefix(glob, "/") && p.file == r.user:
 		glob = filepath.Join(folder(), glob)
 	case strings.HasPrefix(glob, "/") && strings.HasSuffix(p.file.Path, filepath.Join(".claude", "settings.json")):

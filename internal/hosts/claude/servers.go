@@ -17,24 +17,25 @@ import (
 // that server off so that the gateway can run it.
 const followMark = host.ServerName + ":"
 
-// judgeServer returns a denial if Claude Code would not start a server of this name.
-func (r *rules) judgeServer(server string) policy.Ruling {
+// readBarred notes the servers that are switched off or denied by their names.
+func (r *rules) readBarred() {
+	r.barred = map[string]policy.Ruling{}
 	switchedOff := r.project.Get("disabledMcpServers").Texts()
 	for _, name := range switchedOff {
-		// The colons in the name of a plugin's server are not in the gateway's name for it.
-		isThis := name == server || plain.SafeName(name) == server
-		if isThis && !slices.Contains(switchedOff, followMark+name) && r.copied.Get(name) == nil {
-			return r.state.Ruling(policy.Deny, "disabledMcpServers", r.root, "disabledMcpServers", name)
+		if strings.HasPrefix(name, followMark) || slices.Contains(switchedOff, followMark+name) || r.copied.Get(name) != nil {
+			continue
 		}
+		ruling := r.state.Ruling(policy.Deny, "disabledMcpServers", filepath.ToSlash(r.root), "disabledMcpServers", name)
+		r.barred[name] = ruling
+		r.barred[plain.SafeName(name)] = ruling // the gateway's name for a plugin's server
 	}
 	for _, f := range r.layers {
 		for _, entry := range f.Get("deniedMcpServers").Items() {
-			if entry.Get("serverName").Text() == server {
-				return f.Ruling(policy.Deny, "deniedMcpServers", "deniedMcpServers", server)
+			if name := entry.Get("serverName").Text(); name != "" {
+				r.barred[name] = f.Ruling(policy.Deny, "deniedMcpServers", "deniedMcpServers", name)
 			}
 		}
 	}
-	return policy.Ruling{}
 }
 
 // A serverList names servers, each by its name, its command or its address.

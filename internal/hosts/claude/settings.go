@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 	"github.com/skillgate/skillgate/internal/hosts/parent"
 	"github.com/skillgate/skillgate/internal/platform/paths"
@@ -41,7 +42,8 @@ type rules struct {
 	// copied are the servers of the project that the user's Skillgate configuration has too.
 	copied host.Value
 
-	permissions []permission // deny, then ask, then allow
+	permissions []permission             // deny, then ask, then allow
+	barred      map[string]policy.Ruling // by server
 	guards      host.Guards
 	obstacle    string
 
@@ -81,6 +83,7 @@ func readWithFlags(files *host.Reader, dir string, commandLine []string) *rules 
 
 	r.permissions = r.readPermissions()
 	r.guards = host.GuardsIn(r.layers, "PreToolUse", toolPrefix)
+	r.readBarred()
 	r.readOverrides()
 	return r
 }

@@ -3,7 +3,6 @@ package codex
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/policy"
@@ -96,7 +95,8 @@ func isHarmless(use policy.Use) bool {
 
 // modeOfCall joins the two halves of Codex's mode: a hook hears whether it asks, and a call names the sandbox.
 func modeOfCall(meta wire.Object, reported string) string {
-	return reported + "," + host.Value(meta.Get(turnKey)).Get("sandbox_mode").Text()
+	sandbox := host.Value(meta.Get(turnKey)).Get("sandbox_mode").Text()
+	return strings.TrimSuffix(reported+","+sandbox, ",")
 }
 
 // runsUnasked goes by the settings for a half of the mode that is not known.
@@ -106,22 +106,28 @@ func (r *rules) runsUnasked(mode string) bool {
 	return neverAsks && cmp.Or(sandbox, r.layers.Get("sandbox_mode").Text()) == fullAccess
 }
 
-func (r *rules) judgeSkill(use policy.Use) policy.Ruling {
-	var ruling policy.Ruling
+// readSkills notes the skills that skills.config switches off, by their names or their folders' names.
+func (r *rules) readSkills() {
+	r.disabledSkills = map[string]*host.File{}
 	for _, f := range r.layers {
 		for _, entry := range f.Get("skills", "config").Items() {
 			named := cmp.Or(entry.Get("name").Text(), entry.Get("path").Text())
 			name := filepath.Base(strings.TrimSuffix(named, "SKILL.md"))
-			if !slices.Contains(host.SkillNames(use), name) {
-				continue
-			}
-			ruling = policy.Ruling{}
+			delete(r.disabledSkills, name)
 			if entry.Get("enabled").False() {
-				ruling = f.Ruling(policy.Deny, "skills.config", "skills", named)
+				r.disabledSkills[name] = f
 			}
 		}
 	}
-	return ruling
+}
+
+func (r *rules) judgeSkill(use policy.Use) policy.Ruling {
+	for _, name := range host.SkillNames(use) {
+		if f := r.disabledSkills[name]; f != nil {
+			return f.Ruling(policy.Deny, "skills.config", "skills", name)
+		}
+	}
+	return policy.Ruling{}
 }
 
 // judgeFile applies the paths that the chosen permission profile, or the administrator, closes to reading.

@@ -23,10 +23,11 @@ func systemFile(name string) string {
 
 // rules are all that Codex's settings say, for a session in one folder.
 type rules struct {
-	layers       host.Layers
-	requirements *host.File // the administrator's
-	guards       host.Guards
-	obstacle     string
+	layers         host.Layers
+	requirements   *host.File // the administrator's
+	guards         host.Guards
+	disabledSkills map[string]*host.File
+	obstacle       string
 }
 
 var cache host.Cache[*rules]
@@ -57,6 +58,7 @@ func readWithFlags(files *host.Reader, dir string, commandLine []string) *rules 
 	layers = append(layers, files.Files(systemFile("managed_config.toml"))...)
 
 	r := &rules{layers: layers, requirements: files.File(systemFile("requirements.toml"))}
+	r.readSkills()
 	r.guards = host.GuardsIn(append(hooks, layers...), "PreToolUse", toolPrefix)
 	if path := host.SystemPolicy(files, "com.openai.codex", ""); path != "" {
 		r.obstacle = "the administrator's rules in " + path + " cannot be read"

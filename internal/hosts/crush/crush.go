@@ -56,7 +56,7 @@ func userSkills() []string {
 }
 
 func listsSkill(dir string, e catalog.Entry) bool {
-	if cache.Get(dir, read).Rules.layers.Listing(e.Name, "options", "disabled_skills") != nil {
+	if cache.Get(dir, read).Rules.disabledSkills[e.Name] != nil {
 		return false
 	}
 	folders := append(userSkills(), host.InProject(dir, ".agents/skills", ".crush/skills", ".claude/skills", ".cursor/skills")...)

@@ -26,10 +26,11 @@ func dataFolder() string {
 
 // rules are what Crush's settings say for one folder. Their lists add up.
 type rules struct {
-	layers host.Layers
-	user   *host.File
-	guards host.Guards
-	script string // one that overrides the settings
+	layers         host.Layers
+	user           *host.File
+	guards         host.Guards
+	disabledSkills map[string]*host.File // with the strongest file that lists each
+	script         string                // one that overrides the settings
 }
 
 var cache host.Cache[*rules]
@@ -41,6 +42,12 @@ func read(files *host.Reader, dir string) *rules {
 		host.ProjectLayers(dir, "crush.json", ".crush.json"),
 		[]string{filepath.Join(dir, ".crush", "crush.json")},
 	)...)
+	r.disabledSkills = map[string]*host.File{}
+	for _, f := range r.layers {
+		for _, name := range f.Get("options", "disabled_skills").Texts() {
+			r.disabledSkills[name] = f
+		}
+	}
 	r.guards = host.GuardsIn(r.layers, "PreToolUse", toolPrefix)
 	for _, path := range append(host.InProject(dir, "crushrc", ".crushrc"), filepath.Join(folder(), "crushrc")) {
 		if files.Exists(path) {
@@ -104,10 +111,8 @@ func (r *rules) judgeTool(use policy.Use) policy.Ruling {
 
 // judgeSkill leaves out the user's own list, with which setup hides the index.
 func (r *rules) judgeSkill(use policy.Use) policy.Ruling {
-	for _, f := range r.layers {
-		if f != r.user && f.Get("options", "disabled_skills").Holds(use.Skill) {
-			return f.Ruling(policy.Deny, "disabled_skills", "disabled_skills", use.Skill)
-		}
+	if f := r.disabledSkills[use.Skill]; f != nil && f != r.user {
+		return f.Ruling(policy.Deny, "disabled_skills", "disabled_skills", use.Skill)
 	}
 	return policy.Ruling{}
 }

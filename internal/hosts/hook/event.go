@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
@@ -50,6 +51,7 @@ func (e event) open(o gateway.Options) (*gateway.Gateway, error) {
 	o.Config.Dir = cmp.Or(o.Config.Dir, e.Project, e.Dir)
 	o.Config.Host = e.host.Name
 	o.Offline = true
+	o.Host = func(c *config.Config) gateway.Host { return hosts.ForCore(e.host, c) }
 	return hosts.Open(o)
 }
 

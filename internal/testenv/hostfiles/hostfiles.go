@@ -23,11 +23,11 @@ type Machine struct {
 	Home, Project string
 
 	host host.Host
-	t    *testing.T
+	t    testing.TB
 }
 
 // New isolates the test's process, and then describes the host.
-func New(t *testing.T, describe func() host.Host) *Machine {
+func New(t testing.TB, describe func() host.Host) *Machine {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
