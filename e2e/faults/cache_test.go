@@ -42,17 +42,19 @@ func TestTenGatewaysKilledMidWriteShareOneCache(t *testing.T) {
 	env := machine(t, object{"s": entry})
 	whole := list(env).Get("tools.#").Int()
 
-	rounds, deadline := 0, time.Now().Add(5*patience)
+	waves := 0
+	deadline := time.Now().Add(5 * patience)
 	for torn := 0; torn < *tornWrites; torn = countUnfinished(env) {
-		if rounds++; time.Now().After(deadline) {
-			t.Fatalf("only %d writes were interrupted in %d rounds", torn, rounds)
+		waves++
+		if time.Now().After(deadline) {
+			t.Fatalf("only %d writes were interrupted in %d waves", torn, waves)
 		}
 		var hosts []*host
 		for range gateways {
 			hosts = append(hosts, serve(t, env))
 		}
 		for i, h := range hosts {
-			h.begin("tools/call", byName("s__change", fmt.Sprintf(`{"add":"extra_%d_%d"}`, rounds, i)))
+			h.begin("tools/call", byName("s__change", fmt.Sprintf(`{"add":"extra_%d_%d"}`, waves, i)))
 			h.begin("tools/call", direct("capability_catalog", `{"query":"echo"}`))
 		}
 		for until := time.Now().Add(time.Second); countUnfinished(env) == torn && time.Now().Before(until); {
@@ -72,10 +74,10 @@ func TestTenGatewaysKilledMidWriteShareOneCache(t *testing.T) {
 		_ = os.Remove(string(journal))
 		catalog := list(env)
 		if tools := catalog.Get("tools.#").Int(); tools < whole || tools > whole+1 || catalog.Get("problems.#").Int() > 0 || journal.Starts() != nil {
-			t.Fatalf("after round %d the cache was not whole (the server started as %v): %s", rounds, journal.Starts(), catalog.Raw)
+			t.Fatalf("after wave %d the cache was not whole (the server started as %v): %s", waves, journal.Starts(), catalog.Raw)
 		}
 	}
-	t.Logf("%d gateways killed, %d of them mid-write", rounds*gateways, countUnfinished(env))
+	t.Logf("%d gateways killed, %d of them mid-write", waves*gateways, countUnfinished(env))
 }
 
 func checkEntries(t *testing.T, env *testenv.Env) {

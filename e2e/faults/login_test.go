@@ -186,7 +186,7 @@ func TestLoginWithARegisteredClient(t *testing.T) {
 	_ = free.Close()
 	signIn(t, env)
 	p.with(func() { clear(p.access) })
-	env.OK("call", "docs__echo", "--host", "codex")
+	env.OK("call", "docs__echo", "--host", "codex", "--yes")
 	equal(t, "scope", p.state().scope, "read write")
 }
 
@@ -241,7 +241,7 @@ func TestATokenStaysWithItsAddress(t *testing.T) {
 
 // tokenOf returns the token that a call through these arguments carries.
 func tokenOf(env *testenv.Env, tool string, args ...string) string {
-	header := gjson.Get(env.OK(append([]string{"call", tool}, args...)...), "header.Authorization.0").Str
+	header := gjson.Get(env.OK(append([]string{"call", tool, "--yes"}, args...)...), "header.Authorization.0").Str
 	return strings.TrimPrefix(header, "Bearer ")
 }
 
@@ -319,9 +319,24 @@ func TestATeamMemberHasTheirOwnLogin(t *testing.T) {
 	p, env := guarded(t)
 	servers := object{"mcpServers": object{"docs": object{"url": p.resource}}}
 	env.Configure(object{"mcpServers": servers["mcpServers"], "users": object{"ana": servers, "ben": servers}})
+	tokens := map[string]string{}
+	for _, name := range []string{"ana", "ben", "cy"} {
+		tokens[name] = strings.TrimSpace(env.OK("token", "add", name))
+	}
+	_, url := listen(t, env)
+	inspect := func(name string) string {
+		_, session, _ := postAs(t, tokens[name], url, "", `"id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`)
+		_, _, answer := postAs(t, tokens[name], url, session, `"id":2,"method":"tools/call","params":`+byName("docs__inspect", "{}"))
+		return answer.Raw
+	}
+
 	signIn(t, env, "docs", "--user", "ana")
-	testenv.Contains(t, env.Run("call", "docs__echo").Stderr, remedy)
-	testenv.Contains(t, env.Run("logout", "docs", "--user", "ben").Stderr, "has no tokens")
+	anas := p.state().latest
+	testenv.Contains(t, inspect("ana"), anas)
+	testenv.Contains(t, inspect("ben"), remedy+" --user ben")
+	testenv.Contains(t, inspect("cy"), remedy)
+	signIn(t, env, "docs", "--user", "ben")
+	testenv.Contains(t, inspect("ben"), p.state().latest)
+	testenv.Contains(t, inspect("ana"), anas)
 	testenv.Contains(t, env.Run("login", "docs", "--user", "cy").Stderr, "is everybody's", "users.cy.mcpServers")
-	testenv.Contains(t, env.Run("logout", "docs", "--user", "ana").Stderr, "Deleted the tokens of docs (ana)")
 }

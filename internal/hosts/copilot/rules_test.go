@@ -185,3 +185,13 @@ func TestASubagentsToolEvent(t *testing.T) {
 		t.Errorf("got %+v", e)
 	}
 }
+
+func FuzzADenialSurvivesWhatFollowsIt(f *testing.F) {
+	f.Add("-p", "--allow-tool=db")
+	f.Fuzz(func(t *testing.T, first, second string) {
+		r := &rules{flags: parseFlags([]string{"copilot", "--deny-tool", "db(drop)", first, second}), approvals: &host.File{}}
+		if got := r.Judge(toolUse("db", "drop")); got.Verdict != policy.Deny {
+			t.Errorf("got %+v", got)
+		}
+	})
+}

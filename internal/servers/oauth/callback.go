@@ -29,7 +29,8 @@ type callback struct {
 }
 
 func listen(o config.OAuth, browser Browser) (*callback, error) {
-	host, port := "127.0.0.1", strconv.Itoa(o.CallbackPort)
+	host := "127.0.0.1"
+	port := strconv.Itoa(o.CallbackPort)
 	// From a redirect to another machine, the answer comes by a tunnel to the port or is pasted.
 	if redirect := parse(o.RedirectURI); isLoopback(redirect) {
 		port = cmp.Or(redirect.Port(), "80")

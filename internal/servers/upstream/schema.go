@@ -39,7 +39,8 @@ func vetTool(raw json.RawMessage) (tool json.RawMessage, problem string) {
 	if output := fields.Get("outputSchema"); output != nil {
 		if err := checkRoot(output, output); err != nil {
 			fields.Delete("outputSchema")
-			changed, problem = true, "is offered without its outputSchema: outputSchema"+err.Error()
+			changed = true
+			problem = "is offered without its outputSchema: outputSchema" + err.Error()
 		}
 	}
 	if changed || completed {

@@ -133,13 +133,16 @@ func (c *connection) runs(tool string) bool {
 func (c *connection) announce(uri string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	m, filter := wire.Message{Method: "notifications/tools/list_changed"}, "notifications.toolsListChanged"
+	m := wire.Message{Method: "notifications/tools/list_changed"}
+	filter := "notifications.toolsListChanged"
 	var params wire.Object
 	if uri != "" {
-		m.Method, filter = "notifications/resources/updated", fmt.Sprintf("notifications.resourceSubscriptions.#(==%q)", uri)
+		m.Method = "notifications/resources/updated"
+		filter = fmt.Sprintf("notifications.resourceSubscriptions.#(==%q)", uri)
 		params.Set("uri", wire.Quote(uri))
 	}
-	if m.Params = params.JSON(); c.capabilities != nil && c.standing != nil && (uri == "" || c.subscribed[uri]) {
+	m.Params = params.JSON()
+	if c.capabilities != nil && c.standing != nil && (uri == "" || c.subscribed[uri]) {
 		c.standing(m.Append(nil))
 	}
 	for _, r := range c.running {
