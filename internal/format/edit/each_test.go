@@ -45,6 +45,9 @@ func TestEachEditsAsSingleEditsDo(t *testing.T) {
 		if diff := cmp.Diff(string(single.Bytes()), string(each.Bytes())); diff != "" || each.Err() != nil {
 			t.Fatalf("error %v (-single +each):\n%s", each.Err(), diff)
 		}
+		if got := string(Rewind(each.Bytes(), each.Changes())); got != text {
+			t.Fatalf("rewound to\n%s", got)
+		}
 		revertAll(t, single, each.Changes())
 		if diff := cmp.Diff(text, string(single.Bytes())); diff != "" {
 			t.Fatalf("reverted (-want +got):\n%s", diff)

@@ -222,6 +222,9 @@ func TestAnyEditsRevertExactly(t *testing.T) {
 				t.Fatalf("lost the comment %q:\n%s", comment, d.Bytes())
 			}
 		}
+		if got := string(Rewind(d.Bytes(), d.Changes())); got != text {
+			t.Fatalf("rewound to\n%s", got)
+		}
 		later := mustParse(t, file, string(d.Bytes()))
 		revertAll(t, later, d.Changes())
 		if diff := cmp.Diff(text, string(later.Bytes())); diff != "" {

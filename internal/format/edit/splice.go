@@ -1,6 +1,8 @@
 package edit
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -79,4 +81,16 @@ func (s splice) inWhole(before string, lead int, after string) splice {
 	}
 	s.At = len(before) + inPart
 	return s
+}
+
+// Rewind returns the text that changes were made in, given exactly the text that
+// they led to. Unlike [Doc.Revert] it need not parse, and so is quick for thousands.
+func Rewind(data []byte, changes []Change) []byte {
+	start := len(data) - len(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+	data = bytes.Clone(data)
+	for _, c := range slices.Backward(changes) {
+		at := start + c.Splice.At
+		data = slices.Replace(data, at, at+len(c.Splice.New), []byte(c.Splice.Old)...)
+	}
+	return data
 }

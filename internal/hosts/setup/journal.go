@@ -2,7 +2,9 @@ package setup
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -24,7 +26,9 @@ type step struct {
 	// Created is the outermost part of Path that did not exist: the file, or a folder above it.
 	Created string        `json:"created,omitempty"`
 	Changes []edit.Change `json:"changes,omitempty"`
-	Whole   *replacement  `json:"whole,omitempty"`
+	// Result is the digest of the text that the changes led to.
+	Result string       `json:"result,omitempty"`
+	Whole  *replacement `json:"whole,omitempty"`
 }
 
 // A replacement is the content of a whole file before and after. Where there is no file, it is nil.
@@ -32,6 +36,8 @@ type replacement struct {
 	Old []byte `json:"old"`
 	New []byte `json:"new"`
 }
+
+func digest(content []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(content)) }
 
 // A journal is the record of every step that has not been undone, oldest first.
 // Undoing a step that was never written, or is undone already, does nothing. So

@@ -134,15 +134,23 @@ func (u *undoer) revert(s step, current []byte) ([]byte, error) {
 	if s.Whole != nil {
 		return u.revertWhole(s, current), nil
 	}
+	content, err := u.revertChanges(s, current)
+	if len(content) == 0 && s.Created != "" {
+		return nil, err
+	}
+	return content, err
+}
+
+func (u *undoer) revertChanges(s step, current []byte) ([]byte, error) {
+	if digest(current) == s.Result && len(u.displaced) == 0 {
+		return edit.Rewind(current, s.Changes), nil
+	}
 	doc, err := edit.Parse(config.Tilde(s.Path), current)
 	if err != nil {
 		return current, err
 	}
 	for _, c := range slices.Backward(s.Changes) {
 		u.revertChange(s, doc, c)
-	}
-	if len(doc.Bytes()) == 0 && s.Created != "" {
-		return nil, doc.Err()
 	}
 	return doc.Bytes(), doc.Err()
 }

@@ -32,7 +32,9 @@ func (p *Planner) writeOf(hostName string, f *File) write {
 	for path := f.Path; !f.Exists() && !Exists(path); path = filepath.Dir(path) {
 		s.Created = path
 	}
-	return write{step: s, before: f.before, content: f.content(), redo: s.redo}
+	content := f.content()
+	s.Result = digest(content)
+	return write{step: s, before: f.before, content: content, redo: s.redo}
 }
 
 func (s step) redo(current []byte) ([]byte, error) {
