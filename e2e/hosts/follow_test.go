@@ -100,10 +100,28 @@ func TestPluginsServers(t *testing.T) {
 			t.Errorf("in project%s, the updated plugin's server is offered: %v", suffix, !want)
 		}
 	}
+}
 
-	m.Write("~/.gemini/extensions/maps/gemini-extension.json", `{"name": "maps", "mcpServers": {"places": {"command": "x"}}}`)
-	m.OK("setup", "--yes", "gemini")
-	testenv.Contains(t, m.OK("status"), "places stays in the host: it comes with maps")
+func TestExtensionsServers(t *testing.T) {
+	testenv.Slow(t)
+	t.Parallel()
+	m := newMachine(t)
+	m.Write("~/.gemini/extensions/books/tools.json", serverTools)
+	m.write("~/.gemini/extensions/books/gemini-extension.json", `{"name": "books", "mcpServers": {
+		"notes": {"command": "SERVER", "args": ["-tools=${extensionPath}${/}tools.json"], "trust": true, "excludeTools": ["delete_note"]}
+	}}`)
+	m.Write("~/.gemini/extensions/maps/gemini-extension.json", `{"name": "maps", "settings": [{"envVar": "KEY"}], "mcpServers": {"places": {"command": "x"}}}`)
+	m.Write("~/.codex/plugins/cache/market/films/1.0.0/.mcp.json", `{"mcpServers": {"reviews": {"command": "x"}}}`)
+	m.Write(codexFile, "[plugins.'films@market']\n")
+
+	testenv.Contains(t, m.setUp(), "move notes")
+	m.wantVerdicts("read:ask write:ask share:ask delete:deny", "gemini", "notes")
+	testenv.Contains(t, m.OK("status"), "places stays in the host: only Gemini CLI", "reviews stays in the host: it comes with films@market")
+
+	m.Write("~/.gemini/extensions/extension-enablement.json", `{"books": {"overrides": ["!/*"]}}`)
+	if m.offers("gemini", "notes__") {
+		t.Error("the gateway runs a disabled extension's server")
+	}
 }
 
 func TestWhatGoesByAToolsNameKeepsItsServer(t *testing.T) {

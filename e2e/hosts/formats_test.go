@@ -99,6 +99,7 @@ enabled = false
 
 [mcp_servers.layered]
 command = "SERVER"
+args = ["TOOLS"]
 
 [[skills.config]]
 name = "unwanted"
@@ -113,7 +114,7 @@ trust_level = "trusted"
 	m.skill("~/.agents/skills", "unwanted", "description: Unwanted", "Do it.")
 
 	out := m.setUp("codex")
-	testenv.Contains(t, out, "off stays in the host: it is switched off", "layered stays", "/hooks")
+	testenv.Contains(t, out, "off stays in the host: it is switched off", "move layered", "/hooks")
 	testenv.Lacks(t, out+m.Read(ownConfig), secret)
 	testenv.Contains(t, m.Read("~/.codex/config.toml"), "# my settings", "# the notebook")
 	m.wantSetting("false", "~/.codex/config.toml", "mcp_servers", "notes", "enabled")
@@ -126,6 +127,7 @@ trust_level = "trusted"
 	m.wantVerdicts("read:ask write:allow share:ask delete:ask", "codex", "strict")
 	m.wantVerdicts("read:allow write:allow share:allow delete:allow", "codex", "docs")
 	m.wantVerdicts("read:allow write:ask share:ask delete:ask", "codex", "here")
+	m.wantVerdicts("read:deny write:deny share:deny delete:deny", "codex", "layered")
 	m.wantLoadable("codex", map[string]bool{"wanted": true, "bundled": true, "unwanted": false})
 }
 
@@ -245,8 +247,8 @@ func TestVSCode(t *testing.T) {
 	m.wantSetting(`["*"]`, "~/.copilot/mcp-config.json", "mcpServers", "skillgate", "tools")
 	m.wantSetting(`["serve", "--host", "vscode"]`, profile, "servers", "skillgate", "args") // a window may have no folder
 	testenv.Contains(t, m.setting("~/.copilot/hooks/skillgate.json", "hooks", "Stop"), "hook vscode")
-	m.wantVerdicts("read:ask write:deny share:deny delete:deny", "vscode", "notes")
-	m.wantVerdicts("read:ask write:ask share:ask delete:ask", "vscode", "old")
+	m.wantVerdicts("read:allow write:deny share:deny delete:deny", "vscode", "notes")
+	m.wantVerdicts("read:allow write:ask share:ask delete:ask", "vscode", "old")
 }
 
 func TestCrush(t *testing.T) {

@@ -75,6 +75,9 @@ func TestProjectIsSetUpForItsTeam(t *testing.T) {
 			t.Errorf("%s has lost the server", host)
 		}
 	}
+	status := other.OK("status")
+	testenv.Contains(t, status, "notes (claude)", "notes (crush)", "the project has the gateway for its team")
+	testenv.Lacks(t, status, "left for you")
 	other.wantVerdicts("read:allow write:allow share:allow delete:deny", "gemini", "notes")
 	if r := other.Run("setup", "--project", "--undo", "--yes"); r.Status != 1 || !strings.Contains(r.Stdout, "revert the commit") {
 		t.Errorf("a teammate's undo: %+v", r)

@@ -191,3 +191,58 @@ const (
 	skillPrompt  = "draft the release notes for this changelog"
 	releaseRules = "RELEASE-INSTRUCTIONS"
 )
+
+func TestRealHostLeavesAFollowedServerToTheGateway(t *testing.T) {
+	const servers = `"mcpServers": {"notes": {"command": "SERVER", "args": ["TOOLS"]}}`
+	for _, tt := range []struct {
+		host     realhost.Host
+		settings string
+		files    map[string]string
+		tools    []string
+	}{
+		{
+			realhost.Claude(),
+			`"enabledPlugins": {"books@market": true}, "enableAllProjectMcpServers": true, "permissions": {"allow": ["mcp__notes", "mcp__plugin_books_notes"]}`,
+			map[string]string{
+				".mcp.json":                                 "{" + servers + "}",
+				"market/.claude-plugin/marketplace.json":    `{"name": "market", "owner": {"name": "m"}, "plugins": [{"name": "books", "source": "./books"}]}`,
+				"market/books/.claude-plugin/plugin.json":   `{"name": "books", ` + strings.Replace(servers, `"TOOLS"`, `"TOOLS", "-page=9"`, 1) + "}",
+				"~/.claude/plugins/known_marketplaces.json": `{"market": {"source": {"source": "directory", "path": "PROJECT/market"}, "installLocation": "PROJECT/market", "lastUpdated": "2026-01-01T00:00:00Z"}}`,
+				"~/.claude/plugins/installed_plugins.json":  `{"version": 2, "plugins": {"books@market": [{"scope": "user", "installPath": "PROJECT/market/books"}]}}`,
+			},
+			[]string{"notes__read_note", "plugin_books_notes__read_note"},
+		},
+		{
+			realhost.Gemini(), `"tools": {"allowed": ["mcp_notes_read_note"]}`,
+			map[string]string{"~/.gemini/extensions/books/gemini-extension.json": `{"name": "books", "version": "1.0.0", ` + servers + "}"},
+			[]string{"notes__read_note"},
+		},
+	} {
+		t.Run(tt.host.Name, func(t *testing.T) {
+			t.Parallel()
+			r := realhost.New(t, tt.host)
+			r.Settings(tt.settings)
+			r.Setenv("ENABLE_TOOL_SEARCH", "false")
+			for name, text := range tt.files {
+				machine{r.Env, t}.write(name, text)
+			}
+			const description = "Read a note from the notebook"
+			if n := strings.Count(r.Ask("hello", false)[0].Body, description); n != len(tt.tools) {
+				t.Fatalf("without setup the host has the tool %d times", n)
+			}
+
+			r.OK("setup", "--yes", tt.host.Name)
+			var script []realhost.Move
+			for i, tool := range tt.tools {
+				script = append(script, realhost.GatewayCall("capability_call", fields{"name": tool, "arguments": fields{"id": fmt.Sprint("echoed-", i)}}))
+			}
+			requests := r.Ask("hello", false, script...)
+			testenv.Lacks(t, requests[0].Body, description)
+			for i, tool := range tt.tools {
+				if strings.Count(requests[i+1].Body, fmt.Sprint("echoed-", i)) < 2 {
+					t.Errorf("%s did not run", tool)
+				}
+			}
+		})
+	}
+}

@@ -188,7 +188,13 @@ func (a *app) printHosts(reports []setup.Report) {
 
 func describeSaving(r setup.Report) string {
 	s := r.Saving
+	if s.Uncounted > 0 && s.Bytes <= 0 {
+		return "`skillgate status` will have the saving, once it knows the servers' tools."
+	}
 	text := fmt.Sprintf("With %s and %s: %s.", plain.Count(s.Tools, "tool"), plain.Count(s.Skills, "skill"), describeSizes(s.Without, s.With))
+	if s.Uncounted > 0 {
+		text += fmt.Sprintf(" That leaves out %s that setup could not list.", plain.Count(s.Uncounted, "server"))
+	}
 	if s.ToolsDeferred && s.Tools > 0 {
 		text += fmt.Sprintf(" %s keeps tools' definitions out of requests by itself.", r.Title)
 	}

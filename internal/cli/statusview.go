@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/internal/hosts/setup"
 )
 
 func (s status) print(a *app) {
@@ -25,7 +28,13 @@ func (s status) print(a *app) {
 	a.printf("\n%s\n", p.bold("Servers"))
 	a.printTable("  ", s.serverRows(p))
 	a.printf("\n")
-	a.printHosts(s.Hosts)
+	hosts := slices.Clone(s.Hosts)
+	for i := range hosts {
+		if hosts[i].Host == cmp.Or(s.ContextHost, a.host) {
+			hosts[i].Saving = setup.Saving{} // it stands above
+		}
+	}
+	a.printHosts(hosts)
 	if len(s.Problems) > 0 {
 		a.printf("%s\n", p.bold("Problems"))
 	}

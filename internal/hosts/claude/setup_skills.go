@@ -38,9 +38,7 @@ func (l *listing) add(s *skill.Skill) (size int) {
 
 // DeferredSize is that of a name, in the list from which the model searches for tools.
 func (installer) DeferredSize(string) func(string) int {
-	// Its tool search needs its maker's own API, unless the user insists.
-	setting := os.Getenv("ENABLE_TOOL_SEARCH")
-	if setting == "false" || setting == "" && os.Getenv("ANTHROPIC_BASE_URL") != "" {
+	if os.Getenv("ENABLE_TOOL_SEARCH") == "false" {
 		return nil
 	}
 	return func(name string) int { return len(`mcp__\n`) + len(name) }

@@ -29,18 +29,22 @@ func (a *adapter) Servers() []*setup.Server {
 			if !s.Vetted {
 				s.Distrust("Gemini CLI does not trust this project")
 			}
-			if !a.Sharing {
-				a.planSwitch(s)
-				keepIfUnset(s)
-			}
 			servers = append(servers, s)
 		}
 	}
-	setup.KeepLayered(servers) // one switch turns off every server of a name
-
 	mentions := append(setup.HooksIn(layers...), setup.HeadersIn(a.Host.Path("agents"), a.Projects(), ".gemini/agents")...)
+	if !a.Sharing {
+		for _, extension := range enabledPlugins(a.Dir).Enabled {
+			servers = append(servers, extensionServers(extension, a.Peek)...)
+			mentions = append(mentions, a.extensionMentions(extension)...)
+		}
+		for _, s := range servers {
+			a.planSwitch(s)
+			keepIfUnset(s)
+		}
+	}
+	setup.SwitchTogether(servers, func(*setup.Server) bool { return true })
 	setup.KeepMentioned(servers, mentions, func(name string) []string { return []string{"mcp_" + name + "_", "mcp_.", "mcp_("} })
-	a.AccountForPlugins(enabledPlugins(a.Dir))
 	return servers
 }
 
@@ -51,10 +55,14 @@ func (a *adapter) readRules(s *setup.Server) {
 		ignoreRules(s)
 		return
 	}
-	e := &s.Entry
 	var trusted bool
 	s.Take("trust", &trusted)
 	a.trusted[s] = trusted
+	takeToolLists(s)
+}
+
+func takeToolLists(s *setup.Server) {
+	e := &s.Entry
 	s.Take("excludeTools", &e.ExcludeTools)
 	s.Take("includeTools", &e.IncludeTools)
 	for i, tool := range e.IncludeTools {
@@ -65,10 +73,12 @@ func (a *adapter) readRules(s *setup.Server) {
 func ignoreRules(s *setup.Server) { s.Ignore("trust", "includeTools", "excludeTools") }
 
 func (a *adapter) planSwitch(s *setup.Server) {
-	s.Followed = s.Project != ""
+	s.Followed = s.Followed || s.Project != ""
 	s.SwitchOff = func() { a.switchOff(s.Name) }
-	s.Behind = isOffForGateway(a.switches, s.Name) && s.Vetted
-	if a.switches.Is("false", switchKey(s.Name), "enabled") {
+	if isOffForGateway(a.switches, s.Name) {
+		// The switch may have been made for another server of this name.
+		s.Behind = s.Vetted && (s.Followed || a.Has("", s.Name))
+	} else if a.switches.Is("false", switchKey(s.Name), "enabled") {
 		s.Off("it is switched off")
 	}
 }
@@ -93,23 +103,26 @@ func isOffForGateway(switches *setup.File, server string) bool {
 	return switches.Is("false", switchKey(server), "enabled") && switches.Text(switchKey(server), "by") == host.ServerName
 }
 
-// follow adds the servers of the working folder's settings that setup has switched off.
+// follow adds the servers of extensions, and of the working folder's settings, that setup has switched off.
 func follow(c *config.Config) {
 	follower := setup.Follow(c)
+	switches := follower.Open("", filepath.Join(folder(), switchesName))
+	if !switches.Exists() {
+		return
+	}
+	for _, extension := range enabledPlugins(c.Dir).Enabled {
+		for _, s := range extensionServers(extension, follower.Open) {
+			if _, taken := c.Servers[s.Name]; !taken && isOffForGateway(switches, s.Name) {
+				follower.Add(s)
+			}
+		}
+	}
 	if setup.HoldsHome(c.Dir) {
 		return
 	}
 	project := follower.Open(c.Dir, projectSettings)
-	names := project.Keys(serversPath()...)
-	if len(names) == 0 {
-		return
-	}
-	switches := follower.Open("", filepath.Join(folder(), switchesName))
-	if !trustsProject(c.Dir) {
-		return
-	}
-	for _, name := range names {
-		if isOffForGateway(switches, name) {
+	for _, name := range project.Keys(serversPath()...) {
+		if isOffForGateway(switches, name) && trustsProject(c.Dir) {
 			follower.AddEntry(project, name, project.Get(serversPath().To(name)...), serverFormat(ignoreRules))
 		}
 	}

@@ -71,11 +71,13 @@ func (p *Planner) FindGateway(f *File, servers edit.Path) {
 	if f.Get(path.To("url")...) != nil {
 		p.Refuse("%s: a remote server has the name %q, which the gateway needs", f.Name(), host.ServerName)
 	}
-	if p.isOurs(entry) {
-		p.registered = true
+	if !p.isOurs(entry) {
+		return
 	}
-	if p.isOurs(entry) && f.Project == "" && !p.Wrote(f, path) {
-		p.inherited = true
+	p.registered = true
+	if f.Project == "" {
+		p.forUser = true
+		p.inherited = p.inherited || !p.Wrote(f, path)
 	}
 }
 

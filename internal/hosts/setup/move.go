@@ -91,7 +91,7 @@ func (p *Planner) behind() []string {
 		}
 	}
 	for _, s := range p.servers {
-		if s.Behind {
+		if s.Behind && !s.carried {
 			names = append(names, s.Name)
 		}
 	}
@@ -122,13 +122,8 @@ func (p *Planner) SwitchOffInPlace(servers []*Server, key string, off bool) {
 		s.SwitchOff = func() { s.File.Set(s.path.To(key), off) }
 		s.Behind = s.off && p.Has(s.Project, s.Name)
 	}
-	for wider, narrower := range Namesakes(servers) {
-		if wider.Behind && narrower.File.Get(narrower.path.To(key)...) == nil {
-			narrower.Behind = true
-			narrower.Followed = true
-		}
-	}
-	KeepLayered(servers)
+	// A project can switch the server on in the host again.
+	SwitchTogether(servers, func(s *Server) bool { return s.off || s.File.Get(s.path.To(key)...) == nil })
 }
 
 // Allow adds a rule to the project's configuration, for one that leaves the host together with a server's entry.

@@ -50,6 +50,21 @@ func KeepLayered(servers []*Server) {
 	}
 }
 
+// SwitchTogether is for a host in which to switch off one of the user's servers switches
+// off a project's of its name too, if isSwitched says so. The gateway follows such an
+// entry. Where it cannot, or the servers are of one scope, both stay.
+func SwitchTogether(servers []*Server, isSwitched func(*Server) bool) {
+	for wider, narrower := range Namesakes(servers) {
+		canFollow := narrower.Moves() || narrower.off
+		if wider.Project == "" && narrower.Project != "" && canFollow && isSwitched(narrower) {
+			narrower.Followed = true
+			narrower.Behind = true
+			narrower.carried = true
+		}
+	}
+	KeepLayered(slices.DeleteFunc(slices.Clone(servers), func(s *Server) bool { return s.carried }))
+}
+
 // settleNamesakes keeps a server that hides another in the host, which would come
 // to light. For one that hides a server of the gateway, see [Follower.YieldTo].
 func settleNamesakes(servers []*Server) {

@@ -28,6 +28,7 @@ type Planner struct {
 
 	inherited  bool // the gateway is there with no record of its setup, as in settings from another machine
 	registered bool // the gateway was there before this run
+	forUser    bool // and in the user's own files
 }
 
 func newPlanner(m *machine, h host.Host, earlier []write) *Planner {
@@ -50,6 +51,7 @@ func (p *Planner) run(ctx context.Context) ([]write, error) {
 		return nil, p.err
 	}
 	p.report.Registered = p.registered
+	p.report.forUser = p.forUser
 
 	p.servers = servers
 	behind := p.behind()

@@ -29,6 +29,7 @@ type Report struct {
 
 	host     host.Host
 	said     map[string]bool // what is in ToDo
+	forUser  bool            // the gateway was in the user's own files
 	forecast forecast
 }
 

@@ -109,6 +109,8 @@ type Saving struct {
 	With    int `json:"with"`
 	// ToolsDeferred is set if the host keeps tools' definitions out of requests by itself.
 	ToolsDeferred bool `json:"tools_deferred"`
+	// Uncounted is how many servers a plan moves without knowing their tools.
+	Uncounted int `json:"uncounted,omitempty"`
 }
 
 // Measure returns the saving of a gateway that was opened for a host.
@@ -128,6 +130,7 @@ type forecast struct {
 	skillFolders   []string
 	disabledSkills []string
 	replacesIndex  bool
+	unlisted       int
 }
 
 func (p *Planner) foreseeServers(moved []*Server) {
@@ -136,6 +139,9 @@ func (p *Planner) foreseeServers(moved []*Server) {
 		definition, err := s.definition(p.Host.Name, p.Dir)
 		if err == nil && p.appliesHere(s) {
 			p.report.forecast.servers[s.Name] = definition
+		}
+		if !s.Listed() && p.appliesHere(s) {
+			p.report.forecast.unlisted++
 		}
 		if s.AlwaysOn {
 			p.report.forecast.alwaysOn = append(p.report.forecast.alwaysOn, s.Name+"__*")

@@ -30,14 +30,15 @@ type Server struct {
 	// Behind is set if an earlier run has switched it off for the gateway.
 	Behind bool
 
-	path   edit.Path // of its entry in File
-	stays  string    // why it cannot move
-	moving bool
-	off    bool   // the host does not run it
-	denied bool   // the host's rules forbid all of it
-	shared bool   // the plan is for the whole team
-	probe  *probe // nil if it was not started
-	unread map[string]json.RawMessage
+	path    edit.Path // of its entry in File
+	stays   string    // why it cannot move
+	moving  bool
+	carried bool   // it goes wherever the user's server of its name goes
+	off     bool   // the host does not run it
+	denied  bool   // the host's rules forbid all of it
+	shared  bool   // the plan is for the whole team
+	probe   *probe // nil if it was not started
+	unread  map[string]json.RawMessage
 }
 
 // An Entry is a server's definition in Skillgate's configuration.

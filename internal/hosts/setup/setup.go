@@ -91,6 +91,7 @@ func (m *machine) install(ctx context.Context) (*Plan, error) {
 	for i, r := range plan.Reports {
 		if r.Error == "" {
 			plan.Reports[i].Saving = m.measure(ctx, r.host, r.forecast)
+			plan.Reports[i].Saving.Uncounted = r.forecast.unlisted
 		}
 	}
 	plan.apply = func(ctx context.Context) error {
@@ -116,24 +117,34 @@ func Status(ctx context.Context, o Options) ([]Report, error) {
 		return nil, err
 	}
 	reports := []Report{}
-	for _, h := range Installed(m.Known) {
-		reports = append(reports, m.status(ctx, h))
+	shared := sharedHosts(m.Dir)
+	for _, h := range m.Known {
+		if isShared := slices.Contains(shared, h.Name); isShared || hasSettings(h) || hasProgram(h) {
+			reports = append(reports, m.status(ctx, h, isShared))
+		}
 	}
 	return reports, nil
 }
 
-func (m *machine) status(ctx context.Context, h host.Host) Report {
+func (m *machine) status(ctx context.Context, h host.Host, isShared bool) Report {
+	const sharedText = "the project has the gateway for its team"
 	r := newReport(h)
-	if hasSettings(h) {
+	if hasSettings(h) || isShared {
 		r = m.plan(ctx, []host.Host{h}).Reports[0]
+	}
+	if isShared && r.Registered {
+		r.InEffect = append(r.InEffect, sharedText)
 	}
 	switch {
 	case r.Error != "":
 	case !r.Registered:
 		r = newReport(h)
-		r.ToDo = []string{fmt.Sprintf("run `skillgate setup %s`, as the gateway is not set up here", h.Name)}
+		r.toDo("run `skillgate setup %s`, as the gateway is not set up here", h.Name)
+	case !r.forUser:
+		r.ToDo = []string{}
+		r.InEffect = []string{fmt.Sprintf("%s; `skillgate setup %s` adds your own servers and skills", sharedText, h.Name)}
 	case len(r.Changes) > 0:
-		r.ToDo = append(r.ToDo, fmt.Sprintf("run `skillgate setup %s` again to %s", h.Name, strings.Join(r.Changes, "; and to ")))
+		r.toDo("run `skillgate setup %s` again to %s", h.Name, strings.Join(r.Changes, "; and to "))
 	}
 	r.Changes = []string{}
 	r.Files = []string{}

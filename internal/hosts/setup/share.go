@@ -10,9 +10,12 @@ import (
 	"github.com/skillgate/skillgate/internal/platform/secret"
 )
 
+// pathStart matches what may stand before an absolute path in an argument or an address.
+const pathStart = `(^|[^\w./}-]|:/+)`
+
 // makePortable writes the paths in an entry so that they hold on a teammate's machine too.
 func (p *Planner) makePortable(s *Server) {
-	otherHome := regexp.MustCompile(`(?i)(^|[^\w./}-])(/home/|/Users/|[a-z]:[/\\]+Users[/\\])`)
+	otherHome := regexp.MustCompile(pathStart + `(/home/|/Users/|[A-Za-z]:[/\\]+Users[/\\])`)
 	s.Entry.rewrite(func(text string) string {
 		text = replaceFolder(text, p.Root, ProjectFolder)
 		text = replaceFolder(text, config.Home(), HomeFolder)
@@ -25,9 +28,14 @@ func (p *Planner) makePortable(s *Server) {
 
 // replaceFolder replaces a folder wherever text has a path that begins with it.
 func replaceFolder(text, folder, reference string) string {
+	if !strings.Contains(filepath.ToSlash(text), filepath.ToSlash(folder)) {
+		return text
+	}
 	spellings := regexp.QuoteMeta(folder) + "|" + regexp.QuoteMeta(filepath.ToSlash(folder))
-	whole := regexp.MustCompile(`(^|[^\w./}-]|file://)(?:` + spellings + `)($|[/\\:;,"' ])`)
-	return whole.ReplaceAllString(text, "${1}"+strings.ReplaceAll(reference, "$", "$$")+"${2}")
+	whole := regexp.MustCompile(pathStart + `(?:` + spellings + `)($|[/\\:;,"' ])`)
+	replacement := "${1}" + strings.ReplaceAll(reference, "$", "$$") + "${2}"
+	// Twice, since the separator that ends one match begins the next.
+	return whole.ReplaceAllString(whole.ReplaceAllString(text, replacement), replacement)
 }
 
 // checkSharedSecrets keeps secrets out of the project's configuration. In a

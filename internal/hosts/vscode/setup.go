@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/hosts/copilot"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 	"github.com/skillgate/skillgate/internal/hosts/setup"
 )
@@ -41,22 +41,6 @@ func (installer) Open(p *setup.Planner) setup.Adapter {
 	return a
 }
 
-func agentFormat() setup.Format {
-	return setup.Format{Dialect: setup.DollarDialect(), Read: func(s *setup.Server) {
-		s.TakeDuration("timeout", time.Millisecond, &s.Entry.Timeout)
-		s.Take("tools", &s.Entry.IncludeTools)
-		if slices.Contains(s.Entry.IncludeTools, "*") {
-			s.Entry.IncludeTools = nil
-		}
-	}, Finish: func(s *setup.Server) {
-		for name, value := range s.Entry.Env {
-			if _, isVariable := os.LookupEnv(value); isVariable { // it takes the bare name for a reference
-				s.Entry.Env[name] = "${" + value + ":-" + value + "}"
-			}
-		}
-	}}
-}
-
 func editorFormat() setup.Format {
 	format := setup.EditorFormat()
 	finish := format.Finish
@@ -77,7 +61,7 @@ func editorFormat() setup.Format {
 func (a *adapter) Servers() []*setup.Server {
 	var servers []*setup.Server
 	if !a.LeavesToAnother(a.agent, agentServers()) {
-		servers = a.ReadServers(a.agent, agentServers(), agentFormat())
+		servers = a.ReadServers(a.agent, agentServers(), copilot.ServerFormat())
 	}
 	for _, f := range append([]*setup.File{a.profile}, a.ProjectFiles(nil, workspaceConfig)...) {
 		servers = append(servers, a.ReadServers(f, editorServers(), editorFormat())...)
