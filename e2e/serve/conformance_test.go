@@ -116,9 +116,7 @@ func TestConformanceAsAClient(t *testing.T) {
 	env := testenv.New(t)
 	env.Setenv("NODE_PATH", testenv.NPM(t, "."))
 	runSuite(t, env, 26, []string{
-		"auth/2025-03-26-oauth-metadata-backcompat FAILURE",
 		"auth/basic-cimd WARNING",
-		"auth/client-credentials-basic FAILURE",
 		"auth/client-credentials-jwt FAILURE",
 		"auth/cross-app-access-complete-flow FAILURE",
 	}, "client", "--timeout", "240000", "--command", `node "`+testdata("user.cjs")+`" skillgate`)

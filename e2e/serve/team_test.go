@@ -172,6 +172,9 @@ func TestWhatAPersonMayNotUseTheyCannotFindOrRead(t *testing.T) {
 	tides := owner.ok("skills/list", `{}`).Get(`skills.#(frontmatter.name=="tides").uri`).Str
 	reader := newPeer(t, wire.Handshake, "").overHTTP(s.url, newToken(env, "reader"))
 	reader.ok("resources/read", about("fake://note"))
+	for _, spelling := range []string{"%74ides", "x/../tides"} {
+		reader.lacksResource("skillgate://server/vault/" + strings.Replace(tides, "tides", spelling, 1))
+	}
 	for _, uri := range []string{tides, "skillgate://server/vault/" + tides} {
 		owner.ok("resources/read", about(uri))
 		reader.lacksResource(uri)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"os"
 	"slices"
 	"strings"
 
@@ -27,12 +28,13 @@ func tokenCommand(a *app) *cobra.Command {
 their digests are stored, and a running server follows within two seconds.
 
 A token's name picks the scope users.NAME of the configuration, which gives its
-holder rules, servers and skills of their own:
+holder rules, servers and skills of their own. "permissions", "mcp" and "login"
+work on it with --user NAME, and its onlyServers and onlySkills narrow the rest:
 
-  {"users": {"intern": {"permissions": {"deny": ["db__drop"]}}}}`,
+  {"users": {"intern": {"onlySkills": ["review-*"]}}}`,
 		Example: `  skillgate token add intern
+  skillgate permissions deny 'db__drop*' --user intern
   skillgate token add prometheus --metrics
-  skillgate token list
   skillgate token revoke intern`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return a.listTokens(flag.file()) },
@@ -69,6 +71,9 @@ func tokenAddCommand(a *app, flag *tokenFileFlag) *cobra.Command {
 			}
 			a.printf("%s\n", secret)
 			a.notef("This is shown once: %s has only its digest.\nIt goes in the header \"Authorization: Bearer TOKEN\".", flag.file())
+			if flag.path == "" && os.Getenv(tokenVariable) != "" {
+				a.notef("While $%s is set, serve accepts that token alone.", tokenVariable)
+			}
 			if !monitor {
 				a.noteScope(token.User)
 			}
@@ -83,7 +88,7 @@ func tokenAddCommand(a *app, flag *tokenFileFlag) *cobra.Command {
 func (a *app) noteScope(user string) {
 	cfg, err := hosts.Load(a.configOptions())
 	if err == nil && !slices.ContainsFunc(cfg.Users, func(name string) bool { return strings.EqualFold(name, user) }) {
-		a.notef("The configuration has no users.%s, so its holder gets the rules, servers and skills that are everybody's.", user)
+		a.notef("There is no users.%s in the configuration yet, so it has the common rules.", user)
 	}
 }
 

@@ -11,10 +11,11 @@ const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio
 const { ElicitRequestSchema } = require("@modelcontextprotocol/sdk/types.js");
 
 const [command, url] = process.argv.slice(2);
-const { client_id: clientId, client_secret: clientSecret } = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? "{}");
+const { client_id: clientId, client_secret: clientSecret, name = "" } = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? "{}");
+const grantType = name.includes("client-credentials") ? "client_credentials" : undefined;
 const home = fs.mkdtempSync(path.join(process.env.HOME, "user-"));
 const config = path.join(home, "config.json");
-fs.writeFileSync(config, JSON.stringify({ mcpServers: { s: { url, oauth: clientId && { clientId, clientSecret } } } }));
+fs.writeFileSync(config, JSON.stringify({ mcpServers: { s: { url, oauth: clientId && { clientId, clientSecret, grantType } } } }));
 const env = { ...process.env, HOME: home, USERPROFILE: home, BROWSER: "true", SKILLGATE_KEYRING: "0" };
 
 async function browse(address) {

@@ -20,6 +20,7 @@ type account struct {
 	owner string          // whose gateway, approvals and results these are: the name, or else a key for the token
 	valid context.Context // ends when the token is revoked
 
+	searches     *gateway.Run // whose siblings serve the requests without a session, so that a call finds the search before it
 	waiting      waitingCalls
 	sessions     sessions
 	openRequests atomic.Int64

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/servers/pool"
 )
 
 // A resource keeps its URI, because results link to it. Only where two servers
@@ -44,10 +47,10 @@ func parseAlias(uri string) (at location, ok bool) {
 // A directory is what the servers of one catalog list.
 type directory struct {
 	resources, templates []listedResource
-	owners               map[string]string   // by URI or template
-	prefixes             []location          // the fixed start of each template and skill, longest first
-	schemes              map[string][]string // the servers that use each
-	skills               []remoteSkill
+	owners               map[string]string               // by URI or template
+	prefixes             []location                      // the fixed start of each template and skill, longest first
+	schemes              map[string][]string             // the servers that use each
+	skills               map[string]func() []remoteSkill // by server, read when first needed
 }
 
 type listedResource struct {
@@ -57,45 +60,56 @@ type listedResource struct {
 
 // A remoteSkill is a folder that a server offers through the skills extension.
 type remoteSkill struct {
-	folder location
+	folder string
 	name   string // "" if the catalog leaves it out
 }
 
 func (a *account) currentDirectory() *directory { return a.directory.of(a.snapshot(), newDirectory) }
 
 func newDirectory(s *live.Snapshot) *directory {
-	d := &directory{owners: map[string]string{}, schemes: map[string][]string{}}
+	d := &directory{owners: map[string]string{}, schemes: map[string][]string{}, skills: map[string]func() []remoteSkill{}}
 	skillNames := map[location]string{}
 	for e := range s.All(route.Skill) {
 		if e.Remote != nil {
-			skillNames[skillFolder(e.Server, e.Remote)] = e.Name
+			folder := skillFolder(e.Server, e.Remote)
+			skillNames[folder] = e.Name
+			d.prefixes = append(d.prefixes, folder)
 		}
 	}
 	for _, server := range s.Servers {
-		if server.Closed {
-			continue
-		}
-		listing, _ := s.Pool.Get(server.Name).Listing()
-		for _, resource := range listing.Resources {
-			d.resources = append(d.resources, d.claim(server.Name, "uri", resource))
-		}
-		for _, definition := range listing.Templates {
-			template := d.claim(server.Name, "uriTemplate", definition)
-			d.templates = append(d.templates, template)
-			prefix, _, _ := strings.Cut(template.uri, "{")
-			d.prefixes = append(d.prefixes, location{server.Name, prefix})
-		}
-		for _, record := range listing.Skills {
-			folder := skillFolder(server.Name, record)
-			if strings.HasSuffix(folder.uri, "/") {
-				d.skills = append(d.skills, remoteSkill{folder, skillNames[folder]})
-				d.prefixes = append(d.prefixes, folder)
-			}
+		held := s.Pool.Get(server.Name)
+		d.skills[server.Name] = sync.OnceValue(func() []remoteSkill { return skillsOf(held, skillNames) })
+		if server.Resources > 0 {
+			d.add(held)
 		}
 	}
 	slices.SortStableFunc(d.prefixes, func(a, b location) int { return len(b.uri) - len(a.uri) })
-	slices.SortStableFunc(d.skills, func(a, b remoteSkill) int { return len(b.folder.uri) - len(a.folder.uri) })
 	return d
+}
+
+func (d *directory) add(server *pool.Server) {
+	listing, _ := server.Listing()
+	for _, resource := range listing.Resources {
+		d.resources = append(d.resources, d.claim(server.Name, "uri", resource))
+	}
+	for _, definition := range listing.Templates {
+		template := d.claim(server.Name, "uriTemplate", definition)
+		d.templates = append(d.templates, template)
+		prefix, _, _ := strings.Cut(template.uri, "{")
+		d.prefixes = append(d.prefixes, location{server.Name, prefix})
+	}
+}
+
+// skillsOf returns all that a server offers, the innermost folders first.
+func skillsOf(server *pool.Server, names map[location]string) (skills []remoteSkill) {
+	listing, _ := server.Listing()
+	for _, record := range listing.Skills {
+		if folder := skillFolder(server.Name, record); strings.HasSuffix(folder.uri, "/") {
+			skills = append(skills, remoteSkill{folder.uri, names[folder]})
+		}
+	}
+	slices.SortStableFunc(skills, func(a, b remoteSkill) int { return len(b.folder) - len(a.folder) })
+	return skills
 }
 
 func skillFolder(server string, record json.RawMessage) location {
@@ -138,8 +152,18 @@ func (d *directory) claimants(uri string) []string {
 
 // skillAt returns the server's skill that a resource belongs to, and its name in that skill's folder.
 func (d *directory) skillAt(at location) (skill remoteSkill, file string, ok bool) {
-	for _, skill := range d.skills {
-		if file, inside := strings.CutPrefix(at.uri, skill.folder.uri); inside && skill.folder.server == at.server {
+	skills := d.skills[at.server]
+	if skills == nil {
+		return remoteSkill{}, "", false
+	}
+	// As the server will read it, so that another spelling gets past no rule.
+	uri, err := url.PathUnescape(at.uri)
+	if err != nil {
+		uri = at.uri
+	}
+	for _, skill := range skills() {
+		folder, _ := url.PathUnescape(skill.folder)
+		if file, inside := strings.CutPrefix(path.Clean(uri), path.Clean(folder)+"/"); inside {
 			return skill, file, true
 		}
 	}

@@ -169,7 +169,7 @@ func (s *httpServer) serveMessage(out http.ResponseWriter, r *http.Request, a *a
 
 	switch id := r.Header.Get(sdk.SessionHeader); {
 	case r.Header.Get("Mcp-Protocol-Version") >= wire.Stateless, id == "" && method != "initialize":
-		run := a.g.NewRun()
+		run := a.searches.Sibling()
 		defer run.End()
 		c := a.newClient(rand.Text(), singleRun{run})
 		defer c.leave()

@@ -31,6 +31,7 @@ func (s *httpServer) accountOf(grant *tokens.Grant) (*account, error) {
 		}
 		go a.g.Snapshot(s.stopping, live.Need{List: live.Due}) // their own servers
 	}
+	a.searches = a.g.NewRun()
 	s.accounts[grant] = a
 	context.AfterFunc(grant.Valid, func() { s.closeAccount(grant) })
 	return a, nil

@@ -107,6 +107,9 @@ func appendLine(text []string, line string) []string {
 
 // Revoke takes out every token of the user with this name, or else the token with this id.
 func (f File) Revoke(ctx context.Context, nameOrID string) (revoked []Entry, err error) {
+	if _, err := os.Stat(string(f)); err != nil {
+		return nil, err
+	}
 	err = f.edit(ctx, func(text []string, entries []Entry) ([]string, error) {
 		matching := func(field func(Entry) string) []Entry {
 			return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !strings.EqualFold(field(e), nameOrID) })
