@@ -69,6 +69,7 @@ func (term terminal) enter(line, text string) {
 }
 
 func TestChatIsBackToNormalHoweverARunEnds(t *testing.T) {
+	testenv.Slow(t)
 	bothAPIs(t, func(t *testing.T, s *session) {
 		s.withFiles(object{"maxSteps": 2})
 		s.skill("narrow", "model: other\nallowed_tools: [Bash, 'files__*']\nallowed-tools: Bash", "Stay narrow.")

@@ -81,6 +81,7 @@ func TestASkillSwitchesTheModel(t *testing.T) {
 }
 
 func TestNothingGetsRoundARestriction(t *testing.T) {
+	testenv.Slow(t)
 	bothAPIs(t, func(t *testing.T, s *session) {
 		s.withFiles(nil)
 		s.skill("look", "allowed_tools: [Read, 'Bash(echo:*)']", "Only look.")
@@ -127,6 +128,7 @@ func TestASkillsScriptRunsOnTheUsersFiles(t *testing.T) {
 }
 
 func TestToolsBecomeNative(t *testing.T) {
+	testenv.Slow(t)
 	bothAPIs(t, func(t *testing.T, s *session) {
 		s.withFiles(nil)
 		s.Write("a.txt", "alpha")

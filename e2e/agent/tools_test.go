@@ -99,6 +99,7 @@ func TestRules(t *testing.T) {
 }
 
 func TestBashHasNoKeyAndLeavesNothingRunning(t *testing.T) {
+	testenv.Slow(t)
 	bothAPIs(t, func(t *testing.T, s *session) {
 		s.Setenv("OPENAI_API_KEY", "another-key")
 		s.Setenv("COPY", key)
@@ -207,6 +208,7 @@ func TestWebSearch(t *testing.T) {
 }
 
 func TestAServerInheritsNoKey(t *testing.T) {
+	testenv.Slow(t)
 	bothAPIs(t, func(t *testing.T, s *session) {
 		s.Setenv("OPENAI_API_KEY", "another-key")
 		s.Setenv("COPY", key)

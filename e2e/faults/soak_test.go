@@ -42,6 +42,7 @@ type rig struct {
 }
 
 func TestSoak(t *testing.T) {
+	testenv.Slow(t)
 	for transport, connect := range map[string]func(*testing.T, *testenv.Env) rig{"stdio": stdioRig, "http": httpRig, "team": teamRig} {
 		t.Run(transport, func(t *testing.T) {
 			servers, journals := object{}, make([]testenv.Journal, soakServers)

@@ -96,6 +96,7 @@ func runSuite(t *testing.T, env *testenv.Env, scenarios int, exceptions []string
 }
 
 func TestConformanceAsAServer(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	env := testenv.New(t)
 	fixture := env.Path("~/conformance-server.exe")
@@ -112,6 +113,7 @@ func TestConformanceAsAServer(t *testing.T) {
 }
 
 func TestConformanceAsAClient(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	env := testenv.New(t)
 	env.Setenv("NODE_PATH", testenv.NPM(t, "."))

@@ -117,6 +117,7 @@ func TestWrongUse(t *testing.T) {
 }
 
 func TestBadRequests(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	url := serveHTTP(t, testenv.New(t)).url
 	for body, want := range map[string]int{"": 400, "{": 400, "[" + ping + "]": 400, strings.Repeat(" ", wire.MaxMessage+1): 413} {

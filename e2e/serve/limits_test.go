@@ -14,9 +14,7 @@ import (
 )
 
 func TestAStalledRequestIsEndedAndASlowCallIsNot(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits for the server's timeout")
-	}
+	testenv.Slow(t)
 	t.Parallel()
 	env, _ := withFake(t, nil)
 	s := serveHTTP(t, env)
@@ -54,9 +52,7 @@ func TestAStalledRequestIsEndedAndASlowCallIsNot(t *testing.T) {
 }
 
 func TestLimitsAreForEachToken(t *testing.T) {
-	if testing.Short() {
-		t.Skip("makes 14,000 requests")
-	}
+	testenv.Slow(t)
 	t.Parallel()
 	const greedy, modest = "the-token-of-the-greedy", "the-token-of-the-modest"
 	env, _ := withApprovals(t)

@@ -186,6 +186,7 @@ func everything(t *testing.T, transport string) (env *testenv.Env, connect func(
 }
 
 func TestParityWithServerEverything(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	for behind, ways := range map[string][]way{"stdio": ways[1:], "http": {ways[1], ways[3], {"shared", wire.Handshake}}} {
 		t.Run("server-on-"+behind, func(t *testing.T) {

@@ -26,6 +26,7 @@ func (p *peer) bare(result []byte) string {
 }
 
 func TestSameJSON(t *testing.T) {
+	testenv.Slow(t)
 	eachPairing(t, func(t *testing.T, w way, env *testenv.Env, _ testenv.Journal) {
 		p := w.connect(newPeer(t, w.revision, ""), env)
 		equal(t, "arguments", p.text(byName("fake__echo", awkward)), awkward)
@@ -60,6 +61,7 @@ func TestStructuredContentFitsTheRevision(t *testing.T) {
 }
 
 func TestSameSchema(t *testing.T) {
+	testenv.Slow(t)
 	eachWay(t, func(t *testing.T, w way) {
 		rest := `"novel":` + awkward + `,"inputSchema":{"type":"object","properties":{"z":{"$ref":"#/$defs/n"},"a":true},` +
 			`"$defs":{"n":{"enum":[9007199254740993]}},"additionalProperties":false}}`

@@ -51,6 +51,7 @@ func startNginx(t *testing.T, env *testenv.Env, first, second site) string {
 }
 
 func TestReplicasBehindNginxWithOneKilled(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	const callers, callsEach = 16, 150
 	env, journal := withFake(t, object{"permissions": object{"ask": []string{"fake__sleep"}}})

@@ -43,8 +43,8 @@ func (s site) logged(t *testing.T, parts ...string) {
 }
 
 // ownServer is a fake with a person's own key.
-func ownServer(t testing.TB, key string, flags ...string) object {
-	server := testenv.Fake(t, flags...)
+func ownServer(t testing.TB, key string) object {
+	server := testenv.Fake(t)
 	server["env"] = object{"KEY": key}
 	return object{"mcpServers": object{"mail": server}}
 }
@@ -144,6 +144,7 @@ func (p *peer) opens() (opened []string) {
 }
 
 func TestWhatAPersonMayNotUseTheyCannotFindOrRead(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	env, remote := testenv.New(t), t.TempDir()
 	testenv.WriteFile(t, remote+"/tides/SKILL.md", skillFile("tides", "", "Read the table."))
@@ -267,6 +268,7 @@ func TestABrokenTokenFileAndAHangupChangeNothing(t *testing.T) {
 }
 
 func TestAPersonsRulesAreFollowedWhileServing(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	env := testenv.New(t)
 	configure := func(version string, deny ...string) {

@@ -23,6 +23,7 @@ func skillFile(name, header, body string) string {
 }
 
 func TestActivation(t *testing.T) {
+	testenv.Slow(t)
 	eachWay(t, func(t *testing.T, w way) {
 		env, _ := withFake(t, nil)
 		p := w.connect(newPeer(t, w.revision, ""), env)
@@ -106,6 +107,7 @@ func TestHungServerDelaysNoList(t *testing.T) {
 }
 
 func TestHungServerDelaysNoStartWithTheGatewayOff(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	env := testenv.New(t)
 	hung := testenv.Fake(t, "-fault", "mute")
@@ -179,6 +181,7 @@ func TestAllowancesForHosts(t *testing.T) {
 }
 
 func TestBadLinesCostOnlyThemselves(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	p := newPeer(t, wire.Handshake, "")
 	stdin := p.onStdio(testenv.New(t).Command("serve"))
@@ -224,6 +227,7 @@ func TestPipedRequestsAreAnsweredAndServersStopped(t *testing.T) {
 
 // The catalog has the shape of a real one: 527 tools on 70 servers, and 342 skills.
 func TestSizesForALargeCatalog(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	env, servers := testenv.New(t), object{}
 	words := strings.Fields("invoice calendar 天气预报 repository container «quoted» <markup> shipment dataset pipeline ticket " +

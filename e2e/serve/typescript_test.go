@@ -12,6 +12,7 @@ func testdata(name string) string {
 }
 
 func TestTypeScriptClientWithRealServers(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	env := testenv.New(t)
 	env.Configure(object{"mcpServers": object{

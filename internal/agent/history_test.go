@@ -23,9 +23,9 @@ func TestShorteningEndsAndKeepsTheConversationWellFormed(t *testing.T) {
 				h.add(llm.Message{Results: []llm.Result{{Text: strings.Repeat("x", size)}}})
 			}
 		}
-		for rounds := 0; h.shorten() != ""; rounds++ {
-			if rounds > 20 || h.messages[0].Text != "prompt" || h.messages[h.prompt].Text != "prompt" {
-				t.Fatalf("after %d rounds: %+v", rounds, h)
+		for cuts := 0; h.shorten() != ""; cuts++ {
+			if cuts > 20 || h.messages[0].Text != "prompt" || h.messages[h.prompt].Text != "prompt" {
+				t.Fatalf("after %d cuts: %+v", cuts, h)
 			}
 			for i, m := range h.messages {
 				if m.FromModel != (i%2 == 1) || m.FromModel && len(m.Calls) != len(h.messages[i+1].Results) {

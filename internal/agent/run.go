@@ -77,7 +77,7 @@ func (r *run) work(ctx context.Context, prompt, input string) (err error) {
 	return fmt.Errorf("stopped at the cap of %d steps; agent.maxSteps sets it", limit)
 }
 
-// ask gets the model's next reply, and gets past the refusals that have a way round.
+// ask gets the model's next reply, and gets past the refusals that can be overcome.
 func (r *run) ask(ctx context.Context) (llm.Reply, error) {
 	for _, name := range r.gate.Skills()[r.skills:] {
 		r.skills++

@@ -74,8 +74,10 @@ func (a *app) readPrompt(args []string) (prompt, input string, err error) {
 		}
 		input = string(piped)
 	}
-	if prompt = strings.TrimSpace(strings.Join(args, " ")); prompt == "" || prompt == "-" {
-		prompt, input = strings.TrimSpace(input), ""
+	prompt = strings.TrimSpace(strings.Join(args, " "))
+	if prompt == "" || prompt == "-" {
+		prompt = strings.TrimSpace(input)
+		input = ""
 	}
 	if prompt == "" {
 		return "", "", usagef("give a prompt, as an argument or on standard input")

@@ -175,7 +175,7 @@ func (p *Provider) Stream(ctx context.Context, r Request, onText func(string)) (
 	}
 	var latest statusError
 	candidates := []dialect{current}
-	for i := 0; i < min(len(candidates), maxDialects); i++ {
+	for i := 0; i < len(candidates) && i < maxDialects; i++ {
 		reply, err := p.streamWhole(ctx, r, candidates[i], onText)
 		if err == nil {
 			p.dialects[r.Model] = candidates[i]
