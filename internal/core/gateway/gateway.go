@@ -17,6 +17,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/live"
+	"github.com/skillgate/skillgate/internal/core/results"
 	"github.com/skillgate/skillgate/internal/core/usage"
 )
 
@@ -159,7 +160,7 @@ type Handler func(ctx context.Context, arguments json.RawMessage) (json.RawMessa
 
 // Register adds a tool of the program's own to the catalog.
 func (g *Gateway) Register(name string, definition json.RawMessage, handler Handler) error {
-	if IsCapability(name) {
+	if IsCapability(name) || name == results.Name {
 		return fmt.Errorf("register %s: the name is taken", name)
 	}
 	if _, taken := g.handlers.LoadOrStore(name, handler); taken {
