@@ -52,9 +52,8 @@ type Gateway struct {
 func Open(o Options) (*Gateway, error) {
 	g := &Gateway{}
 	if o.InferHost && o.Host == "" && o.ConfigFile == "" {
-		if recorded := setup.RecordedHosts(); len(recorded) == 1 {
-			o.Host, g.inferred = recorded[0], true
-		}
+		o.Host = setup.OnlyHost(o.Dir)
+		g.inferred = o.Host != ""
 	}
 	var err error
 	g.core, err = hosts.Open(gateway.Options{
