@@ -129,26 +129,32 @@ func (a *app) spin(label func() string) (stop func()) {
 	if !isTerminal(a.stderr) {
 		return func() {}
 	}
-	done, cleared := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(cleared)
-		var bar *progressbar.ProgressBar
-		for turns := time.Tick(150 * time.Millisecond); ; {
-			select {
-			case <-turns:
-				if bar == nil {
-					bar = progressbar.NewOptions(-1, progressbar.OptionSetWriter(a.stderr), progressbar.OptionSpinnerType(14),
-						progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
-				}
-				bar.Describe(printable(label()))
-				_ = bar.Add(1)
-			case <-done:
-				if bar != nil {
-					_ = bar.Finish()
-				}
-				return
-			}
+	done := make(chan struct{})
+	var spinner sync.WaitGroup
+	spinner.Go(func() { a.spinUntil(done, label) })
+	return sync.OnceFunc(func() {
+		close(done)
+		spinner.Wait()
+	})
+}
+
+func (a *app) spinUntil(done <-chan struct{}, label func() string) {
+	turns := time.Tick(150 * time.Millisecond)
+	select {
+	case <-done:
+		return
+	case <-turns:
+	}
+	bar := progressbar.NewOptions(-1, progressbar.OptionSetWriter(a.stderr), progressbar.OptionSpinnerType(14),
+		progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
+	for {
+		bar.Describe(printable(label()))
+		_ = bar.Add(1)
+		select {
+		case <-done:
+			_ = bar.Finish()
+			return
+		case <-turns:
 		}
-	}()
-	return sync.OnceFunc(func() { close(done); <-cleared })
+	}
 }

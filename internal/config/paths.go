@@ -72,7 +72,8 @@ func ProjectDirs(dir string) []string {
 
 // absolute resolves a path as typed in a file that speaks of base.
 func absolute(base, path string) string {
-	if path = expandTilde(path); filepath.IsAbs(path) {
+	path = expandTilde(path)
+	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(base, path)

@@ -77,7 +77,8 @@ func (c *Config) chooseRoots(o Options, projectDirs []string) error {
 		return err
 	}
 	if len(roots) == 0 {
-		roots, c.BuiltinSkills = defaultRoots(o, projectDirs, c.skillPaths), true
+		roots = defaultRoots(o, projectDirs, c.skillPaths)
+		c.BuiltinSkills = true
 	}
 	extra, err := namedRoots(c.Dir, o.ExtraSkillDirs)
 	extra = slices.DeleteFunc(extra, func(e Root) bool {

@@ -93,9 +93,7 @@ func serveFilter(encoded string) int {
 
 // watchLimits returns once the process has taken too much time or memory.
 func watchLimits() error {
-	// A short life leaves no need to collect garbage, until memory runs short.
-	debug.SetGCPercent(-1)
-	debug.SetMemoryLimit(maxFilterMemory * 3 / 4)
+	debug.SetMemoryLimit(maxFilterMemory * 3 / 4) // so that garbage does not count
 
 	held := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	for began := time.Now(); time.Since(began) < maxFilterTime; time.Sleep(5 * time.Millisecond) {
