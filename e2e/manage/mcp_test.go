@@ -65,6 +65,7 @@ func TestAddSaysWhatIsWrong(t *testing.T) {
 		"KEY=VALUE":              {"a", "--env", "open-sesame", "--", "x"},
 		"takes --header":         {"a", "--env", "A=1", "http://127.0.0.1/mcp"},
 		"http:// or https://":    {"a", "--transport", "http", "example.com"},
+		"the gateway itself":     {"--no-check", "a", "--", "skillgate", "serve"},
 		"line 1":                 {`{"a": {"command": open-sesame}}`},
 		"give the server a NAME": {`{"command": "x"}`},
 	} {
@@ -123,6 +124,20 @@ func TestCommandsFindTheServersOfAHostThatIsSetUp(t *testing.T) {
 	testenv.Contains(t, e.OK("permissions", "why", "db__exit"), "is denied by mcp__db__exit", "settings.json:3")
 	e.OK("mcp", "disable", "db")
 	refused(t, e, "db__echo")
+	testenv.Contains(t, e.OK("permissions", "why", "db__echo"), `is denied by "disabled"`, "config.json:")
+}
+
+func TestCommandsLookAtEveryHostThatIsSetUp(t *testing.T) {
+	e := testenv.New(t)
+	servers := string(wire.Encode(object{"mcpServers": object{"db": testenv.Fake(t)}}))
+	e.Write("~/.claude.json", servers)
+	e.Write("~/.gemini/settings.json", servers)
+	e.OK("setup", "claude", "gemini", "--yes")
+
+	ends(t, e.Run("permissions", "deny", "db__e*"), 0, "matches 2 tools")
+	ends(t, e.Run("permissions", "allow", "db__big"), 0, "But in claude, db__big is asked about by default")
+	ends(t, e.Run("mcp", "add", "db", fakeProgram(t)), 0, "takes its place", "hosts.claude", "hosts.gemini")
+	ends(t, e.Run("mcp", "remove", "db"), 0, "hosts.claude", "hosts.gemini", "Another entry")
 }
 
 func TestEditsAtOnceLoseNothing(t *testing.T) {

@@ -51,6 +51,9 @@ func TestStatsOfADay(t *testing.T) {
 	e.Write("~/.agents/skills/ship/SKILL.md", "---\nname: ship\ndescription: Publish a release\n---\nTag it.\n")
 	e.OK("list")
 
+	// A conversation is counted when its gateway ends.
+	e.Pipe(`{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}}`+"\n",
+		"serve", "--host", "claude")
 	client := e.Serve(nil, "--host", "claude")
 	for range 12 {
 		client.Use("db__echo", `{"card": "private-argument"}`)
@@ -62,14 +65,16 @@ func TestStatsOfADay(t *testing.T) {
 	client.Call("capability_catalog", `{"query": "xylophone ghp_abcdefghijklmnop1234"}`)
 	client.Call("capability_catalog", `{"query": "bassoon quokka"}`)
 	client.Call("capability_skill_show", `{"name": "ship"}`)
-	testenv.Eventually(t, "the gateway has written its record", func() bool { return len(statsOf(e).Used) == 4 })
+	testenv.Eventually(t, "the gateway has written its record", func() bool {
+		return strings.Contains(e.OK("stats"), `"ship"`) && len(statsOf(e).Used) == 4
+	})
 
 	s := statsOf(e)
 	if first, second := s.Used[0], s.Used[1]; first.Name != "db__echo" || first.Uses != 12 || second.Errors != 3 {
 		t.Errorf("used: %+v", s.Used)
 	}
-	if !slices.Contains(s.Unused, "db__sleep") || slices.Contains(s.Unused, "ship") || s.Saved.Results < 95_000 {
-		t.Errorf("got %+v", s)
+	if !slices.Contains(s.Unused, "db__sleep") || slices.Contains(s.Unused, "ship") || s.Saved.Conversations == 0 || s.Saved.Results < 95_000 {
+		t.Errorf("saved: %+v; unused: %q", s.Saved, s.Unused)
 	}
 	if !slices.Equal(s.DeadEnds, []string{"bassoon quokka", "xylophone …"}) {
 		t.Errorf("dead ends: %q", s.DeadEnds)

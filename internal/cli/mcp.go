@@ -125,7 +125,11 @@ func (m *manager) enableServer(ctx context.Context, c *config.Config, name strin
 func (m *manager) disableServer(ctx context.Context, c *config.Config, name string) (config.Origin, error) {
 	origin, err := m.entryOf(c, name)
 	if err != nil {
-		origin, err = m.target(c)
+		narrower := *m
+		if _, defined := c.Definitions[name]; !defined && m.scope == "" && !m.project {
+			narrower.scope = localScope // a followed file speaks for one project
+		}
+		origin, err = narrower.target(c)
 	}
 	if err != nil {
 		return origin, err

@@ -49,7 +49,7 @@ func mcpAddCommand(m *manager) *cobra.Command {
 			return add.run(cmd.Context(), servers)
 		},
 	}
-	add.entryFlags.register(cmd)
+	add.register(cmd)
 	cmd.Flags().BoolVar(&add.force, "force", false, "replace a server of the same name")
 	cmd.Flags().BoolVar(&add.noCheck, "no-check", false, "do not start the server")
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
@@ -79,6 +79,11 @@ func (add *adder) run(ctx context.Context, servers []config.Pasted) error {
 	c, counts, err := add.reload(target.File)
 	if err != nil {
 		return err
+	}
+	if counts {
+		if err := add.noteRivals(servers, target); err != nil {
+			return err
+		}
 	}
 	var added []addedServer
 	var outcome error
@@ -140,15 +145,29 @@ func additionNotes(server config.Pasted, target config.Origin, variables []strin
 	return notes
 }
 
+// noteRivals says where a narrower scope has another server of the same name.
+func (add *adder) noteRivals(servers []config.Pasted, target config.Origin) error {
+	configs, err := add.configs()
+	for _, c := range configs {
+		for _, server := range servers {
+			if rival := c.Definitions[server.Name]; !samePlace(rival.Origin, target) {
+				add.notef("But another %s takes its place: the one in %s.", server.Name, placeOf(rival.Origin))
+			}
+		}
+	}
+	return err
+}
+
+func samePlace(a, b config.Origin) bool { return strings.EqualFold(placeOf(a), placeOf(b)) }
+
 // try starts a server that was just added, and says what it offers.
 func (add *adder) try(ctx context.Context, c *config.Config, target config.Origin, report *addedServer) error {
 	name := report.Name
 	definition := c.Definitions[name]
 	server, isOn := c.Servers[name]
 	switch {
-	case !strings.EqualFold(placeOf(definition.Origin), placeOf(target)):
-		add.notef("Here, the entry of that name at %s takes its place.", definition.Origin)
-		return nil
+	case !samePlace(definition.Origin, target):
+		return nil // noteRivals has said so
 	case definition.Err != nil:
 		return definition.Err
 	case !isOn:
@@ -192,17 +211,17 @@ func (add *adder) list(ctx context.Context, definition config.Server) (upstream.
 
 func offerOf(listing upstream.Listing, tools []string) string {
 	const named = 3
-	offer := plain.Count(len(tools), "tool")
+	parts := []string{plain.Count(len(tools), "tool")}
 	if len(tools) > 0 {
-		offer += " (" + plain.Few(tools, named) + ")"
+		parts[0] += " (" + plain.Few(tools, named) + ")"
 	}
-	for _, other := range []struct {
-		noun  string
-		count int
-	}{{"skill", len(listing.Skills)}, {"prompt", len(listing.Prompts)}, {"resource", len(listing.Resources) + len(listing.Templates)}} {
-		if other.count > 0 {
-			offer += ", " + plain.Count(other.count, other.noun)
+	mention := func(count int, noun string) {
+		if count > 0 {
+			parts = append(parts, plain.Count(count, noun))
 		}
 	}
-	return offer + "."
+	mention(len(listing.Skills), "skill")
+	mention(len(listing.Prompts), "prompt")
+	mention(len(listing.Resources)+len(listing.Templates), "resource")
+	return strings.Join(parts, ", ") + "."
 }

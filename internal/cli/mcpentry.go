@@ -62,11 +62,14 @@ func (add *adder) parse(args []string, dash int) ([]config.Pasted, error) {
 	}
 	for i := range servers {
 		server := &servers[i]
-		if err := add.entryFlags.apply(server); err != nil {
+		if err := add.applyFlags(server); err != nil {
 			return nil, err
 		}
 		if strings.TrimSpace(server.Name) == "" || strings.Contains(server.Name, "://") {
 			return nil, usagef("give the server a NAME first")
+		}
+		if startsGateway(server.Entry) {
+			return nil, usagef("server %q is the gateway itself, which would start itself without end", server.Name)
 		}
 		// A variable may be set only where the gateway runs.
 		if _, err := config.ParseServer(server.Entry.JSON(), "."); err != nil && !errors.Is(err, config.ErrUnset) {
@@ -74,6 +77,14 @@ func (add *adder) parse(args []string, dash int) ([]config.Pasted, error) {
 		}
 	}
 	return servers, nil
+}
+
+// startsGateway reports whether an entry runs "skillgate serve" on this same
+// configuration, as the entry that setup puts into a host's file does.
+func startsGateway(entry wire.Object) bool {
+	program := strings.TrimSuffix(filepath.Base(wire.Text(entry.Get("command"))), ".exe")
+	args := string(entry.Get("args"))
+	return program == "skillgate" && strings.Contains(args, `"serve"`) && !strings.Contains(args, `"--config`)
 }
 
 func (add *adder) parseArguments(args []string, dash int) ([]config.Pasted, error) {
@@ -165,8 +176,8 @@ func (add *adder) readClientSecret() (string, error) {
 	return string(secret), err
 }
 
-// apply puts the flags into an entry, over what a snippet gave. Its errors quote no value.
-func (f *entryFlags) apply(server *config.Pasted) error {
+// applyFlags puts the flags into an entry, over what a snippet gave. Its errors quote no value.
+func (f *entryFlags) applyFlags(server *config.Pasted) error {
 	isRemote := server.Entry.Get("url") != nil
 	if isRemote && len(f.env) > 0 {
 		return usagef("--env is for a command; a server with a URL takes --header")

@@ -83,12 +83,15 @@ func (m *manager) listServers(ctx context.Context) ([]listedServer, error) {
 
 func describeServer(s *live.Snapshot, name string) listedServer {
 	definition, defined := s.Config.Definitions[name]
+	scope := scopeLabel(definition.Origin)
 	if !defined {
-		definition.Origin = config.Origin{File: s.Config.Servers[name].File}
+		definition.File = s.Config.Servers[name].File
+		definition.Target = "as " + config.Tilde(definition.File) + " defines it"
+		scope = "followed"
 	}
 	server := listedServer{
 		Name: name, Enabled: !definition.Disabled, Tools: s.Server(name).Tools,
-		Target: definition.Target, Scope: scopeLabel(definition.Origin), File: definition.File, Line: definition.Line,
+		Target: definition.Target, Scope: scope, File: definition.File, Line: definition.Line,
 	}
 	switch running := s.Pool.Get(name); {
 	case definition.Disabled:

@@ -9,12 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/core/catalog"
-	"github.com/skillgate/skillgate/internal/core/gateway"
-	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/policy"
-	"github.com/skillgate/skillgate/internal/core/route"
-	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/internal/hosts"
 )
 
 // verdicts are the lists of rules, the one that wins first.
@@ -66,20 +62,34 @@ func (m *manager) ruleCommand(verdict policy.Verdict, short string) *cobra.Comma
 					return usageError{err}
 				}
 			}
-			return m.inspect(cmd.Context(), m.view(), live.Recent, func(g *gateway.Gateway, before *live.Snapshot) error {
-				return m.addRules(cmd.Context(), g, before, verdict, patterns)
-			})
+			return m.addRules(cmd.Context(), verdict, patterns)
 		},
 	}
 }
 
 // addRules puts patterns into one list, and takes them out of the scope's others.
-func (m *manager) addRules(ctx context.Context, g *gateway.Gateway, before *live.Snapshot, verdict policy.Verdict, patterns []string) error {
-	target, err := m.target(before.Config)
+func (m *manager) addRules(ctx context.Context, verdict policy.Verdict, patterns []string) error {
+	c, err := hosts.Load(m.view())
 	if err != nil {
 		return err
 	}
-	err = before.Config.Edit(ctx, target.File, func(e *config.Editor) error {
+	target, err := m.target(c)
+	if err != nil {
+		return err
+	}
+	effects := make([]ruleEffect, len(patterns))
+	var changes []change
+	for i, pattern := range patterns {
+		isNew := !slices.ContainsFunc(c.Rules, func(rule config.Rule) bool { return rule.Pattern == pattern })
+		effects[i] = ruleEffect{verdict: verdict, pattern: pattern, isNew: isNew, tools: map[string]bool{}}
+		changes = append(changes, changeAt(target, string(verdict), pattern))
+	}
+
+	// A rule can hide tools or bring them back, so they are looked for before and after.
+	if err := m.survey(ctx, effects); err != nil {
+		return err
+	}
+	err = c.Edit(ctx, target.File, func(e *config.Editor) error {
 		for _, pattern := range patterns {
 			e.SetRule(target.Scope, verdict, pattern)
 		}
@@ -88,56 +98,16 @@ func (m *manager) addRules(ctx context.Context, g *gateway.Gateway, before *live
 	if err != nil {
 		return err
 	}
-
-	var changes []change
-	for _, pattern := range patterns {
-		changes = append(changes, changeAt(target, string(verdict), pattern))
-	}
 	m.notef("Added to %q in %s.", verdict, placeOf(target))
+
 	_, counts, err := m.reload(target.File)
+	if err == nil && counts {
+		err = m.noteEffects(ctx, effects)
+	}
 	if err != nil {
 		return err
 	}
-	if counts {
-		after := g.Snapshot(ctx, live.Need{Edits: live.Now})
-		for _, pattern := range patterns {
-			m.noteEffect(ctx, g.NewRun(), verdict, pattern, before, after)
-		}
-	}
 	return m.printChanges(changes)
-}
-
-// noteEffect says which tools a new rule is about, and if another rule beats it.
-func (m *manager) noteEffect(ctx context.Context, run *gateway.Run, verdict policy.Verdict, pattern string, before, after *live.Snapshot) {
-	tools := toolsNamedBy(pattern, before.Catalog, after.Catalog)
-	for _, name := range append(tools, pattern) {
-		_, ruling, _ := run.Preview(ctx, gateway.Call{Name: name}, gateway.Caller{})
-		if policy.Stricter(verdict, ruling.Verdict) != verdict {
-			m.notef("But %s %s.", name, describeRuling(ruling))
-			return
-		}
-	}
-	isNew := !slices.ContainsFunc(before.Config.Rules, func(r config.Rule) bool { return r.Pattern == pattern })
-	switch _, isBuiltin := builtinUse(pattern); {
-	case len(tools) > 0:
-		m.notef("%s matches %s.", pattern, plain.Count(len(tools), "tool"))
-	case isNew && !isBuiltin && len(after.Unlisted()) == 0:
-		m.notef("%s matches no tool that `skillgate list` shows now; check its spelling.", pattern)
-	}
-}
-
-func toolsNamedBy(pattern string, catalogs ...*catalog.Catalog) []string {
-	var names []string
-	rule := policy.Rules{Deny: []string{pattern}}
-	for _, c := range catalogs {
-		for tool := range c.All(route.Tool) {
-			if rule.Hides(tool.Use()) {
-				names = append(names, tool.Name)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 // rulesIn returns the rules of every view, each once.
@@ -205,7 +175,7 @@ func (m *manager) showRules() error {
 	for _, rule := range rulesIn(configs) {
 		scope := scopeLabel(rule.Origin)
 		rules = append(rules, listedRule{policy.Ruling{Verdict: rule.Verdict, Rule: rule.Pattern, File: rule.File, Line: rule.Line}, scope})
-		rows = append(rows, []string{colors.verdict(rule.Verdict), cell(rule.Pattern), scope, colors.dim(cell(rule.Origin.String()))})
+		rows = append(rows, []string{colors.verdict(rule.Verdict), cell(rule.Pattern), scope, colors.dim(cell(rule.String()))})
 	}
 	var hostNames []string
 	for _, c := range configs {

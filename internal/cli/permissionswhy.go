@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/live"
 	"github.com/skillgate/skillgate/internal/core/policy"
@@ -47,6 +47,17 @@ type explanation struct {
 	policy.Ruling
 }
 
+// sentence words the explanation, after an opening if there is one.
+func (e explanation) sentence(opening string) string {
+	switch {
+	case e.Host != "" && opening != "":
+		opening += "in " + e.Host + ", "
+	case e.Host != "":
+		opening = "In " + e.Host + ", "
+	}
+	return opening + e.Name + " " + describeRuling(e.Ruling) + "."
+}
+
 // explain prints one line for each host that knows the name.
 func (m *manager) explain(ctx context.Context, call gateway.Call, caller gateway.Caller) error {
 	var found []explanation
@@ -70,12 +81,8 @@ func (m *manager) explain(ctx context.Context, call gateway.Call, caller gateway
 	}
 
 	for _, e := range found {
-		line := e.Name + " " + describeRuling(e.Ruling)
-		if e.Host != "" {
-			line = "In " + e.Host + ", " + line
-		}
 		if !m.json {
-			m.printText(line + ".")
+			m.printText(e.sentence(""))
 		} else if err := m.printJSON(e); err != nil {
 			return err
 		}
@@ -94,8 +101,21 @@ func rulingOn(ctx context.Context, g *gateway.Gateway, s *live.Snapshot, call ga
 		call = gateway.Call{Name: gateway.SkillShow, Arguments: wire.Encode(map[string]string{"name": call.Name})}
 	}
 	_, ruling, err := run.Preview(ctx, call, caller)
-	if _, notFound := errors.AsType[*gateway.NotFoundError](err); notFound && slices.Contains(serverNames(s.Config), call.Name) {
-		err = fmt.Errorf("%s is a server; name one of its tools, as %[1]s__TOOL", call.Name)
+	if _, notFound := errors.AsType[*gateway.NotFoundError](err); !notFound {
+		return ruling, err
+	}
+	for _, server := range serverNames(s.Config) {
+		switch definition := s.Config.Definitions[server]; {
+		case server != call.Name && !catalog.MayOwn(server, call.Name):
+		case definition.Disabled:
+			return policy.Ruling{Verdict: policy.Deny, Rule: `"disabled" on its server`, File: definition.File, Line: definition.Line}, nil
+		case definition.Err != nil:
+			return ruling, fmt.Errorf("%s: server %q: %w", definition.Origin, server, definition.Err)
+		case server == call.Name:
+			return ruling, fmt.Errorf("%s is a server; name one of its tools, as %[1]s__TOOL", server)
+		case s.Pool.Get(server) == nil:
+			return policy.Ruling{Verdict: policy.Deny, Rule: `"onlyServers" leaves its server out`}, nil
+		}
 	}
 	return ruling, err
 }
@@ -123,9 +143,14 @@ func describeRuling(ruling policy.Ruling) string {
 	text := map[policy.Verdict]string{policy.Allow: "is allowed", policy.Ask: "is asked about", policy.Deny: "is denied"}[ruling.Verdict]
 	switch {
 	case ruling.Rule == "":
-		text += ": no rule names it"
+		text += " by default"
+	case !ruling.ByDefault && ruling.File == "":
+		text += ": " + ruling.Rule
 	case ruling.ByDefault:
-		text += " by " + ruling.Rule + ", since no rule names it"
+		text += " by default"
+		if ruling.Rule != config.DefaultRuleName {
+			text += ": " + ruling.Rule
+		}
 	default:
 		text += " by " + ruling.Rule
 	}

@@ -53,7 +53,8 @@ func (m *manager) views() []config.Options {
 	options.User = m.user
 	var views []config.Options
 	if options.Host == "" && options.File == "" {
-		for _, options.Host = range setup.RecordedHosts() {
+		for _, host := range setup.RecordedHosts() {
+			options.Host = host
 			views = append(views, options)
 		}
 	}

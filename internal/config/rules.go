@@ -45,10 +45,13 @@ func (c *Config) Ruling(use policy.Use) policy.Ruling {
 	return policy.Ruling{Verdict: verdict, Rule: "several rules together"}
 }
 
+// DefaultRuleName is the rule in a ruling by Skillgate's own default.
+const DefaultRuleName = "the default"
+
 // DefaultRuling returns the ruling on a server's tool that no rule names.
 func (c *Config) DefaultRuling() policy.Ruling {
 	return policy.Ruling{
-		Verdict: cmp.Or(c.Permissions.Default, policy.Allow), Rule: "the default",
+		Verdict: cmp.Or(c.Permissions.Default, policy.Allow), Rule: DefaultRuleName,
 		File: c.DefaultRule.File, Line: c.DefaultRule.Line, ByDefault: true,
 	}
 }

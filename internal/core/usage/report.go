@@ -73,7 +73,10 @@ type Advice struct {
 
 // Report sums the period up. An offer may be given more than once.
 func (p Period) Report(offers []Offer) Report {
-	r := Report{Days: p.Days, ActiveDays: p.ActiveDays, Used: []Use{}, Unused: []string{}, DeadEnds: []string{}, UnusedGroups: map[string]Group{}}
+	r := Report{
+		Days: p.Days, ActiveDays: p.ActiveDays,
+		Used: []Use{}, Unused: []string{}, DeadEnds: []string{}, Advice: []Advice{}, UnusedGroups: map[string]Group{},
+	}
 	used := map[key]bool{}
 	for _, t := range p.Tallies {
 		used[key{t.Kind, t.Name}] = true
@@ -98,7 +101,9 @@ func (p Period) Report(offers []Offer) Report {
 		}
 		r.UnusedGroups[offer.Server] = group
 	}
-	r.Advice = slices.Concat([]Advice{}, r.serversToSwitchOff(), r.toolsToMend(offered), r.toolsToKeepOn(offered), triggersToAdd(p.Tallies, offered))
+	for _, kind := range [][]Advice{r.serversToSwitchOff(), r.toolsToMend(offered), r.toolsToKeepOn(offered), triggersToAdd(p.Tallies, offered)} {
+		r.Advice = append(r.Advice, kind[:min(len(kind), mostAdvice)]...)
+	}
 	return r
 }
 
@@ -137,7 +142,7 @@ func (r *Report) serversToSwitchOff() []Advice {
 			})
 		}
 	}
-	return advice[:min(len(advice), mostAdvice)]
+	return advice
 }
 
 // asWord quotes a name for a shell, if it needs that.
@@ -160,7 +165,7 @@ func (r *Report) toolsToMend(offered map[key]Offer) []Advice {
 			})
 		}
 	}
-	return advice[:min(len(advice), mostAdvice)]
+	return advice
 }
 
 // toolsToKeepOn names those that are called so often that looking them up costs more than listing them.
@@ -181,7 +186,7 @@ func (r *Report) toolsToKeepOn(offered map[key]Offer) []Advice {
 			})
 		}
 	}
-	return advice[:min(len(advice), mostAdvice)]
+	return advice
 }
 
 func triggersToAdd(all []Tally, offered map[key]Offer) []Advice {
@@ -202,6 +207,5 @@ func triggersToAdd(all []Tally, offered map[key]Offer) []Advice {
 			})
 		}
 	}
-	advice = append(advice, unanswered...)
-	return advice[:min(len(advice), mostAdvice)]
+	return append(advice, unanswered...)
 }
