@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/skillgate/skillgate/internal/testenv"
 )
 
 func TestViewNoticesDamageAtAnySize(t *testing.T) {
@@ -39,6 +41,23 @@ func TestViewNoticesDamageAtAnySize(t *testing.T) {
 				t.Errorf("%d bytes of %d: got %v", len(damaged), len(file), err)
 			}
 		}
+	}
+}
+
+func TestViewsShareACopyUntilTheEntryChanges(t *testing.T) {
+	entry := Entry{Path: filepath.Join(t.TempDir(), "entry")}
+	for _, want := range []string{"one", "two"} {
+		if err := entry.Write([]byte(want)); err != nil {
+			t.Fatal(err)
+		}
+		testenv.Eventually(t, "two views share their memory", func() bool {
+			first, _ := entry.View()
+			second, _ := entry.View()
+			if string(first) != want || string(second) != want {
+				t.Fatalf("got %q and %q, want %q", first, second, want)
+			}
+			return &first[0] == &second[0]
+		})
 	}
 }
 
