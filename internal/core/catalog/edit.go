@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/platform/stamp"
@@ -122,8 +123,10 @@ func (e *editor) result() sections {
 	if !slices.Contains(from, route.Changed) {
 		return result
 	}
-	result[entrySection] = store.Pack(records)
 	result[digestSection] = store.Cast[byte](digests)
+	var packing sync.WaitGroup
+	packing.Go(func() { result[entrySection] = store.Pack(records) })
 	e.index(&result, e.old, from, docs)
+	packing.Wait()
 	return result
 }

@@ -43,10 +43,10 @@ func TestAnEditReadsOneSkill(t *testing.T) {
 // Whatever happens on disk, the snapshot that follows from the last is the one that is built from nothing.
 func TestUpdatesGiveWhatABuildDoes(t *testing.T) {
 	testenv.Slow(t)
-	s, base := sources(t, `{"name":"t"}`)
+	s, _ := sources(t, `{"name":"t"}`)
 	s.Config.Triggers = map[string][]string{"b": {"ship it"}}
 	testenv.Property(t, func(r *rapid.T) {
-		root, _ := os.MkdirTemp(filepath.Dir(base), "")
+		root := t.TempDir()
 		s.Config.SkillRoots = []config.Root{{Path: root, Source: config.User}}
 		for range 8 {
 			folder := rapid.SampledFrom([]string{"a", "a", "b", "b", "a/examples/c", "more/a"}).Draw(r, "folder")

@@ -57,7 +57,7 @@ func open(key string, stored sections, cache *vectors.Cache) (*Catalog, error) {
 		return nil, err
 	}
 	c := &Catalog{Index: index, key: key, stored: stored}
-	decode(stored[summarySection], c.Summary.code)
+	decode(stored[summarySection], c.code)
 	if cache != nil {
 		c.cache = cache
 		c.meaning = cache.Await(string(stored[gistDigestSection]), stored.list(gistSection).Strings)

@@ -16,22 +16,15 @@ import (
 // tools returns every tool that the permissions do not hide.
 func (b *builder) tools() []Entry {
 	var tools []Entry
-	add := func(server string, definition json.RawMessage) {
-		fields := wire.ParseObject(definition)
-		tools = append(tools, Entry{
-			Kind: route.Tool, Server: server, Tool: wire.Text(fields.Get("name")), Definition: definition,
-			Description: cmp.Or(wire.Text(fields.Get("description")), wire.Text(fields.Get("title"))),
-			AppOnly:     isAppOnly(fields.Get("_meta")),
-		})
-	}
 	for _, definition := range b.Own {
-		add("", definition)
+		tools = append(tools, Entry{Definition: definition})
 	}
 	for _, server := range b.servers {
 		for _, definition := range server.Tools {
-			add(server.name, definition)
+			tools = append(tools, Entry{Server: server.name, Definition: definition})
 		}
 	}
+	parallel.For(len(tools), func(i int) { tools[i].readDefinition() })
 
 	// Naming comes first, so that hiding one tool renames no other.
 	nameTools(tools)
@@ -44,6 +37,14 @@ func (b *builder) tools() []Entry {
 		tools[i].Definition = fields.JSON()
 	})
 	return tools
+}
+
+func (e *Entry) readDefinition() {
+	fields := wire.ParseObject(e.Definition)
+	e.Kind = route.Tool
+	e.Tool = wire.Text(fields.Get("name"))
+	e.Description = cmp.Or(wire.Text(fields.Get("description")), wire.Text(fields.Get("title")))
+	e.AppOnly = isAppOnly(fields.Get("_meta"))
 }
 
 func isAppOnly(meta json.RawMessage) bool {

@@ -33,16 +33,16 @@ const (
 
 // Limits on a source model. The largest in common use have a quarter of each.
 const (
-	maxWidth      = 4096
-	maxWideWidth  = 16384
-	maxLayers     = 96
+	maxWidth         = 4096
+	maxWideWidth     = 16384
+	maxLayers        = 96
 	maxTextFileBytes = 64 << 20
 )
 
 // A source is a model as it is published, read but for its weights.
 type source struct {
 	name, folder string
-	config config
+	config       config
 	behaviour
 	firstPosition int // the row of the position table that a text starts at
 	tokenizer     store.Blobs
