@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/skillgate/skillgate/internal/format/edit"
 	"github.com/skillgate/skillgate/internal/format/wire"
@@ -110,7 +111,7 @@ func (h hider) table(kind string, table json.RawMessage) json.RawMessage {
 		switch {
 		case m.Key == "clientId":
 			secrets = nil // it looks like one, and is public
-		case secret.Named(m.Key):
+		case mayBeSecret(m.Key, value):
 			secrets = []string{withoutScheme(value)}
 		}
 		name := ""
@@ -123,6 +124,29 @@ func (h hider) table(kind string, table json.RawMessage) json.RawMessage {
 	}
 	return members.JSON()
 }
+
+// mayBeSecret judges a variable or a header. A wrong yes costs a teammate one
+// variable to set, and a wrong no publishes a password, so it leans to yes.
+func mayBeSecret(name, value string) bool {
+	const shortestPassword = 6
+	isPlace := strings.Contains(value, "://") || strings.IndexAny(value, "/.~") == 0 || filepath.IsAbs(value)
+	switch {
+	case strings.EqualFold(value, "true"), strings.EqualFold(value, "false"):
+		return false
+	case secret.Named(name):
+		return true
+	case isPlace, strings.Trim(value, "0123456789") == "":
+		return false
+	case slices.ContainsFunc(strings.FieldsFunc(name, isSeparator), secret.Named):
+		return true
+	}
+	return slices.ContainsFunc(strings.FieldsFunc(value, isSeparator), func(word string) bool {
+		mixed := strings.ContainsFunc(word, unicode.IsLetter) && strings.ContainsAny(word, "0123456789!#%&*+?^")
+		return mixed && len(word) >= shortestPassword
+	})
+}
+
+func isSeparator(r rune) bool { return strings.ContainsRune("-_.,/:= ", r) }
 
 // secretsIn returns the secrets in some arguments, the longest first.
 func secretsIn(args ...string) []string {

@@ -49,6 +49,20 @@ func FuzzReadSnippet(f *testing.F) {
 	})
 }
 
+func TestWhatASharedFileMayHold(t *testing.T) {
+	for variable, stays := range map[string]bool{
+		"LEVEL=debug": true, "AWS_REGION=us-east-1": true, "MODEL=gpt-4o-mini": true, "TOKEN_LIMIT=4000": true, "USE_AUTH=true": true,
+		"KEY_FILE=./key.pem": true, "BASE=https://example.com/v1": true, "API_KEY=${MINE}": true,
+		"PASSWORD=1234": false, "API_KEY_PROD=sesame": false, "DB=hunter2": false, "LOGIN=open!sesame": false, "DB=pg://me:sesame@db/x": false,
+	} {
+		name, value, _ := strings.Cut(variable, "=")
+		entry := wire.Encode(map[string]any{"env": map[string]string{name: value}})
+		if hidden := (hider{"s", map[string]string{}}).entry(entry); edit.Equal(hidden, entry) != stays {
+			t.Errorf("%s became %s", variable, hidden)
+		}
+	}
+}
+
 func TestHiddenSecretsComeBackAsTheyWere(t *testing.T) {
 	c := load(t, Options{Dir: project(t, "")})
 	testenv.Property(t, func(rt *rapid.T) {
