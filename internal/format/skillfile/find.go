@@ -99,7 +99,8 @@ func Find(root string) []Entry {
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
+	// The order decides which skill keeps a name, so it is the same on Windows.
+	slices.SortFunc(found, func(a, b Entry) int { return strings.Compare(filepath.ToSlash(a.Path), filepath.ToSlash(b.Path)) })
 	return found
 }
 
