@@ -146,8 +146,8 @@ func TestSkillsThatCannotBeToldApart(t *testing.T) {
 	for name, description := range map[string]string{
 		"tables":     "Extracts tables from PDF files. Use when a PDF holds data.",
 		"grids":      "Extracts the tables from PDF documents. Use when a PDF holds data.",
-		"deploy-aws": "Deploys the service to AWS with Terraform. Use when shipping to AWS.",
-		"deploy-gcp": "Deploys the service to GCP with Terraform. Use when shipping to GCP.",
+		"deploy-aws": "Deploys the service to AWS with Terraform, and then extracts tables from the PDF report. Use when shipping to AWS.",
+		"deploy-gcp": "Deploys the service to GCP with Terraform, and then extracts tables from the PDF report. Use when shipping to GCP.",
 	} {
 		files["all/"+name+"/SKILL.md"] = skillFile("name: "+name+"\ndescription: "+description, body)
 	}

@@ -13,6 +13,7 @@ import (
 func checkTogether(files []*file) {
 	first := make(map[fullName]*file, len(files))
 	var routed []*file
+	isRouted := map[string]bool{} // plugins often carry copies of one another's skills
 	for _, f := range files {
 		if f.skill == nil {
 			continue
@@ -22,7 +23,8 @@ func checkTogether(files []*file) {
 		switch {
 		case other == nil:
 			first[name] = f
-			if f.skill.ModelInvocable {
+			if f.skill.ModelInvocable && !isRouted[f.skill.Name] {
+				isRouted[f.skill.Name] = true
 				routed = append(routed, f)
 			}
 		case other.doc.Text != f.doc.Text:
@@ -69,10 +71,10 @@ func checkSimilar(pairs []lookAlike) {
 	reported := map[[2]int]bool{}
 	for i, d := range decisions {
 		var rivals []string
-		for _, m := range d.Matches {
-			if m.Doc != i && !reported[[2]int{m.Doc, i}] {
-				rivals = append(rivals, docs[m.Doc].Name)
-				reported[[2]int{i, m.Doc}] = true
+		for _, rival := range rivalsOf(i, d) {
+			if !reported[[2]int{rival, i}] {
+				rivals = append(rivals, docs[rival].Name)
+				reported[[2]int{i, rival}] = true
 			}
 		}
 		if f := pairs[i]; len(rivals) > 0 {
@@ -80,6 +82,19 @@ func checkSimilar(pairs []lookAlike) {
 				"the router cannot tell this skill from %s; say in description or when_to_use what only this one does", few(rivals))
 		}
 	}
+}
+
+// rivalsOf returns the skills that kept one from being the clear match. A hint for some other part of the prompt is no rival.
+func rivalsOf(doc int, d route.Decision) (rivals []int) {
+	if len(d.Matches) == 0 || d.Outcome != route.Hint && d.Matches[0].Doc == doc {
+		return nil
+	}
+	for _, m := range d.Matches {
+		if m.Doc != doc && m.Score >= d.Matches[0].Score/2 {
+			rivals = append(rivals, m.Doc)
+		}
+	}
+	return rivals
 }
 
 func purpose(f *file) string { return f.skill.Description + "\n" + f.skill.WhenToUse }
