@@ -2,6 +2,7 @@ package lint
 
 import (
 	"cmp"
+	"hash/fnv"
 	"slices"
 	"strings"
 	"unicode"
@@ -34,13 +35,13 @@ func (l lookAlike) prompt() string {
 }
 
 // maxLookAlikes bounds the router's work. Skills that are less alike than these are easier still to tell apart.
-const maxLookAlikes = 30
+const maxLookAlikes = 20
 
 // lookAlikes returns, in their order, the skills that share most of their words with another, and those others.
 func lookAlikes(files []*file) []lookAlike {
 	sets := wordSets(files)
 	partner, overlap := make([]int, len(files)), make([]float64, len(files))
-	holders := make(map[int][]int, 4*len(files))
+	holders := make(map[uint64][]int, 4*len(files))
 	for i, set := range sets {
 		// Sets that share two thirds of their words share one among the rarest third of each.
 		for _, word := range set[:min(len(set), len(set)/3+1)] {
@@ -76,42 +77,52 @@ func lookAlikes(files []*file) []lookAlike {
 }
 
 // wordSets returns each skill's words as sorted numbers, the rarer words having the lower ones.
-func wordSets(files []*file) [][]int {
-	ids := map[string]int{}
-	var counts []int
-	sets := make([][]int, len(files))
-	for i, list := range parallel.Map(files, func(f *file) []string { return distinct(words(purpose(f))) }) {
-		sets[i] = make([]int, len(list))
-		for j, word := range list {
-			id, ok := ids[word]
-			if !ok {
-				id = len(counts)
-				ids[word] = id
-				counts = append(counts, 0)
-			}
-			counts[id]++
-			sets[i][j] = id
+func wordSets(files []*file) [][]uint64 {
+	sets := parallel.Map(files, func(f *file) []uint64 {
+		all := words(purpose(f))
+		set := make([]uint64, len(all))
+		for i, word := range all {
+			set[i] = hash(word)
 		}
-	}
+		return distinct(set)
+	})
+	counts := make(map[uint64]uint64, 8*len(files))
 	for _, set := range sets {
-		for j, id := range set {
-			set[j] = counts[id]*len(counts) + id
+		for _, word := range set {
+			counts[word]++
 		}
-		slices.Sort(set)
 	}
+	parallel.For(len(sets), func(i int) {
+		for j, word := range sets[i] {
+			sets[i][j] = counts[word]<<32 | word
+		}
+		slices.Sort(sets[i])
+	})
 	return sets
 }
 
+// hash is FNV-1a, so that sets of words are sets of 32-bit numbers.
+func hash(word string) uint64 {
+	sum := fnv.New32a()
+	_, _ = sum.Write([]byte(word)) // it never fails
+	return uint64(sum.Sum32())
+}
+
 func words(text string) []string {
-	all := make([]string, 0, strings.Count(text, " ")+4)
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	text = strings.ToLower(text)
+	all := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if !strings.ContainsFunc(text, isUnspaced) {
+		return all
+	}
+	var split []string
+	for _, word := range all {
 		if strings.ContainsFunc(word, isUnspaced) {
-			all = append(all, strings.Split(word, "")...)
+			split = append(split, strings.Split(word, "")...)
 		} else {
-			all = append(all, word)
+			split = append(split, word)
 		}
 	}
-	return all
+	return split
 }
 
 func distinct[T cmp.Ordered](list []T) []T {
@@ -120,7 +131,7 @@ func distinct[T cmp.Ordered](list []T) []T {
 }
 
 // shared counts the numbers that two sorted sets have in common.
-func shared(a, b []int) (n int) {
+func shared(a, b []uint64) (n int) {
 	for len(a) > 0 && len(b) > 0 {
 		switch cmp.Compare(a[0], b[0]) {
 		case -1:
