@@ -25,10 +25,10 @@ func (c indexed) answer(r row, past []route.Use) (a answer) {
 	return a
 }
 
-func (c indexed) score(s set, past []route.Use) tally {
+func (c indexed) score(s set) tally {
 	t := tally{name: s.name}
 	for _, r := range s.rows {
-		t.add(r, c.answer(r, past))
+		t.add(r, c.answer(r, nil))
 	}
 	return t
 }

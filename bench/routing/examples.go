@@ -89,13 +89,22 @@ func (s set) afterOthers() set {
 	return s.withRows(rows)
 }
 
+// choresAfter returns ordinary work, each piece after one of the set's prompts.
+func (s set) choresAfter() set {
+	chores := half(ownRows("chores"), fitted)
+	for i := range chores {
+		chores[i].Before = []string{s.rows[i*len(s.rows)/len(chores)].Query}
+	}
+	return set{name: "talk", rows: chores}
+}
+
 // trainingData returns the examples for the two kinds of weights.
 func trainingData(l library, m *model) (rank, hint []example) {
 	for _, name := range mainSets {
 		s := l.set(name)
 		c := load(s, m)
 		rank = slices.Concat(rank, c.examples(s, importance{1, 2}), c.smallExamples(s, m, importance{0.3, 0.3}))
-		hint = append(hint, c.examples(s.half(fitted), importance{0.05, 0.05})...)
+		hint = append(hint, c.examples(s, importance{0.025, 0.025})...)
 	}
 
 	prompts := l.set(promptSet)
@@ -105,6 +114,7 @@ func trainingData(l library, m *model) (rank, hint []example) {
 		c.examples(prompts, importance{0.5, 0.5}),
 		c.examples(prompts.afterOthers(), importance{0.5, 0.5}),
 		c.examples(talk, importance{idle: 0.3}),
+		c.examples(prompts.choresAfter(), importance{idle: 0.3}),
 		c.smallExamples(prompts, m, importance{0.1, 0.1}))
 	rank = slices.Concat(rank,
 		c.examples(prompts, importance{0.5, 1}),
@@ -113,12 +123,14 @@ func trainingData(l library, m *model) (rank, hint []example) {
 
 	requests := everyday("requests").half(fitted)
 	requests.rows = append(requests.rows, talk.rows...)
-	if m != nil {
-		requests.rows = append(requests.rows, ownRows("translated")...)
-	}
 	c = load(requests, m)
 	rank = append(rank, c.examples(requests, importance{1, 2})...)
 	hint = append(hint, c.examples(requests, importance{0.3, 0.3})...)
+	if m != nil {
+		// These few are all that speak for prompts in another language than the catalog's.
+		rank = append(rank, c.examples(everyday("translated"), importance{6, 6})...)
+		hint = append(hint, c.examples(everyday("translated"), importance{0.5, 0.5})...)
+	}
 
 	// Searches, and the same put to catalogs that have nothing for them.
 	short := l.with("livemcp", "short").half(fitted)

@@ -10,12 +10,12 @@ import (
 
 // chosenWeights are set and not fitted, since no set has deprecated tools or a history.
 // Those of past use are a little below the best for the "with history" figures.
-var chosenWeights = map[string]float64{"deprecated": -2, "words learned from use": 8.5, "wording like a past use": 1.5}
+var chosenWeights = map[string]float64{"deprecated": -2, "words learned from use": 7, "query covered by use": 6, "wording like a past use": 1.5}
 
 // Each kind of weights leaves out the signals that did it no good on unseen rows.
 var (
 	notForRank = []string{
-		"clause covered", "words in body", "writes unasked", "server's words", "typical of that server",
+		"meaning of a skill", "clause covered", "words in body", "writes unasked", "server's words", "typical of that server",
 		"earlier prompts", "follow-up", "server in earlier prompts",
 		"opens with an edit", "names a file", "names code", "points outside the code", "speaks of us",
 	}
@@ -56,6 +56,8 @@ func (f fitter) without(leftOut func(example) bool) route.Weights {
 	return route.Weights{
 		Rank: fitSignals(slices.DeleteFunc(slices.Clone(f.rank), leftOut), f.all.Rank, notForRank),
 		Hint: fitSignals(slices.DeleteFunc(slices.Clone(f.hint), leftOut), f.all.Hint, notForHint),
+
+		HintChance: route.HintChance,
 	}
 }
 
@@ -68,36 +70,48 @@ func printWeights(w route.Weights) {
 	fmt.Println(strings.ReplaceAll(b.String(), "-0.00", "0.00"))
 }
 
-// crossValidate scores every row with weights that were fitted without it: a
-// main set as a whole, and the prompts a quarter at a time.
+// crossValidate scores every row with weights that were fitted without it.
 func (f fitter) crossValidate(l library, m *model) {
-	var sets, withHistory []tally
+	const folds = 4
+	var weights [folds]route.Weights
+	for fold := range weights {
+		weights[fold] = f.without(func(e example) bool { return e.row%folds == fold })
+	}
+	byQuarters := func(c indexed, s set) tally {
+		t := tally{name: s.name}
+		for i, r := range s.rows {
+			c.Index = c.WithWeights(weights[i%folds])
+			t.add(r, c.answer(r, nil))
+		}
+		return t
+	}
+
+	var quarters, whole, withHistory []tally
 	for _, name := range mainSets {
 		s := l.set(name)
 		c := load(s, m)
+		quarters = append(quarters, byQuarters(c, s))
 		c.Index = c.WithWeights(f.without(func(e example) bool { return e.source == name }))
-		sets = append(sets, c.score(s, nil))
+		whole = append(whole, c.score(s))
 		withHistory = append(withHistory, c.scoreWithHistory(s))
 	}
-	printMain("Each set left out of the fit", sets)
+	printMain("Each quarter of the rows left out of the fit", quarters)
+	printMain("Each whole set left out", whole)
 	printMain("The same, with the other half of its rows as past use", withHistory)
 
-	const folds = 4
 	prompts := l.set(promptSet)
 	c := load(prompts, m)
-	total := tally{name: prompts.name}
-	changed := tally{name: prompts.name + ", after an unrelated prompt"}
-	odd := tally{name: "odd"}
-	for fold := range folds {
-		c.Index = c.WithWeights(f.without(func(e example) bool { return e.source == promptSet && e.row%folds == fold }))
-		for i := fold; i < len(prompts.rows); i += folds {
-			total.add(prompts.rows[i], c.answer(prompts.rows[i], nil))
-			if i%2 == 1 {
-				odd.add(prompts.rows[i], c.answer(prompts.rows[i], nil))
-			}
-			r := prompts.afterOthers().rows[i]
-			changed.add(r, c.answer(r, nil))
+	changed := prompts.afterOthers()
+	changed.name += ", after an unrelated prompt"
+	printTable("Each quarter of the prompts left out", byQuarters(c, prompts), byQuarters(c, changed))
+
+	var thresholds []tally
+	for percent := 38; percent <= 52; percent += 2 {
+		for fold := range weights {
+			weights[fold].HintChance = float64(percent) / 100
 		}
+		prompts.name = fmt.Sprintf("hints from 0.%d", percent)
+		thresholds = append(thresholds, byQuarters(c, prompts))
 	}
-	printTable("Each quarter left out of the fit", total, odd, changed)
+	printTable("The same at other thresholds", thresholds...)
 }

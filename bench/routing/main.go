@@ -7,8 +7,18 @@
 // the weights that are compiled in. With -fit it fits them anew, prints them as
 // Go, and scores each row with weights that were fitted without it.
 //
-// The sets in bench/routing/sets are model-written and model-labelled. The
-// weights are fitted on half of their rows, and the other half is scored.
+// The public sets are not in this repository, and their labels are their authors':
+//
+//	toole          HowieHwong/MetaTool (Huang et al.), MIT; model-labelled, then checked
+//	bfcl-live      ShishirPatil/gorilla (Yan, Mao et al.), Apache-2.0
+//	acebench-zh    chenchen0103/ACEBench (Chen et al.), MIT
+//	skills-nvidia  NVIDIA/skills with each skill's own evals, CC-BY-4.0 and Apache-2.0
+//	livemcp        icip-cas/LiveMCPBench (Mo et al.), Apache-2.0
+//	xsid           mainlp/xsid (van der Goot et al.), CC-BY-SA-4.0; the catalog is model-written
+//
+// Nor is workday: 420 model-written and model-labelled prompts about 16 real
+// servers and 131 real skills. The sets in bench/routing/sets are model-written
+// and model-labelled too. Half of their rows are fitted on, and the rest are scored.
 package main
 
 import (
@@ -46,7 +56,7 @@ func main() {
 func measure(l library, m *model, named []string) {
 	score := func(sets ...set) (tallies []tally) {
 		for _, s := range sets {
-			tallies = append(tallies, load(s, m).score(s, nil))
+			tallies = append(tallies, load(s, m).score(s))
 		}
 		return tallies
 	}

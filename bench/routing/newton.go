@@ -8,7 +8,7 @@ import (
 )
 
 // shrinkage pulls weights that the examples say little about towards zero.
-const shrinkage = 0.4
+const shrinkage = 0.12
 
 // chances returns each candidate's share of a softmax that also has "none of them", and that share.
 func chances(e example, weights *route.Signals) (each []float64, none float64) {

@@ -37,7 +37,6 @@ type tally struct {
 	name                                     string
 	first, topFive, reach, clear, clearRight share // of the rows that need something
 	noise, clearWrongly, emptySearch         share // of those that do not
-	lines, rows                              int
 }
 
 func (t *tally) add(r row, a answer) {
@@ -47,8 +46,6 @@ func (t *tally) add(r row, a answer) {
 		t.emptySearch.count(len(a.ranked) == 0)
 		return
 	}
-	t.lines += len(a.last)
-	t.rows++
 	place := slices.IndexFunc(a.ranked, func(id string) bool { return slices.Contains(r.Expect, id) })
 	t.first.count(place == 0)
 	t.topFive.count(place >= 0 && place < 5)
@@ -63,11 +60,11 @@ func (t *tally) add(r row, a answer) {
 
 func printTable(title string, tallies ...tally) {
 	fmt.Printf("\n%s, in percent:\n\n", title)
-	fmt.Println("| set | Hit@1 | Hit@5 | reach | clear | of those, right | needing nothing: noise | clear | empty search | lines |")
-	fmt.Println("|---|---|---|---|---|---|---|---|---|---|")
+	fmt.Println("| set | Hit@1 | Hit@5 | reach | clear | of those, right | needing nothing: noise | clear | empty search |")
+	fmt.Println("|---|---|---|---|---|---|---|---|---|")
 	for _, t := range tallies {
-		fmt.Printf("| %s | %s | %s | %s | %s | %s | %s | %s | %s | %.1f |\n",
-			t.name, t.first, t.topFive, t.reach, t.clear, t.clearRight, t.noise, t.clearWrongly, t.emptySearch, float64(t.lines)/float64(max(1, t.rows)))
+		fmt.Printf("| %s | %s | %s | %s | %s | %s | %s | %s | %s |\n",
+			t.name, t.first, t.topFive, t.reach, t.clear, t.clearRight, t.noise, t.clearWrongly, t.emptySearch)
 	}
 }
 

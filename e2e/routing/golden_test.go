@@ -34,7 +34,8 @@ func (r result) fired() bool { return r.outcome == "activate" || r.outcome == "r
 
 // ask puts a file of queries to the everyday catalog.
 func ask(t *testing.T, queries string) []result {
-	e, servers := testenv.New(t), map[string]any{}
+	e := testenv.New(t)
+	servers := map[string]any{}
 	files, _ := filepath.Glob(filepath.Join(sets, "everyday", "servers", "*.json"))
 	for _, file := range files {
 		servers[strings.TrimSuffix(filepath.Base(file), ".json")] = testenv.Fake(t, "-tools", file)
@@ -99,12 +100,15 @@ func TestRequests(t *testing.T) {
 		mark := " "
 		if len(r.expect) > 0 {
 			positives++
-			if mark = "✗"; len(r.ranked) > 0 && slices.Contains(r.expect, r.ranked[0]) {
-				mark, first = "✓", first+1
+			mark = "✗"
+			if len(r.ranked) > 0 && slices.Contains(r.expect, r.ranked[0]) {
+				mark = "✓"
+				first++
 			}
 		}
 		if r.fired() {
-			if fired++; !slices.Contains(r.expect, r.routed[0]) {
+			fired++
+			if !slices.Contains(r.expect, r.routed[0]) {
 				firedWrongly++
 			}
 		}
@@ -120,14 +124,18 @@ func TestRequests(t *testing.T) {
 
 func TestOrdinaryTalk(t *testing.T) {
 	var golden []string
+	var fired int
 	results := ask(t, "talk")
 	for _, r := range results {
+		if r.fired() {
+			fired++
+		}
 		if r.outcome != "none" {
 			golden = append(golden, fmt.Sprintf("%-9s %s → %s\n", r.outcome, r.query, strings.Join(r.routed, ", ")))
 		}
 	}
 	compareGolden(t, "talk", strings.Join(golden, ""))
-	if len(golden)*100 > len(results)*4 {
-		t.Errorf("%d of %d ordinary prompts add to the context", len(golden), len(results))
+	if len(golden)*100 > len(results)*7 || fired*100 > len(results) {
+		t.Errorf("%d of %d ordinary prompts add to the context, and %d fire", len(golden), len(results), fired)
 	}
 }

@@ -1,6 +1,5 @@
 // Package history remembers which wordings led to which tools and skills, so
-// that the router learns a person's own words. It keeps hashes and vectors,
-// never a text.
+// that the router learns a person's own words. It keeps hashes, never a text.
 package history
 
 import (
@@ -31,7 +30,7 @@ const (
 	// One prompt may lead to many calls of a tool. Within this time they are one use.
 	sameRequest = time.Hour
 
-	version = 1
+	version = 2
 )
 
 // A History is one person's. Any number of processes may read and write it at once.

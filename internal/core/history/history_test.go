@@ -76,7 +76,7 @@ func full(t testing.TB) History {
 	h := empty(t)
 	var records []record
 	for i := range maxUses {
-		records = append(records, record{route.Use{Kind: route.Skill, Name: fmt.Sprint(i), Wording: make(route.Wording, 450)}, noon})
+		records = append(records, record{route.Use{Kind: route.Skill, Name: fmt.Sprint(i), Wording: make(route.Wording, 60)}, noon})
 	}
 	if err := h.file().Write(encode(records)); err != nil {
 		t.Fatal(err)

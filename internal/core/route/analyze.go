@@ -7,7 +7,6 @@ import (
 
 // An analysis is what the index holds of one document.
 type analysis struct {
-	digest       uint64
 	record       record
 	names, rules []byte
 	entries      []entry // as if it were document 0
@@ -48,7 +47,6 @@ func newAnalyzer(lexicon *Index) *analyzer {
 
 // analyze fills in all of an analysis that depends on its document alone.
 func (a *analyzer) analyze(d *Doc, result *analysis) {
-	result.digest = digestOf(d)
 	result.record[recordFlags] = flagsOf(d)
 	result.record[recordPriority] = priorityOf(d)
 	if deprecationNotice(d.Description) != "" {

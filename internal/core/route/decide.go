@@ -22,12 +22,13 @@ func (ix *Index) Route(p Prompt) Decision {
 	offered := ix.offered("")
 	uninvoked := func(doc int) bool { return offered(doc) && !invokes(d.Invoked, doc) && !invokes(d.Refused, doc) }
 
+	weights := ix.weightsFor(r)
 	var likely []candidate
 	f := newFilter(uninvoked, p.Skip)
 	chosen := f.apply(func(eligible func(int) bool) []candidate {
 		measured := ix.candidates(r, shortlisted, eligible)
-		likely = ix.order(measured, &ix.weightsFor(r).Hint, eligible)
-		return r.withHints(ix.byTiers(r, measured, files, eligible), likely)
+		likely = ix.order(measured, &weights.Hint, eligible)
+		return r.withHints(ix.byTiers(r, measured, files, eligible), worthALine(likely, weights.HintChance))
 	})
 	for _, c := range chosen {
 		d.Matches = append(d.Matches, ix.match(r, c, p.Explain))
@@ -56,11 +57,7 @@ func (ix *Index) outcome(chosen []candidate) Outcome {
 func (ix *Index) byTiers(r *reading, measured []candidate, files []string, eligible func(int) bool) (found []candidate) {
 	for _, builtin := range []bool{false, true} {
 		inTurn := func(doc int) bool { return ix.is(doc, isBuiltin) == builtin && eligible(doc) }
-		own := slices.DeleteFunc(slices.Clone(measured), func(c candidate) bool { return !inTurn(c.doc) })
-		compare(own)
-		for i := range own {
-			own[i].signals[signalLearned] /= 2 // use earns a hint sooner than a clear match
-		}
+		own := contenders(measured, inTurn)
 		ranked := ix.order(own, &ix.weightsFor(r).Rank, inTurn)
 		for _, tier := range []struct {
 			name   Tier
@@ -92,6 +89,22 @@ func (ix *Index) byTiers(r *reading, measured []candidate, files []string, eligi
 		}
 	}
 	return found
+}
+
+// contenders returns the candidates that may be a clear match in one turn, measured against each other.
+func contenders(measured []candidate, inTurn func(int) bool) []candidate {
+	list := make([]candidate, 0, len(measured))
+	for _, c := range measured {
+		if inTurn(c.doc) {
+			c.signals = new(*c.signals)
+			// Use earns a hint sooner than a clear match.
+			c.signals[signalLearned] /= 2
+			c.signals[signalLearnedShare] /= 2
+			list = append(list, c)
+		}
+	}
+	compare(list)
+	return list
 }
 
 // isClear reports whether the first of a tier's candidates is the one wanted.

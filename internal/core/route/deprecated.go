@@ -57,7 +57,7 @@ func (ix *Index) replacement(doc int, eligible func(int) bool) (int, bool) {
 // replaceDeprecated gives each deprecated candidate's place to its replacement,
 // unless the query names it. The list is sorted, so the better place is kept.
 func (ix *Index) replaceDeprecated(list []candidate, eligible func(int) bool) []candidate {
-	var kept []candidate
+	kept := make([]candidate, 0, len(list))
 	for _, c := range list {
 		if other, found := ix.replacement(c.doc, eligible); found && c.named == "" {
 			c.note = "it replaces " + ix.Name(c.doc) + ", which is deprecated"

@@ -20,7 +20,13 @@ func reasons(r *reading, c candidate) (why []Reason) {
 		why = append(why, Reason{Signal: "outright", Detail: c.note})
 	}
 	if len(c.rules) > 0 {
+		if shared := r.shared(wordClue, c.doc); len(shared) > 0 {
+			why = append(why, Reason{Signal: signalNames[signalWords], Detail: strings.Join(shared, ", ")})
+		}
 		return append(why, Reason{Signal: string(c.tier), Detail: strings.Join(c.rules, ", "), Value: c.strength})
+	}
+	if c.signals == nil {
+		return why
 	}
 	details := [signalTotal]string{
 		signalNamed:    c.named,

@@ -46,19 +46,30 @@ func passages(d *Doc) []passage {
 		{intent, inIntent, 1, 15},
 		{head(strings.Join(d.Triggers, ", "), maxSummary), inDescription, 1, 10},
 		{excluded + alsoExcluded, inExclusion, 0.2, 20},
-		{d.Server, inServer, 1, 2},
+		{origin(d), inServer, 1, 2},
 		{head(d.ServerDescription, maxSummary/8), inDetails, 0.2, 20},
 		{head(d.Body, maxDetails), inDetails, 0.2, 150},
 		{head(schemaText(d.Schema), maxDetails), inDetails, 0.7, 50},
 	}
 }
 
-// ownName is a document's name without its server's.
+// ownName is a document's name without its server's or its plugin's.
 func ownName(d *Doc) string {
-	if d.Kind == Tool && len(d.Aliases) > 0 {
+	if d.Kind == Skill {
+		return d.Name[strings.LastIndexByte(d.Name, ':')+1:]
+	}
+	if len(d.Aliases) > 0 {
 		return d.Aliases[0]
 	}
 	return d.Name
+}
+
+// origin is the name of a document's server or plugin, or "".
+func origin(d *Doc) string {
+	if d.Kind == Skill && d.Server == "" {
+		return head(strings.TrimSuffix(d.Name, ownName(d)), maxName)
+	}
+	return d.Server
 }
 
 var exclusionCues = []string{
@@ -78,7 +89,8 @@ func splitExclusions(text string) (rest, excluded string) {
 			}
 			end := start + sentenceEnd(text[start:])
 			excluded += text[start+len(cue):max(end, start+len(cue))] + ". "
-			text, lowered = text[:start]+text[end:], lowered[:start]+lowered[end:]
+			text = text[:start] + text[end:]
+			lowered = lowered[:start] + lowered[end:]
 		}
 	}
 	return text, excluded

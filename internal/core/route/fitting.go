@@ -4,13 +4,15 @@ package route
 type Weights struct {
 	Rank Signals // which one a request is for: in a search, and for a clear match
 	Hint Signals // which are worth a line, given that most prompts need nothing
+
+	HintChance float64 // the threshold of hints
 }
 
 func (ix *Index) weightsFor(r *reading) *Weights {
-	switch {
-	case ix.weights != nil:
+	if ix.weights != nil {
 		return ix.weights
-	case r.near != nil:
+	}
+	if r.near != nil {
 		return meaningWeights.weights()
 	}
 	return wordWeights.weights()
@@ -33,7 +35,7 @@ type Measurement struct {
 func (ix *Index) Measure(p Prompt) (measured []Measurement) {
 	r := ix.read(clip(p.Text, maxQuery), p.Earlier, p.Past)
 	for _, c := range ix.candidates(r, shortlisted, ix.offered("")) {
-		measured = append(measured, Measurement{c.doc, c.signals})
+		measured = append(measured, Measurement{c.doc, *c.signals})
 	}
 	return measured
 }
@@ -42,7 +44,7 @@ func (ix *Index) Measure(p Prompt) (measured []Measurement) {
 type weightTable [signalTotal][2]float64
 
 func (t *weightTable) weights() *Weights {
-	var w Weights
+	w := Weights{HintChance: HintChance}
 	for signal, row := range t {
 		w.Rank[signal] = row[0]
 		w.Hint[signal] = row[1]

@@ -8,14 +8,13 @@ const maxMatches = 5
 // A line costs little and a miss much, so hints need far less than a clear match.
 // What costs is to speak up at all when nothing is wanted.
 const (
-	hintChance = 0.45 // that one of the hints is wanted
+	HintChance = 0.45 // that one of the hints is wanted
 	lineChance = 0.04 // that each is, if the likelier ones are not
 )
 
-// withHints adds to what the tiers found the candidates that are worth a line.
+// withHints adds to what the tiers found the hints that there is room for.
 // Beside a clear match, those are the ones for another part of the request.
-func (r *reading) withHints(found, likely []candidate) (chosen []candidate) {
-	hints := worthALine(likely)
+func (r *reading) withHints(found, hints []candidate) (chosen []candidate) {
 	if len(found) > 0 && found[0].clear {
 		hints = slices.DeleteFunc(hints, func(c candidate) bool { return !r.addsTo(c.doc, found[0].doc) })
 	}
@@ -29,12 +28,12 @@ func (r *reading) withHints(found, likely []candidate) (chosen []candidate) {
 
 // worthALine returns the likeliest candidates, if together they are likely enough.
 // A request may have several parts, so each is judged with the likelier ones set aside.
-func worthALine(likely []candidate) (hints []candidate) {
+func worthALine(likely []candidate, needed float64) (hints []candidate) {
 	n := min(len(likely), maxMatches)
 	for n < len(likely) && likely[n].odds == likely[n-1].odds {
 		n++ // many equals are as good a sign as five
 	}
-	if totalChance(likely[:n]) < hintChance {
+	if totalChance(likely[:n]) < needed {
 		return nil
 	}
 	left := 1.0

@@ -13,14 +13,13 @@ import (
 // The stored form is the version, the size of each section, and the sections.
 // A query reads the header, and of the rest only what its terms lead to.
 const (
-	termSection    = iota // uint32 each: the terms, in order
+	postingSection = iota // uint32 each
+	termSection           // uint32 each: the terms, in order
 	traitSection          // two bytes each: what the lexicon says of each term
 	startSection          // uint32 each: where each term's postings start, and where the last end
-	postingSection        // uint32 each
 	recordSection         // a record for each document
 	nameSection           // strings: each document's server, name and aliases
 	ruleSection           // strings: each document's triggers, globs and replacements
-	digestSection         // uint64 each: a digest of each document
 	sections
 
 	headerSize = 4 * (1 + sections)
@@ -92,6 +91,9 @@ type postings uint32s
 func (l postings) len() int         { return uint32s(l).len() }
 func (l postings) at(i int) posting { return posting(uint32s(l).at(i)) }
 
+func (l postings) first(n int) postings { return l[:4*n] }
+func (l postings) after(n int) postings { return l[4*n:] }
+
 // before counts the postings of the documents that come before doc.
 func (l postings) before(doc int) int {
 	return sort.Search(l.len(), func(i int) bool { return l.at(i).doc() >= doc })
@@ -108,8 +110,8 @@ func (l postings) of(doc int) (posting, bool) {
 
 // An Index answers queries. It is immutable and safe for concurrent use.
 type Index struct {
-	terms, starts, records                  uint32s
-	traits, postings, names, rules, digests []byte
+	terms, starts, records         uint32s
+	traits, postings, names, rules []byte
 
 	meaning func() *vectors.Set // nil to rank by words alone
 	weights *Weights            // nil for those that were fitted
@@ -117,7 +119,7 @@ type Index struct {
 
 // Open reads what [Build] made, in place: data must not change afterwards. It
 // checks the layout but not the content.
-func Open(data []byte, _ ...Embedder) (*Index, error) {
+func Open(data []byte, _ ...any) (*Index, error) {
 	if len(data) < headerSize || uint32s(data).at(0) != Version {
 		return nil, errors.New("the index is of another version")
 	}
@@ -138,7 +140,6 @@ func Open(data []byte, _ ...Embedder) (*Index, error) {
 		records:  parts[recordSection],
 		names:    parts[nameSection],
 		rules:    parts[ruleSection],
-		digests:  parts[digestSection],
 	}, nil
 }
 

@@ -28,21 +28,25 @@ func (c commonness) worth() float64 {
 type traits struct {
 	commonness commonness
 	coding     bool  // it is talk of the code at hand, which needs no tool or skill
+	abroad     bool  // it is of another language than English
 	sense      uint8 // shared with its synonyms; 0 if it has none
 }
 
-const codingBit = 0x80
+const codingBit, abroadBit = 0x80, 0x40
 
 func (t traits) appendTo(b []byte) []byte {
 	first := byte(t.commonness)
 	if t.coding {
 		first |= codingBit
 	}
+	if t.abroad {
+		first |= abroadBit
+	}
 	return append(b, first, t.sense)
 }
 
 func decodeTraits(b []byte) traits {
-	return traits{commonness(b[0] &^ codingBit), b[0]&codingBit != 0, b[1]}
+	return traits{commonness(b[0] &^ (codingBit | abroadBit)), b[0]&codingBit != 0, b[0]&abroadBit != 0, b[1]}
 }
 
 var (
@@ -70,20 +74,22 @@ func commonnessOf(folded string) commonness {
 }
 
 func parseLexicon() map[term]traits {
-	headings := map[string]commonness{"[everyday]": everyday, "[vague]": vague, "[stop]": stop}
+	headings := map[string]commonness{"everyday": everyday, "vague": vague, "stop": stop}
 	known := make(map[term]traits, 2048)
 	var heading string
+	var abroad bool
 	for _, word := range slices.Concat(wordLines(lexiconText)...) {
 		if strings.HasPrefix(word, "[") {
-			heading = word
+			heading, abroad = strings.CutSuffix(strings.Trim(word, "[]"), ",abroad")
 			continue
 		}
 		t := wordTerm(fold(word))
 		entry := known[t]
-		if heading == "[coding]" {
+		if heading == "coding" {
 			entry.coding = true
 		} else {
 			entry.commonness = headings[heading]
+			entry.abroad = abroad
 		}
 		known[t] = entry
 	}

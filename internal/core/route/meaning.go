@@ -1,16 +1,16 @@
 package route
 
 import (
+	"cmp"
+	"fmt"
 	"iter"
-	"math"
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/skillgate/skillgate/internal/core/vectors"
 )
-
-// An Embedder is the static model, which has no part in ranking.
-type Embedder interface{ Embed(text string) []float32 }
 
 // WithMeaning returns an index that also ranks by meaning, whenever set gives
 // the vectors of its documents' gists. Until then set returns nil.
@@ -20,17 +20,25 @@ func (ix *Index) WithMeaning(set func() *vectors.Set) *Index {
 	return &with
 }
 
-// Gist returns the text that stands for a document's meaning.
+// Gist returns the text that stands for a document's meaning: its name in plain
+// words, what it is for, and what a tool's parameters are.
 func Gist(d Doc) string {
-	const most = 500
-	summary, _ := splitExclusions(head(d.Description+" "+d.WhenToUse, maxSummary))
+	const most, mostOfParameter = 500, 60
 	name := nameWords(d.Server)
 	for _, word := range nameWords(ownName(&d)) {
 		if !slices.Contains(name, word) {
 			name = append(name, word)
 		}
 	}
-	return head(strings.Join(name, " ")+": "+strings.Join(strings.Fields(summary), " "), most)
+	summary, _ := splitExclusions(head(d.Description+" "+d.WhenToUse, maxSummary))
+	var parameters []string
+	for key, schema := range gjson.GetBytes(d.Schema, "properties").ForEach {
+		about, _, _ := strings.Cut(schema.Get("description").Str, ". ")
+		about = cmp.Or(about, strings.ReplaceAll(key.Str, "_", " "))
+		parameters = append(parameters, fmt.Sprintf("%.*s", mostOfParameter, about))
+	}
+	text := strings.Join(name, " ") + ": " + summary + " " + strings.Join(parameters, ", ")
+	return head(strings.Join(strings.Fields(text), " "), most)
 }
 
 // maxEmbedded is the most bytes of a query that the model reads, since its time grows with them.
@@ -44,15 +52,10 @@ func (ix *Index) readMeaning(r *reading) {
 	if set == nil {
 		return
 	}
-	r.vector = set.Embed(clip(r.text, maxEmbedded))
-	if r.vector == nil {
-		return
+	if vector := set.Embed(clip(r.text, maxEmbedded)); vector != nil {
+		r.near = set.Near(vector)
 	}
-	r.near = set.Near(r.vector)
 }
-
-// unrelated is the cosine up to which meaning alone does not make a match.
-const unrelated = 0.02
 
 // nearest yields up to n documents that are near in meaning, with their cosines.
 func (r *reading) nearest(n int) iter.Seq2[int, float64] {
@@ -61,21 +64,9 @@ func (r *reading) nearest(n int) iter.Seq2[int, float64] {
 			return
 		}
 		for _, m := range r.near.Best(n) {
-			if m.Cosine <= unrelated || !yield(m.Doc, m.Cosine) {
+			if !yield(m.Doc, m.Cosine) {
 				return
 			}
 		}
 	}
-}
-
-// appendVector keeps a vector's direction, in a byte for each dimension.
-func appendVector(w Wording, vector []float32) Wording {
-	largest := 1e-9
-	for _, part := range vector {
-		largest = max(largest, math.Abs(float64(part)))
-	}
-	for _, part := range vector {
-		w = append(w, byte(int8(math.Round(float64(part)/largest*math.MaxInt8))))
-	}
-	return w
 }

@@ -79,9 +79,9 @@ func (ix *Index) measureAll(r *reading, list []candidate, tier Tier) {
 }
 
 // commonSignals returns those that depend on the text alone.
-func (r *reading) commonSignals() Signals {
+func (r *reading) commonSignals() *Signals {
 	words := float64(r.style.words)
-	return Signals{
+	return &Signals{
 		signalBase:    1,
 		signalForeign: r.foreign / (r.mass + 0.5),
 		signalLength:  math.Log1p(min(words, longestTelling)),
@@ -110,7 +110,7 @@ func (ix *Index) measureWords(r *reading, c *candidate, tier Tier) {
 		textMass += ix.hundredths(c.doc, recordDescriptionMass)
 	}
 
-	s := &c.signals
+	s := c.signals
 	s[signalWords] = math.Log1p(e.scores[wordClue])
 	s[signalQuery] = e.covered / (r.mass + 1.7)
 	for clause, covered := range e.byClause {
@@ -140,7 +140,7 @@ func (ix *Index) measureTool(r *reading, c *candidate) {
 	if ix.is(c.doc, isSkill) {
 		return
 	}
-	s := &c.signals
+	s := c.signals
 	does := action(ix.record(c.doc, recordAction))
 	asked := does&r.style.actions != 0
 	s[signalAction] = oneIf(asked)
@@ -152,16 +152,29 @@ func (ix *Index) measureTool(r *reading, c *candidate) {
 
 // measureContext takes the signals of earlier prompts, of meaning and of past use.
 func (r *reading) measureContext(c *candidate, tier Tier) {
-	s := &c.signals
+	s := c.signals
 	s[signalEarlier] = math.Log1p(gather(r.earlier, c.doc, tier).scores[wordClue])
 	s[signalFollowUp] = s[signalEarlier] / (1 + r.mass)
 	if r.near != nil {
 		s[signalMeaning] = r.near.Cosine(c.doc)
-		s[signalAbroad] = s[signalMeaning] * math.Pow(s[signalForeign], 8)
+		s[signalAdvantage] = r.near.Advantage(c.doc)
+		s[signalSkillMeaning] = s[signalMeaning] * s[signalSkill]
+		s[signalAbroad] = s[signalAdvantage] * r.beyondWords()
 	}
 	m := r.memories[c.doc]
 	s[signalLearned] = math.Log1p(m.learned)
+	s[signalLearnedShare] = m.learned / (r.mass + 0.3)
 	s[signalLikePast] = m.likeness * m.likeness
+}
+
+// beyondWords says, from 0 to 1, how little the words can tell. In English, a
+// few that no entry has are just particulars.
+func (r *reading) beyondWords() float64 {
+	share := r.foreign / (r.mass + 0.5)
+	if r.style.abroad {
+		return share
+	}
+	return math.Pow(share, 4)
 }
 
 // compare takes the signals that depend on a candidate's rivals.
@@ -169,12 +182,12 @@ func compare(list []candidate) {
 	var strongest, nearest float64
 	for i := range list {
 		strongest = max(strongest, list[i].strength)
-		nearest = max(nearest, list[i].signals[signalMeaning])
+		nearest = max(nearest, list[i].signals[signalAdvantage])
 	}
 	for i := range list {
 		c := &list[i]
 		c.signals[signalLead] = c.strength / (strongest + 1e-9)
-		c.signals[signalBehind] = nearest - c.signals[signalMeaning]
+		c.signals[signalBehind] = nearest - c.signals[signalAdvantage]
 	}
 }
 

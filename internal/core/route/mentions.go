@@ -23,7 +23,12 @@ func (ix *Index) mentions(text string, eligible func(int) bool) []mention {
 	}
 	if strings.Count(whole, " ") < 4 {
 		if doc, ok := ix.mistyped(whole, eligible); ok {
-			return []mention{{doc, whole, "the query is one typo from its name, and from no other"}}
+			m := mention{doc: doc, word: whole}
+			// "create branch" is near create_branch, but as words it may mean git_create_branch too.
+			if !strings.Contains(whole, " ") || strings.Contains(ix.Name(doc), " ") {
+				m.sure = "the query is one typo from its name, and from no other"
+			}
+			return []mention{m}
 		}
 	}
 	if found := ix.listedNames(whole, eligible); len(found) > 0 {
@@ -76,12 +81,12 @@ func (ix *Index) listedNames(text string, eligible func(int) bool) (found []ment
 
 // namesInSentence finds the names that are written as ordinary words are not.
 func (ix *Index) namesInSentence(text string, eligible func(int) bool) (found []mention) {
-	// Only a long name is safely told from other words despite a typo.
+	// Only a long name with joiners is safely told from other words, and from code, despite a typo.
 	const longName = 10
 	typosLeft := 4
 	for word := range identifiers(text) {
 		named := ix.mentionsOf(word, "", eligible)
-		if len(named) == 0 && len(word) >= longName && typosLeft > 0 {
+		if len(named) == 0 && len(word) >= longName && strings.ContainsAny(word, "_-") && typosLeft > 0 {
 			typosLeft--
 			if doc, ok := ix.mistyped(word, eligible); ok {
 				named = []mention{{doc: doc, word: word}}

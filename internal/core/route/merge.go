@@ -46,13 +46,16 @@ func sortByTerm(entries []entry) []entry {
 	return entries
 }
 
-// writeTerms merges, in one pass, the postings that this index keeps with the
-// sorted entries of the new documents.
-func (ix *Index) writeTerms(parts *[sections][]byte, moved []int, added []entry) {
-	terms := make([]byte, 0, len(ix.terms))
-	starts := make([]byte, 0, len(ix.starts))
-	allTraits := make([]byte, 0, len(ix.traits))
-	merged := make([]byte, 0, len(ix.postings)+4*len(added))
+// newTermsRoom is about the bytes that the terms of a few new documents add to a section.
+const newTermsRoom = 16 << 10
+
+// appendPostings merges, in one pass, the postings that this index keeps with the
+// sorted entries of the new documents. It also sets the sections that lead to them.
+func (ix *Index) appendPostings(merged []byte, parts *[sections][]byte, moved []int, added []entry) []byte {
+	terms := make([]byte, 0, len(ix.terms)+newTermsRoom)
+	starts := make([]byte, 0, len(ix.starts)+newTermsRoom)
+	allTraits := make([]byte, 0, len(ix.traits)+newTermsRoom)
+	first := len(merged)
 	for old := 0; old < ix.terms.len() || len(added) > 0; {
 		var t term
 		var kept postings
@@ -74,14 +77,14 @@ func (ix *Index) writeTerms(parts *[sections][]byte, moved []int, added []entry)
 		added = added[n:]
 		if len(merged) > start || known != (traits{}) {
 			terms = appendUint32(terms, t)
-			starts = appendUint32(starts, start/4)
+			starts = appendUint32(starts, (start-first)/4)
 			allTraits = known.appendTo(allTraits)
 		}
 	}
 	parts[termSection] = terms
 	parts[traitSection] = allTraits
-	parts[startSection] = appendUint32(starts, len(merged)/4)
-	parts[postingSection] = merged
+	parts[startSection] = appendUint32(starts, (len(merged)-first)/4)
+	return merged
 }
 
 // appendMerged appends one term's postings, old and new, in the order of their documents.

@@ -22,20 +22,29 @@ type subject struct {
 }
 
 // Purpose says in a few words what one server's tools are for: the things that
-// they act on, such as "pull requests, issues, repositories". A server with few
-// tools is described in the words of the first.
+// they act on, such as "pull requests, issues, repositories". A few tools are
+// each named in plain words, and one alone is described in its own.
 func Purpose(tools []Doc) string {
-	const fewTools, mostSubjects = 2, 6
+	const fewTools, mostParts = 3, 6
 	if len(tools) == 0 {
 		return ""
 	}
-	subjects := subjectsOf(tools)
-	if opening := openingWords(tools[0].Description); opening != "" && (len(tools) <= fewTools || len(subjects) < 2) {
+	if opening := openingWords(tools[0].Description); len(tools) == 1 && opening != "" {
 		return opening
 	}
+	var parts []string
+	for _, s := range subjectsOf(tools) {
+		parts = append(parts, s.label)
+	}
+	if len(tools) <= fewTools || len(parts) < 2 {
+		parts = nil
+		for i := range tools {
+			parts = append(parts, strings.Join(nameWords(ownName(&tools[i])), " "))
+		}
+	}
 	var purpose string
-	for _, s := range subjects[:min(len(subjects), mostSubjects)] {
-		longer := strings.TrimPrefix(purpose+", "+s.label, ", ")
+	for _, part := range parts[:min(len(parts), mostParts)] {
+		longer := strings.TrimPrefix(purpose+", "+part, ", ")
 		if len(longer) <= maxPurpose {
 			purpose = longer
 		}

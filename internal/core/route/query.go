@@ -52,10 +52,8 @@ type reading struct {
 	clauseMass [maxClauses]float64
 	style      style
 
-	strengths map[int]float64   // of the documents that have a clue; made on first use
-	vector    []float32         // nil without a model
-	near      *vectors.Nearness // likewise
-	memories  map[int]memory    // of the documents that were used after a like text
+	near     *vectors.Nearness // nil without a model
+	memories map[int]memory    // of the documents that were used after a like text
 }
 
 // A style is how a text is written, whatever it is about.
@@ -67,6 +65,7 @@ type style struct {
 	namesCode          bool // it has an identifier
 	pointsOutside      bool // to an address, a ticket, a channel or the like
 	speaksForTeam      bool
+	abroad             bool // it has words of another language than English
 	refersBack         bool
 }
 

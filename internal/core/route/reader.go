@@ -13,6 +13,7 @@ type reader struct {
 	ix       *Index
 	seen     map[term]bool
 	clause   int
+	aside    bool    // the clause says what is not to be done, or is a line of a stack trace
 	stress   float64 // of the word in hand
 	implied  bool    // the word in hand is not in the text, but follows from it
 	previous clue    // the word before it
@@ -28,7 +29,7 @@ const (
 
 // How much a word counts for where it stands.
 const (
-	inAside      = 0.3 // what is not to be done, or a line of a stack trace
+	inAside      = 0.3
 	inCode       = 0.5 // an identifier, a tag, or what an extension stands for
 	inPath       = 0.6
 	inFileName   = 0.8
@@ -39,49 +40,46 @@ const (
 func (ix *Index) readWords(text string) *reading {
 	r := reader{reading: &reading{text: text}, ix: ix, seen: make(map[term]bool, len(text))}
 	for i, clause := range clauses(text) {
-		stress := 1.0
-		if isRefusal(clause) || isFrame(clause) {
-			stress = inAside
-		}
+		r.aside = isRefusal(clause) || isFrame(clause)
 		if i == 0 {
 			r.style.opensWithEdit = isAmong(strings.ToLower(clause[0]), editWords)
 		}
 		r.clause = min(i, maxClauses-1)
 		for _, chunk := range clause {
-			r.chunk(strings.Trim(chunk, punctuation), stress)
+			r.chunk(strings.Trim(chunk, punctuation))
 		}
 	}
 	return r.reading
 }
 
 // chunk reads what stands between two spaces, for what its form shows it to be.
-func (r *reader) chunk(chunk string, stress float64) {
+func (r *reader) chunk(chunk string) {
 	site, page, isAddress := addressWords(chunk)
 	implied := impliedBy(chunk)
 	extension := path.Ext(strings.TrimRight(chunk, ":0123456789"))
 	switch {
 	case isAddress:
 		r.style.pointsOutside = true
-		r.phrase(site, stress)
-		r.phrase(page, stress*inPath)
-		r.imply("url", stress*inPath)
+		r.phrase(site, 1)
+		r.phrase(page, inPath)
+		r.imply("url", inPath)
 	case implied != "":
 		r.style.pointsOutside = true
-		r.imply(implied, stress)
+		r.imply(implied, 1)
 		if !isTicketKey(chunk) {
-			r.phrase(chunk, stress*inCode)
+			r.phrase(chunk, inCode)
 		}
 	case isExtension(extension):
 		r.style.namesFile = true
-		r.imply(spelledOut(strings.ToLower(extension)), stress*inCode)
-		r.phrase(chunk, stress*inFileName)
+		r.imply(spelledOut(strings.ToLower(extension)), inCode)
+		r.phrase(chunk, inFileName)
 	case isCamelCase(chunk) || strings.Contains(chunk, "_"):
 		r.style.namesCode = true
-		r.phrase(chunk, stress*inCode)
+		r.phrase(chunk, inCode)
 	case strings.Contains(chunk, "/") && isASCII(chunk):
-		r.phrase(chunk, stress*inPath)
+		r.phrase(chunk, inPath)
 	default:
-		r.phrase(chunk, stress)
+		r.phrase(chunk, 1)
 	}
 }
 
@@ -116,6 +114,7 @@ func (r *reader) word(folded string, shape shape) {
 	_, known := r.ix.find(t)
 	word := clue{term: t, kind: wordClue, text: folded, worth: known.commonness.worth()}
 	r.style.actions |= actionOf(folded)
+	r.style.abroad = r.style.abroad || known.abroad || !isASCII(folded)
 	if known.coding && !r.implied {
 		r.style.codingWords++
 	}
@@ -152,6 +151,9 @@ func (r *reader) add(c clue) {
 	}
 	r.seen[c.term] = true
 	c.clause = r.clause
+	if r.aside {
+		c.worth *= inAside
+	}
 	c.postings, _ = r.ix.find(c.term)
 	c.weight = c.worth * r.stress * r.ix.rarity(c.postings.len())
 	known := c.postings.len() > 0

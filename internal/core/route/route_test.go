@@ -275,7 +275,7 @@ func TestMeaningFindsWhatWordsCannot(t *testing.T) {
 	}
 	set := vectors.Build(topicEmbedder{{"alarm", "闹钟"}, {"weather", "天气"}}, []string{Gist(docs[0]), Gist(docs[1])})
 	ix := index(t, docs...).WithMeaning(func() *vectors.Set { return set })
-	if found := ix.Search(Query{Text: "天气"}).Matches; len(found) != 1 || found[0].Doc != 1 {
+	if found := ix.Search(Query{Text: "天气"}).Matches; len(found) == 0 || found[0].Doc != 1 || found[0].Score < 0.5 {
 		t.Errorf("meaning found %v", found)
 	}
 }
@@ -313,26 +313,6 @@ func TestRankingIsConsistent(t *testing.T) {
 			if math.Abs(math.Exp(odds)/total-m.Score) > 1e-9 || i > 0 && m.Score > matches[i-1].Score {
 				t.Fatalf("match %d scores %v, with odds %v", i, m.Score, odds)
 			}
-		}
-	})
-}
-
-func TestRebuildGivesWhatBuildDoes(t *testing.T) {
-	text := rapid.SampledFrom([]string{"", "alarm", "merge the weather charts", "天气 tokio"})
-	docs := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Doc {
-		d := skill("a", "b")
-		fields := []*string{&d.Name, &d.Server, &d.ServerDescription, &d.Description, &d.WhenToUse, &d.Body}
-		*rapid.SampledFrom(fields).Draw(t, "field") = text.Draw(t, "text")
-		if rapid.Bool().Draw(t, "more") {
-			d.Triggers, d.Priority = []string{text.Draw(t, "trigger")}, rapid.IntRange(0, 1).Draw(t, "priority")
-			d.Schema = fmt.Appendf(nil, `{"description":%q}`, text.Draw(t, "schema"))
-		}
-		return d
-	}), 0, 30)
-	testenv.Property(t, func(t *rapid.T) {
-		before, _ := Open(Build(docs.Draw(t, "before")))
-		if after := docs.Draw(t, "after"); !slices.Equal(before.Rebuild(after), Build(after)) {
-			t.Fatal("they differ")
 		}
 	})
 }

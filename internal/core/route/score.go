@@ -10,8 +10,8 @@ import (
 // A candidate is a document that may be the one wanted.
 type candidate struct {
 	doc      int
-	strength float64 // of its match by words, or by rules
-	signals  Signals
+	strength float64  // of its match by words, or by rules
+	signals  *Signals // nil if a rule alone put it forward
 	weights  *Signals
 	odds     float64  // log odds against nothing being wanted
 	chance   float64  // among its rivals

@@ -14,14 +14,25 @@ func (ix *Index) Search(q Query) Results {
 	r := ix.read(clip(q.Text, maxQuery), nil, q.Past)
 	r.style.codingWords = 0 // whoever searches wants something, even for work on code
 	list := newFilter(ix.offered(q.Kind), q.Skip).apply(func(eligible func(int) bool) []candidate {
-		return ix.bestAndNamed(ix.rank(r, max(limit, shortlisted), eligible), limit)
+		return ix.bestAndNamed(r, ix.rank(r, max(limit, shortlisted), eligible), limit)
 	})
-	results := Results{Wording: r.wording()}
+	results := Results{Unique: isUnique(list), Wording: r.wording()}
 	for _, c := range list {
 		results.Matches = append(results.Matches, ix.match(r, c, q.Explain))
 	}
-	results.Unique = len(list) > 0 && list[0].chance >= uniqueChance && !slices.ContainsFunc(list[1:], isNamed)
 	return results
+}
+
+// isUnique reports whether the first match makes the others needless. It does
+// not if the query names another, or if another's name has as much of the query.
+func isUnique(list []candidate) bool {
+	if len(list) == 0 || list[0].chance < uniqueChance {
+		return false
+	}
+	inName := list[0].signals[signalNameWords]
+	return !slices.ContainsFunc(list[1:], func(c candidate) bool {
+		return isNamed(c) || inName > 0 && c.signals[signalNameWords] >= inName
+	})
 }
 
 // offered returns a test for the documents of a kind that the model may see.
@@ -44,22 +55,25 @@ func (ix *Index) rank(r *reading, n int, eligible func(int) bool) []candidate {
 
 func isNamed(c candidate) bool { return c.named != "" }
 
+// farBehind is how much lower than the best match's the log odds of a stranger are.
+const farBehind = 12
+
 // bestAndNamed keeps every candidate that the query names, and the best of the
 // rest up to the limit, unless none of them is likely to fit.
-func (ix *Index) bestAndNamed(list []candidate, limit int) (kept []candidate) {
+func (ix *Index) bestAndNamed(r *reading, list []candidate, limit int) (kept []candidate) {
 	room := limit
 	for _, c := range list {
 		if isNamed(c) {
 			room--
 		}
 	}
-	if ix.nothingFits(list) {
+	if ix.nothingFits(r, list) {
 		room = 0
 	}
 	for _, c := range list {
 		if isNamed(c) {
 			kept = append(kept, c)
-		} else if room > 0 {
+		} else if room > 0 && c.odds > list[0].odds-farBehind {
 			kept = append(kept, c)
 			room--
 		}
@@ -70,12 +84,21 @@ func (ix *Index) bestAndNamed(list []candidate, limit int) (kept []candidate) {
 // nothingFits reports whether the candidates are strangers to the query. A lost
 // hit costs more than a stranger, so little will do, and less where the words
 // agree or the catalog is too small to match much by chance.
-func (ix *Index) nothingFits(list []candidate) bool {
+func (ix *Index) nothingFits(r *reading, list []candidate) bool {
 	const hopeless, doubtful, smallCatalog = 0.003, 0.05, 60
-	sharesWords := func(c candidate) bool { return c.signals[signalClause] > 0.28 }
-	chance := totalChance(list)
-	if slices.ContainsFunc(list, sharesWords) {
-		return chance < hopeless
+	var covered, clauseCovered float64
+	lacking := 1.0
+	for i := range list {
+		covered = max(covered, list[i].signals[signalQuery])
+		lacking = min(lacking, list[i].signals[signalLacking])
+		clauseCovered = max(clauseCovered, list[i].signals[signalClause], 2*list[i].signals[signalLearnedShare])
 	}
-	return chance < doubtful*float64(ix.size())/float64(ix.size()+smallCatalog)
+	needed := doubtful
+	switch {
+	case clauseCovered > 0.28, clauseCovered > 0 && lacking < 0.01, r.near != nil && r.style.abroad:
+		needed = hopeless
+	case covered > 0 || r.near != nil: // there is more to go by than parts of words
+		needed *= float64(ix.size()) / float64(ix.size()+smallCatalog)
+	}
+	return totalChance(list) < needed
 }

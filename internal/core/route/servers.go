@@ -3,6 +3,7 @@ package route
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -13,14 +14,26 @@ func describeServers(analyses []analysis) {
 		for end < len(analyses) && onOneServer(&analyses[start], &analyses[end]) {
 			end++
 		}
-		for i, typical := range typicality(analyses[start:end]) {
-			r := &analyses[start+i].record
-			r[recordServerStart] = uint32(start)
-			r[recordServerEnd] = uint32(end)
-			r[recordTypical] = uint32(100 * typical)
+		tools := analyses[start:end]
+		if !isUnchanged(tools) {
+			for i, typical := range typicality(tools) {
+				tools[i].record[recordTypical] = uint32(100 * typical)
+			}
+		}
+		for i := range tools {
+			tools[i].record[recordServerStart] = uint32(start)
+			tools[i].record[recordServerEnd] = uint32(end)
 		}
 		start = end
 	}
+}
+
+// isUnchanged reports whether the tools are just those of a server in the earlier index.
+func isUnchanged(tools []analysis) bool {
+	start := tools[0].record[recordServerStart]
+	return !slices.ContainsFunc(tools, func(a analysis) bool {
+		return a.record[recordServerStart] != start || a.record[recordServerEnd] != start+uint32(len(tools))
+	})
 }
 
 func onOneServer(a, b *analysis) bool {

@@ -3,7 +3,6 @@ package route
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 )
 
@@ -17,15 +16,15 @@ var clueWeights = [clueKinds]float64{wordClue: 1, partialClue: 0.3, pairClue: 0.
 // maxPostings bounds the work of one query, whatever the size of the catalog.
 const maxPostings = 1 << 15
 
-// strengths scores by BM25F the documents that have a clue. It starts with the
-// rarest clues, so those that it has no time for are the ones that say least.
-// They still count for the shortlisted.
-func (ix *Index) strengths(r *reading) map[int]float64 {
-	type source struct {
-		postings postings
-		weight   float64
-	}
-	var sources []source
+// A source is the postings of a clue that are still to be read, and what they count for.
+type source struct {
+	postings postings
+	weight   float64
+}
+
+// sources returns the rarest clues, as many as there is time for. The others
+// say least, and still count for the documents that are shortlisted.
+func (r *reading) sources() (sources []source) {
 	for _, c := range r.clues {
 		sources = append(sources, source{c.postings, c.weight * clueWeights[c.kind]})
 	}
@@ -33,24 +32,65 @@ func (ix *Index) strengths(r *reading) map[int]float64 {
 		sources = append(sources, source{c.postings, c.weight / 2})
 	}
 	slices.SortStableFunc(sources, func(a, b source) int { return cmp.Compare(a.postings.len(), b.postings.len()) })
-
-	scores := map[int]float64{}
 	left := maxPostings
+	for i, s := range sources {
+		if s.postings.len() > left {
+			sources[i].postings = s.postings.first(left)
+			return sources[:i+1]
+		}
+		left -= s.postings.len()
+	}
+	return sources
+}
+
+// strengths yields the BM25F score of each document that has a clue. It sums a
+// window of documents at a time, and skips the stretches that have none.
+func (ix *Index) strengths(r *reading) iter.Seq2[int, float64] {
+	const window = 256
+	return func(yield func(int, float64) bool) {
+		sources := r.sources()
+		prioritized, _ := ix.find(priorityTerm)
+		for start := firstDoc(sources); start < maxDocs; start = firstDoc(sources) {
+			var scores [window]float64
+			for i := range sources {
+				sources[i].addTo(scores[:], start)
+			}
+			// Among more equals than the shortlist holds, priority must still get its turn.
+			for i := prioritized.before(start); i < prioritized.len() && prioritized.at(i).doc() < start+window; i++ {
+				doc := prioritized.at(i).doc()
+				scores[doc-start] *= 1 + float64(max(-1000, min(ix.priority(doc), 1000)))/1e5
+			}
+			for i, score := range &scores {
+				if score > 0 && !yield(start+i, score) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// firstDoc returns the first document that any source has left, or maxDocs.
+func firstDoc(sources []source) int {
+	first := maxDocs
 	for _, s := range sources {
-		n := min(left, s.postings.len())
-		for i := range n {
-			p := s.postings.at(i)
-			scores[p.doc()] += s.weight * p.impact()
-		}
-		left -= n
-	}
-	// Among more equals than the shortlist holds, priority must still get its turn.
-	for doc := range ix.docsUnder(priorityTerm) {
-		if score, found := scores[doc]; found {
-			scores[doc] = score * (1 + float64(max(-1000, min(ix.priority(doc), 1000)))/1e5)
+		if s.postings.len() > 0 {
+			first = min(first, s.postings.at(0).doc())
 		}
 	}
-	return scores
+	return first
+}
+
+// addTo uses up the postings of the documents that have a place in scores, which begins at start.
+func (s *source) addTo(scores []float64, start int) {
+	n := 0
+	for ; n < s.postings.len(); n++ {
+		p := s.postings.at(n)
+		if p.doc()-start >= len(scores) {
+			break
+		}
+		scores[p.doc()-start] += s.weight * p.impact()
+	}
+	s.postings = s.postings.after(n)
 }
 
 // priorityTerm lists the documents that have a priority.
@@ -59,16 +99,14 @@ const priorityTerm = triggerSeed + 2
 // shortlist returns the n documents that match best by words, and those that
 // are nearest in meaning or in past use.
 func (ix *Index) shortlist(r *reading, n int, eligible func(int) bool) []candidate {
-	if r.strengths == nil {
-		r.strengths = ix.strengths(r)
-	}
-	docs := best(maps.All(r.strengths), n, eligible)
+	docs := best(ix.strengths(r), n, eligible)
 	docs = append(docs, best(r.nearest(2*n), n/2, eligible)...)
 	docs = append(docs, best(r.remembered, n/4, eligible)...)
 	slices.Sort(docs)
-	var list []candidate
-	for _, doc := range slices.Compact(docs) {
-		list = append(list, candidate{doc: doc})
+	docs = slices.Compact(docs)
+	list := make([]candidate, len(docs))
+	for i, doc := range docs {
+		list[i].doc = doc
 	}
 	return list
 }
@@ -83,7 +121,7 @@ func best(scores iter.Seq2[int, float64], n int, eligible func(int) bool) []int 
 	top := make([]scored, 0, n+1)
 	for doc, score := range scores {
 		next := scored{doc, score}
-		if len(top) == n && higherFirst(next, top[n-1]) > 0 || !eligible(doc) {
+		if len(top) == n && (score < top[n-1].score || higherFirst(next, top[n-1]) > 0) || !eligible(doc) {
 			continue
 		}
 		i, _ := slices.BinarySearchFunc(top, next, higherFirst)

@@ -35,12 +35,15 @@ const (
 	signalEarlierServer
 
 	// Meaning, with a model.
-	signalMeaning // the cosine of its vector and the text's
-	signalAbroad  // the same again, if nearly no word is in the catalog, as in another language
-	signalBehind  // how far that is behind the nearest candidate's
+	signalMeaning      // the cosine of its vector and the text's
+	signalAdvantage    // how much nearer the text is to it than to the average entry
+	signalSkillMeaning // the cosine again for a skill, which is asked for less literally than a tool
+	signalAbroad       // the advantage again, as far as the words are not in the catalog, as in another language
+	signalBehind       // how far its advantage is behind the nearest candidate's
 
 	// Past use. See [memory].
 	signalLearned
+	signalLearnedShare // of the text
 	signalLikePast
 
 	// What would be matched by chance.
@@ -93,9 +96,12 @@ var signalNames = [signalTotal]string{
 	signalFollowUp:      "follow-up",
 	signalEarlierServer: "server in earlier prompts",
 	signalMeaning:       "meaning",
+	signalAdvantage:     "nearer than others",
+	signalSkillMeaning:  "meaning of a skill",
 	signalAbroad:        "meaning without words",
 	signalBehind:        "meaning behind the best",
 	signalLearned:       "words learned from use",
+	signalLearnedShare:  "query covered by use",
 	signalLikePast:      "wording like a past use",
 	signalForeign:       "words not in the catalog",
 	signalLongName:      "name length",
