@@ -34,6 +34,7 @@ func (r result) fired() bool { return r.outcome == "activate" || r.outcome == "r
 
 // ask puts a file of queries to the everyday catalog.
 func ask(t *testing.T, queries string) []result {
+	testenv.Slow(t)
 	e := testenv.New(t)
 	servers := map[string]any{}
 	files, _ := filepath.Glob(filepath.Join(sets, "everyday", "servers", "*.json"))

@@ -69,12 +69,13 @@ type style struct {
 	refersBack         bool
 }
 
-// rarity is an inverse document frequency, from 0 to 1. The catalog is taken
+// rarity is an inverse document frequency, up to 1. The catalog is taken
 // to have some unseen documents too, so that a small one proves little.
 func (ix *Index) rarity(documents int) float64 {
 	const unseen, floor = 15, 0.003
+	const least = 0.2 // a word that all entries have still shows that one of them is wanted
 	share := float64(max(documents-1, 0)) / (float64(ix.size()) + unseen)
-	return math.Log((share+floor)/(1+floor)) / math.Log(floor/(1+floor))
+	return max(least, math.Log((share+floor)/(1+floor))/math.Log(floor/(1+floor)))
 }
 
 // read analyses a text, and compares it with the catalog's vectors and with past use.

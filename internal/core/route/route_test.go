@@ -90,7 +90,7 @@ func TestTiers(t *testing.T) {
 		"我们来复盘一下":                                        "recommend keyword outage-report",
 		"line 15030 is wrong":                            "none",
 		"suggest typefaces for my headings":              "recommend description font-picker",
-		"suggest typefaces for headings in a.ipynb":      "recommend description font-picker notebooks",
+		"suggest typefaces for headings in a.ipynb":      "recommend description font-picker",
 		"what is the weather forecast for Oslo?":         "activate description sky__get_forecast",
 		"look at analysis/q3.ipynb":                      "recommend extension notebooks",
 		`look at C:\work\Q3.IPYNB`:                       "recommend extension notebooks",
@@ -143,7 +143,7 @@ func TestPriorityDecidesOnlyAmongNearEquals(t *testing.T) {
 	}
 	checkRoutes(t, index(t, many...), map[string]string{prompt: "hint description copyaa copyab copyac copyad copyae"})
 	many[39].Priority = 1
-	checkRoutes(t, index(t, many...), map[string]string{prompt: "hint description copybn"})
+	checkRoutes(t, index(t, many...), map[string]string{prompt: "recommend description copybn"})
 }
 
 func TestBuiltInSkillYields(t *testing.T) {

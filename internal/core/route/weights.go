@@ -4,30 +4,30 @@ package route
 // Fit them again after any change to the analysis, the signals or the default model.
 
 var wordWeights = weightTable{
-	{-8.46, -7.43}, // base
-	{0.56, 6.16},   // words
-	{1.68, 1.18},   // lead
-	{9.84, 1.90},   // query covered
-	{0.00, 0.84},   // clause covered
-	{-2.79, 0.00},  // query not covered
-	{3.70, 0.61},   // name covered
-	{-2.50, 0.00},  // words in name
-	{0.62, 1.27},   // words in summary
-	{2.30, 1.65},   // words in details
-	{0.00, 1.35},   // words in body
+	{-8.39, -7.41}, // base
+	{0.71, 6.08},   // words
+	{1.67, 1.27},   // lead
+	{9.97, 1.85},   // query covered
+	{0.00, 0.83},   // clause covered
+	{-2.76, 0.00},  // query not covered
+	{3.71, 0.60},   // name covered
+	{-2.52, 0.00},  // words in name
+	{0.57, 1.25},   // words in summary
+	{2.36, 1.64},   // words in details
+	{0.00, 1.41},   // words in body
 	{2.74, 0.00},   // phrases
-	{3.36, 2.04},   // word parts
+	{3.26, 2.05},   // word parts
 	{1.61, 0.00},   // synonyms
-	{-2.15, 0.00},  // excluded
-	{0.89, 0.00},   // named
+	{-2.11, 0.00},  // excluded
+	{0.88, 0.00},   // named
 	{0.48, 0.00},   // does what is asked
-	{0.00, -0.89},  // writes unasked
+	{0.00, -0.92},  // writes unasked
 	{1.33, 0.00},   // server named
-	{0.00, -0.03},  // server's words
-	{0.00, 5.68},   // typical of that server
-	{0.00, 2.81},   // earlier prompts
-	{0.00, 9.94},   // follow-up
-	{0.00, 2.38},   // server in earlier prompts
+	{0.00, -0.01},  // server's words
+	{0.00, 5.69},   // typical of that server
+	{0.00, 2.85},   // earlier prompts
+	{0.00, 9.92},   // follow-up
+	{0.00, 2.39},   // server in earlier prompts
 	{0.00, 0.00},   // meaning
 	{0.00, 0.00},   // nearer than others
 	{0.00, 0.00},   // meaning of a skill
@@ -36,16 +36,16 @@ var wordWeights = weightTable{
 	{7.00, 7.00},   // words learned from use
 	{6.00, 6.00},   // query covered by use
 	{1.50, 1.50},   // wording like a past use
-	{0.62, 1.56},   // words not in the catalog
-	{-0.76, -1.06}, // name length
+	{0.65, 1.53},   // words not in the catalog
+	{-0.76, -1.07}, // name length
 	{-0.53, -0.50}, // description length
-	{-0.36, 0.00},  // details length
+	{-0.40, 0.00},  // details length
 	{0.13, 0.07},   // catalog size
-	{-0.86, 0.00},  // is a skill
+	{-0.87, 0.00},  // is a skill
 	{-2.00, -2.00}, // deprecated
-	{1.45, 1.04},   // query length
-	{-4.39, -4.69}, // talk of code
-	{0.00, -0.49},  // opens with an edit
+	{1.44, 1.04},   // query length
+	{-4.47, -4.73}, // talk of code
+	{0.00, -0.48},  // opens with an edit
 	{0.00, -0.78},  // names a file
 	{0.00, 0.00},   // names code
 	{0.00, 1.99},   // points outside the code
