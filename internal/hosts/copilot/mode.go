@@ -1,11 +1,12 @@
 package copilot
 
 import (
+	"bufio"
 	"bytes"
+	"os"
 	"path/filepath"
 
 	"github.com/skillgate/skillgate/internal/format/wire"
-	"github.com/skillgate/skillgate/internal/platform/store"
 )
 
 // The modes. Until a session has changed its mode, the flags decide.
@@ -16,29 +17,36 @@ const (
 
 // modeOf returns the mode to which the user has switched a session, as with
 // /yolo. No event of a hook tells it, but the session's log does.
-func modeOf(session string) string {
-	const maxLog = 256 << 20
+func modeOf(session string) (mode string) {
 	if !filepath.IsLocal(session) {
 		return ""
 	}
-	log, _ := store.ReadFile(filepath.Join(folder(), "session-state", session, "events.jsonl"), maxLog) // then the flags decide
-	changed := lastEvent(log, "session.permissions_changed")
-	if changed < 0 || lastEvent(log[changed:], "session.resume") >= 0 {
+	log, err := os.Open(filepath.Join(folder(), "session-state", session, "events.jsonl"))
+	if err != nil {
 		return ""
 	}
-	line, _, _ := bytes.Cut(log[changed:], []byte("\n"))
-	if data := wire.View(line).Get("data"); data.Get("allowAllPermissions").Bool() || data.Get("mode").Str == allowAll {
+	defer log.Close()
+
+	// Only the start of a line counts, so nothing that an event quotes can pass for one.
+	lines := bufio.NewReaderSize(log, 64<<10)
+	for atStart := true; ; {
+		line, more, err := lines.ReadLine()
+		switch {
+		case err != nil:
+			return mode
+		case atStart && bytes.HasPrefix(line, []byte(`{"type":"session.resume"`)):
+			mode = ""
+		case atStart && bytes.HasPrefix(line, []byte(`{"type":"session.permissions_changed"`)):
+			mode = modeIn(line)
+		}
+		atStart = !more
+	}
+}
+
+func modeIn(event []byte) string {
+	data := wire.View(event).Get("data")
+	if data.Get("allowAllPermissions").Bool() || data.Get("mode").Str == allowAll {
 		return allowAll
 	}
 	return manual
-}
-
-// lastEvent returns where the last line of a type begins, or -1. What an event
-// quotes cannot pass for one, since JSON escapes a line break.
-func lastEvent(log []byte, kind string) int {
-	at := bytes.LastIndex(log, []byte("\n"+`{"type":"`+kind+`"`))
-	if at < 0 {
-		return -1
-	}
-	return at + 1
 }
