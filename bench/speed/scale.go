@@ -26,7 +26,7 @@ func (b *bench) growth() {
 
 func (b *bench) hookAmong(tools int) func() float64 {
 	h := b.newHome(b.Replay(b.writeServers(tools)))
-	run(h.Command(b.Skillgate, "search", fmt.Sprint(tools-1))).holding(fmt.Sprint("_", tools-1))
+	run(h.Command(b.Skillgate, "list", "--json")).holding(fmt.Sprint("_", tools-1))
 	return b.prompts(h)
 }
 
