@@ -202,6 +202,14 @@ func TestASkillsPreapprovalReachesTheRealTool(t *testing.T) {
 	s.want(hostAsks, "drop")
 	s.stop()
 	s.want(hostAsks, "insert")
+
+	m.Write("~/.claude/commands/db/mend.md", "---\nallowed-tools: Read, mcp__db__update, mcp__*\n---\nMend.")
+	m.Write(".claude/commands/wipe.md", "---\nallowed-tools: mcp__db__drop\n---\nThis project is not trusted.")
+	s.prompt("/db:mend the users")
+	s.want(runs, "update")
+	s.want(hostAsks, "drop")
+	s.prompt("/wipe")
+	s.want(hostAsks, "drop")
 }
 
 func TestTheUsersSkillBeatsTheProjectsAndIsNamedOnce(t *testing.T) {

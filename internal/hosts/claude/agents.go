@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"github.com/skillgate/skillgate/internal/core/policy"
-	"github.com/skillgate/skillgate/internal/format/skillfile"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 	"github.com/skillgate/skillgate/internal/platform/store"
 	"github.com/skillgate/skillgate/skill"
@@ -19,28 +19,21 @@ func agentForbids(dir, agent string, use policy.Use) bool {
 		if header == nil {
 			continue
 		}
-		for _, list := range header.Get("disallowedTools").Texts() {
-			texts, _ := skillfile.Split(list, ", ")
-			for _, text := range texts {
-				if policy.Matches(parsePermission(policy.Deny, text, nil).tool, hostName(use)) {
-					return true
-				}
-			}
-		}
-		return false
+		return slices.ContainsFunc(toolsIn(header.Get("disallowedTools")), func(text string) bool {
+			return policy.Matches(parsePermission(policy.Deny, text, nil).tool, hostName(use))
+		})
 	}
 	return false
 }
 
 // findAgent returns the header of the subagent of this name in a folder, or nil.
 func findAgent(agents, name string) (header host.Value) {
-	const limit = 1 << 20
 	// The separator at the end has a linked folder entered.
 	_ = filepath.WalkDir(agents+string(filepath.Separator), func(path string, _ fs.DirEntry, _ error) error {
 		if filepath.Ext(path) != ".md" {
 			return nil
 		}
-		text, _ := store.ReadFile(path, limit) // Claude Code skips what it cannot read
+		text, _ := store.ReadFile(path, maxDefinition) // Claude Code skips what it cannot read
 		if !bytes.Contains(text, []byte(name)) {
 			return nil
 		}

@@ -29,6 +29,7 @@ func Host() host.Host {
 			SharedProjectSkills: []string{".claude/skills"},
 			UserSkillsWin:       true,
 			ListsSkill:          listsSkill,
+			CommandGrants:       commandGrants,
 			ExpandsSkill:        expandsSkill,
 		},
 		Protocol: host.Protocol{

@@ -49,6 +49,11 @@ func route(ctx context.Context, g *gateway.Gateway, e event, record *conversatio
 		m.add(state.Skills[i].Notice())
 		state.Skills[i].Text = "" // the server has no use for it
 	}
+	if e.host.CommandGrants != nil {
+		if grants := e.host.CommandGrants(g.Config().Dir, e.Prompt); len(grants) > 0 {
+			state.Skills = append(state.Skills, gateway.ActiveSkill{ByUser: true, Preapproved: grants})
+		}
+	}
 	for _, refused := range decision.Refused {
 		m.add(fmt.Sprintf("Tell the user that %v.", gateway.NotInvocable(refused.Name)))
 	}
@@ -96,7 +101,8 @@ func (m *message) add(part string) bool {
 	if part == "" || size > m.host.ContextLimit {
 		return false
 	}
-	m.parts, m.size = append(m.parts, part), size
+	m.parts = append(m.parts, part)
+	m.size = size
 	return true
 }
 
@@ -128,6 +134,7 @@ func (m *message) has(text string) bool { return slices.Contains(*m.said, mark(t
 
 func (m *message) remember(text string) {
 	if !m.has(text) {
-		*m.said = append((*m.said)[max(0, len(*m.said)+1-maxSaid):], mark(text))
+		oldest := max(0, len(*m.said)+1-maxSaid)
+		*m.said = append((*m.said)[oldest:], mark(text))
 	}
 }

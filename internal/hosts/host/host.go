@@ -55,6 +55,9 @@ type Skills struct {
 	// ListsSkill reports whether the host, working in dir, shows the model a
 	// skill's name and loads that skill by itself.
 	ListsSkill func(dir string, skill catalog.Entry) bool
+	// CommandGrants returns the servers' tools that the host lets run unasked
+	// because a prompt invokes one of its own commands.
+	CommandGrants func(dir, prompt string) []string
 	// ExpandsSkill reports whether the host, working in dir, puts a skill that
 	// the user invoked in the context by itself.
 	ExpandsSkill func(dir string, invoked gateway.Invocation) bool

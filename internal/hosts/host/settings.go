@@ -82,22 +82,21 @@ type File struct {
 // ParseFile reads settings that do not come from the disk. They are TOML if the
 // name ends in .toml, and otherwise JSON, which may have comments.
 func ParseFile(name string, data []byte) *File {
-	f := &File{Path: name, text: plain.Decode(data)}
-	switch {
-	case len(bytes.TrimSpace(f.text)) == 0:
-	case filepath.Ext(name) != ".toml" && !wire.NestsDeeper(f.text, maxNesting) && gjson.ValidBytes(f.text):
-		f.Value = f.text // the common case, and many times quicker
-	default:
-		doc, err := edit.Parse(name, f.text)
-		if err != nil {
-			return &File{Path: name, Err: err}
-		}
-		f.Value = Value(doc.Get())
+	const maxNesting = 1000
+	// Plain JSON is the common case, and many times quicker.
+	if filepath.Ext(name) != ".toml" && !wire.NestsDeeper(data, maxNesting) && gjson.ValidBytes(data) {
+		return &File{Path: name, Value: data, text: data}
 	}
-	return f
+	text := plain.Decode(data)
+	if len(bytes.TrimSpace(text)) == 0 {
+		return &File{Path: name}
+	}
+	doc, err := edit.Parse(name, text)
+	if err != nil {
+		return &File{Path: name, Err: err}
+	}
+	return &File{Path: name, Value: Value(doc.Get()), text: text}
 }
-
-const maxNesting = 1000
 
 // Ruling returns a verdict that this file gives. The rule is found in it by a
 // trail of words, each after the one before: the keys, and then the value.
@@ -194,7 +193,8 @@ func readFile(path string, earlier *File) *File {
 		f.Err = fmt.Errorf("%s: not an object of settings", path)
 	}
 	if f.Err != nil && earlier != nil {
-		f.Value, f.text = earlier.Value, earlier.text
+		f.Value = earlier.Value
+		f.text = earlier.text
 	}
 	return f
 }

@@ -37,7 +37,7 @@ func TestAFileThatCannotBeReadLetsNothingRunAndKeepsItsDenials(t *testing.T) {
 		verdict  policy.Verdict
 		obstacle bool
 	}{
-		{`{"verdict": "allow"}`, policy.Allow, false},
+		{"\n  " + `{"verdict": "allow"}`, policy.Allow, false},
 		{`{"verdict": `, policy.Ask, true},
 		{`{"verdict": "allow", "verdict": "deny"}`, policy.Deny, false},
 		{`[]`, policy.Deny, true},
