@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -96,7 +97,7 @@ func TestPaths(t *testing.T) {
 		{"Read(src/*.go)", "Read", "src/a/b.go", false, false},
 		{"Read(src/**)", "Read", "src/../main.go", false, false},
 		{"Read(src/**)", "Read", "srcs/a", false, false},
-		{"Read(src/**)", "Read", "SRC/a", false, true},
+		{"Read(src/**)", "Read", "SRC/a", runtime.GOOS == "windows", true},
 		{"Read(src/**)", "Read", "src/out/a", false, true},
 		{"Read(src/**)", "Read", "src/out/../a", false, true},
 		{"Read(docs/**)", "Read", "docs/a", false, true},

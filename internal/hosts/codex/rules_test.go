@@ -16,8 +16,6 @@ import (
 	"github.com/skillgate/skillgate/internal/testenv/hostfiles"
 )
 
-type object = hostfiles.Object
-
 func TestRulesAgreeWithAModelOfCodex(t *testing.T) {
 	m := hostfiles.New(t, Host)
 	m.Worktree("~/tree")

@@ -16,8 +16,6 @@ import (
 	"github.com/skillgate/skillgate/internal/testenv/hostfiles"
 )
 
-type object = hostfiles.Object
-
 func TestRulesAgreeWithAModelOfOpenCode(t *testing.T) {
 	// Each key, and whether it takes in db's drop.
 	keys := map[string]bool{"*": true, "db_*": true, "db_drop": true, "*_drop": true, "db_dro?": true, "db*": true, "db_query": false, "db": false, "bash": false}
