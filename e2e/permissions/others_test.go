@@ -28,6 +28,18 @@ func TestCursorAndVSCodeAskOnce(t *testing.T) {
 	cursor.want(refused, "drop")
 }
 
+func TestAnAgentsRulesHoldBeforeTheServerIsListed(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.Configure(fields{"mcpServers": fields{"db": m.db()}})
+	for tool, want := range map[string]string{"db__drop": `"deny"`, "db__query": "{}"} {
+		testenv.Contains(t, m.chat("opencode", "one").send("tool.execute.before", fields{
+			"tool_name": "skillgate_capability_call", "tool_input": fields{"name": tool},
+			"permission": fields{}, "agent_permission": fields{"db_drop": "deny"},
+		}), want)
+	}
+}
+
 func TestCrushAsksUnderTheToolsOwnName(t *testing.T) {
 	testenv.Slow(t)
 	t.Parallel()

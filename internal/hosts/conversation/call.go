@@ -61,7 +61,8 @@ func (t *Tracker) threadOf(meta wire.Object, note Note) (th *thread) {
 	id, turn := t.identifyCall(meta)
 	owner := id
 	if id == "" {
-		id, owner = note.Conversation, note.Owner
+		id = note.Conversation
+		owner = note.Owner
 	}
 	t.update(func() (ended bool) {
 		th = t.current

@@ -106,7 +106,8 @@ func (t *Tracker) watch(ctx context.Context, onChange func()) {
 		_ = os.MkdirAll(latestFolder(), 0o700)
 		_ = watcher.Add(latestFolder())
 		_ = watcher.Add(recordFolder())
-		events, failures = watcher.Events, watcher.Errors
+		events = watcher.Events
+		failures = watcher.Errors
 	}
 	for {
 		t.update(func() bool { return false })

@@ -50,7 +50,8 @@ func parsePolicy(f *host.File, basePriority int) []rule {
 		}
 		if pattern := table.Get("argsPattern").Text(); pattern != "" {
 			var err error
-			if r.arguments, err = regexp.Compile(pattern); err != nil {
+			r.arguments, err = regexp.Compile(pattern)
+			if err != nil {
 				r.unknowable = "a pattern that cannot be read"
 			}
 		}
@@ -59,7 +60,8 @@ func parsePolicy(f *host.File, basePriority int) []rule {
 			continue
 		}
 		for _, tool := range table.Get("toolName").Texts() {
-			r.tool, r.text = tool, strings.TrimSpace(r.server+" "+tool)
+			r.tool = tool
+			r.text = strings.TrimSpace(r.server + " " + tool)
 			rules = append(rules, r)
 		}
 	}

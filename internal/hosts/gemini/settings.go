@@ -84,14 +84,17 @@ func trusts(files *host.Reader, settings host.Layers, dir string) bool {
 		return true
 	}
 	list := cmp.Or(os.Getenv("GEMINI_CLI_TRUSTED_FOLDERS_PATH"), filepath.Join(folder(), "trustedFolders.json"))
-	trusted, nearest := false, ""
+	trusted := false
+	nearest := ""
 	for _, entry := range wire.ParseObject(files.File(list).Value) {
-		covered, level := entry.Key, wire.Text(entry.Value)
+		covered := entry.Key
+		level := wire.Text(entry.Value)
 		if level == "TRUST_PARENT" {
 			covered = filepath.Dir(covered)
 		}
 		if len(entry.Key) > len(nearest) && paths.Inside(covered, "", dir) {
-			trusted, nearest = level != "DO_NOT_TRUST", entry.Key
+			trusted = level != "DO_NOT_TRUST"
+			nearest = entry.Key
 		}
 	}
 	return trusted

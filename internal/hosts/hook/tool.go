@@ -103,6 +103,9 @@ func settle(ctx context.Context, e event, tool string, at place, o gateway.Optio
 	}
 	// Any other error is the server's to report, with the nearest names or the schema.
 	p.Use = question.Use
+	if ruling.Verdict == "" && tool == gateway.CallTool {
+		p.Use = guessUse(host.Value(call.Arguments).Get("name").Text())
+	}
 	p.Ruling = ruling
 	if ruling.Verdict == policy.Ask {
 		own := cmp.Or(g.Config().Ruling(p.Use).Verdict, g.Config().DefaultRuling().Verdict)
@@ -110,6 +113,17 @@ func settle(ctx context.Context, e event, tool string, at place, o gateway.Optio
 		p.Question = describe(question, ruling)
 	}
 	return e.host.Settle(p), unreadable(g.Config())
+}
+
+// guessUse returns the use of a tool whose server has yet to be listed, by its
+// name alone. The rules of the agent at work reach only the hook, and must hold then too.
+func guessUse(name string) policy.Use {
+	name = strings.TrimPrefix(name, "mcp__")
+	server, tool, ok := strings.Cut(name, "__")
+	if !ok {
+		return policy.Use{}
+	}
+	return policy.Use{Tool: name, Server: server, ServerTool: tool}
 }
 
 // unreadable returns the configuration's errors, since they may be why the user is asked.

@@ -116,7 +116,8 @@ func usesOf(c Call) []policy.Use {
 	use := policy.Use{Tool: commonName(c.Tool), Aliases: []string{c.Tool}, Dir: c.Dir}
 	switch use.Tool {
 	case "":
-		use.Tool, use.Aliases = c.Tool, mcpAliases(c.Tool)
+		use.Tool = c.Tool
+		use.Aliases = mcpAliases(c.Tool)
 	case "Task":
 		use.Aliases = append(use.Aliases, "Agent")
 	case "Bash":
