@@ -17,6 +17,9 @@ import (
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
+// maxDepth is the deepest nesting that the SDK takes.
+const maxDepth = 1000
+
 // drainTime is how long requests may still take once the input has ended.
 const drainTime = 2 * time.Second
 
@@ -26,6 +29,7 @@ const drainTime = 2 * time.Second
 type pipe struct {
 	handler Handler
 	in      *wire.Reader
+	worker  chan func() // to a goroutine whose stack has already grown to what a call needs
 
 	writing sync.Mutex
 	out     io.Writer
@@ -44,9 +48,13 @@ type pendingRequest struct {
 // ServeStdio serves the client at the other end of two streams, until its input or ctx ends.
 func (c *Conn) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	p := &pipe{
-		handler: c.handler, in: wire.NewReader(in), out: out,
+		handler: c.handler, in: wire.NewReader(in), out: out, worker: make(chan func()),
 		pending: map[string]pendingRequest{}, finished: make(chan struct{}, 1),
 	}
+	stopped := make(chan struct{})
+	defer close(stopped)
+	go p.work(stopped)
+
 	session, err := c.server.Connect(ctx, p, nil)
 	if err != nil {
 		return err
@@ -85,7 +93,7 @@ func (p *pipe) Read(ctx context.Context) (jsonrpc.Message, error) {
 
 // accept returns the message on a line, or nil if it has dealt with the line itself.
 func (p *pipe) accept(ctx context.Context, line []byte) jsonrpc.Message {
-	if len(bytes.TrimSpace(line)) == 0 {
+	if len(bytes.TrimSpace(line)) == 0 || p.takeShortcut(ctx, line) {
 		return nil
 	}
 	message, err := jsonrpc.DecodeMessage(line)
@@ -93,7 +101,10 @@ func (p *pipe) accept(ctx context.Context, line []byte) jsonrpc.Message {
 	case *jsonrpc.Response:
 		keepResult(message)
 	case *jsonrpc.Request:
-		if p.intercept(ctx, message) {
+		if message.Method == "notifications/cancelled" {
+			p.finish(string(wire.ParseObject(message.Params).Get("requestId")))
+		}
+		if message.IsCall() && !p.begin(encodeID(message.ID), pendingRequest{endless: message.Method == "subscriptions/listen"}) {
 			return nil
 		}
 		header := http.Header{}
@@ -105,54 +116,83 @@ func (p *pipe) accept(ctx context.Context, line []byte) jsonrpc.Message {
 	return message
 }
 
-// intercept notes a request as pending, and runs it if it is a tool call on
-// an established connection. That is the path that users feel, and through the
-// SDK it costs two more goroutines and four more passes over the JSON.
-func (p *pipe) intercept(ctx context.Context, m *jsonrpc.Request) (taken bool) {
-	if m.Method == "notifications/cancelled" {
-		p.finish(string(wire.ParseObject(m.Params).Get("requestId")))
-	}
-	if !m.IsCall() {
+// takeShortcut runs a tool call on an established connection, and reports
+// whether the line was one. That is the path that users feel, and through the
+// SDK it costs two more goroutines and five more passes over the JSON.
+func (p *pipe) takeShortcut(ctx context.Context, line []byte) bool {
+	const method = "tools/call"
+	if !bytes.Contains(line, []byte(method)) {
 		return false
 	}
-	var answer Answer
-	if m.Method == "tools/call" {
-		answer = p.handler.Shortcut(m.Params)
+	m, err := wire.Parse(line)
+	if err != nil || m.Method != method || !isPlainID(m.ID) || wire.View(line).Get("jsonrpc").Str != "2.0" || wire.NestsDeeper(line, maxDepth) {
+		return false
 	}
-	request := pendingRequest{endless: m.Method == "subscriptions/listen"}
-	if answer != nil {
-		ctx, request.cancel = context.WithCancel(ctx)
+	answer := p.handler.Shortcut(m.Params)
+	if answer == nil {
+		return false
 	}
-	id := string(encodeID(m.ID))
+	ctx, cancel := context.WithCancel(ctx)
+	if !p.begin(m.ID, pendingRequest{cancel: cancel}) {
+		cancel()
+		return true
+	}
+	run := func() {
+		result, err := answer(ctx)
+		p.reply(m.ID, result, err)
+	}
+	select {
+	case p.worker <- run:
+	default:
+		go run()
+	}
+	return true
+}
+
+// isPlainID reports whether an id is a string or an integer.
+func isPlainID(id json.RawMessage) bool {
+	return len(id) > 0 && (id[0] == '"' || len(bytes.Trim(id, "0123456789")) == 0)
+}
+
+func (p *pipe) work(stopped <-chan struct{}) {
+	for {
+		select {
+		case run := <-p.worker:
+			run()
+		case <-stopped:
+			return
+		}
+	}
+}
+
+// begin notes a request as pending, or refuses it if its id is in use.
+func (p *pipe) begin(id json.RawMessage, request pendingRequest) bool {
 	p.mu.Lock()
-	_, repeated := p.pending[id]
+	_, repeated := p.pending[string(id)]
 	if !repeated {
-		p.pending[id] = request
+		p.pending[string(id)] = request
 	}
 	p.mu.Unlock()
-
-	switch {
-	case repeated:
+	if repeated {
 		p.writeLine(refusal(nil, wire.CodeInvalidRequest, errors.New("a request with this id is still under way")))
-	case answer != nil:
-		go func() {
-			result, err := answer(ctx)
-			_ = p.Write(ctx, &jsonrpc.Response{ID: m.ID, Result: result, Error: err})
-		}()
 	}
-	return repeated || answer != nil
+	return !repeated
 }
 
 func (p *pipe) Write(_ context.Context, message jsonrpc.Message) error {
-	response, ok := message.(*jsonrpc.Response)
-	if !ok {
-		request := message.(*jsonrpc.Request)
-		p.writeLine(wire.Message{ID: encodeID(request.ID), Method: request.Method, Params: request.Params}.Append(nil))
-		return nil
+	switch m := message.(type) {
+	case *jsonrpc.Request:
+		p.writeLine(wire.Message{ID: encodeID(m.ID), Method: m.Method, Params: m.Params}.Append(nil))
+	case *jsonrpc.Response:
+		p.reply(encodeID(m.ID), m.Result, m.Error)
 	}
-	reply := wire.Message{ID: encodeID(response.ID), Result: response.Result}
-	if response.Error != nil {
-		reply.Error = wire.AsError(response.Error)
+	return nil
+}
+
+func (p *pipe) reply(id, result json.RawMessage, err error) {
+	reply := wire.Message{ID: id, Result: result}
+	if err != nil {
+		reply.Error = wire.AsError(err)
 	}
 	line := reply.Append(nil)
 	// Once the reply is out the client may use its id again, and the input may end.
@@ -161,7 +201,6 @@ func (p *pipe) Write(_ context.Context, message jsonrpc.Message) error {
 	if p.finish(string(reply.ID)) {
 		_, _ = p.out.Write(line)
 	}
-	return nil
 }
 
 func encodeID(id jsonrpc.ID) json.RawMessage {
