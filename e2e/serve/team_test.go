@@ -267,6 +267,22 @@ func TestABrokenTokenFileAndAHangupChangeNothing(t *testing.T) {
 	equal(t, "admitted", s.admits(t, token), true)
 }
 
+func TestAHangupDoesNotEndAGatewayOnStdio(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs SIGHUP")
+	}
+	t.Parallel()
+	env, _ := withFake(t, nil)
+	cmd := env.Command("serve")
+	p := newPeer(t, wire.Handshake, "")
+	p.onStdio(cmd)
+	p.greet()
+	if err := cmd.Process.Signal(syscall.SIGHUP); err != nil {
+		t.Fatal(err)
+	}
+	p.text(byName("fake__sleep", `{"ms":50}`))
+}
+
 func TestAPersonsRulesAreFollowedWhileServing(t *testing.T) {
 	testenv.Slow(t)
 	t.Parallel()

@@ -76,21 +76,16 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		return err
 	}
 	defer g.Close()
-	if f.address != "" {
-		return serveTeam(ctx, g, f)
-	}
-	ctx, stop := untilSignal(ctx)
-	defer stop()
-	return g.ServeStdio(ctx)
-}
 
-func serveTeam(ctx context.Context, g *skillgate.Gateway, f serveFlags) error {
-	// People send SIGHUP to have a service read its files again, which this one does anyway.
+	// People send SIGHUP to have a server read its files again, which this one does anyway.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second signal ends it at once
 
+	if f.address == "" {
+		return g.ServeStdio(ctx)
+	}
 	if !f.NoAuth {
 		f.Token = strings.TrimSpace(os.Getenv(tokenVariable))
 	}
