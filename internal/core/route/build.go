@@ -14,7 +14,7 @@ const Changed = -1
 
 // Build returns the stored form of an index of docs, for [Open]. The tools of
 // one server belong next to each other. Documents past the first 1,048,575 are left out.
-func Build(docs []Doc, _ ...any) []byte {
+func Build(docs []Doc) []byte {
 	return lexiconIndex().Update(slices.Repeat([]int{Changed}, len(docs)), docs)
 }
 

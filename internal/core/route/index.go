@@ -119,7 +119,7 @@ type Index struct {
 
 // Open reads what [Build] made, in place: data must not change afterwards. It
 // checks the layout but not the content.
-func Open(data []byte, _ ...any) (*Index, error) {
+func Open(data []byte) (*Index, error) {
 	if len(data) < headerSize || uint32s(data).at(0) != Version {
 		return nil, errors.New("the index is of another version")
 	}

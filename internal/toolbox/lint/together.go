@@ -63,7 +63,7 @@ func checkSimilar(pairs []lookAlike) {
 	for i, f := range pairs {
 		docs[i] = catalog.Entry{Kind: route.Skill, Name: f.skill.Name, Description: f.skill.Description, Skill: f.skill}.Doc()
 	}
-	index, err := route.Open(route.Build(docs, nil), nil)
+	index, err := route.Open(route.Build(docs))
 	if err != nil {
 		panic("lint: cannot read its own index: " + err.Error())
 	}
