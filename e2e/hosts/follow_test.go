@@ -111,12 +111,12 @@ func TestExtensionsServers(t *testing.T) {
 		"notes": {"command": "SERVER", "args": ["-tools=${extensionPath}${/}tools.json"], "trust": true, "excludeTools": ["delete_note"]}
 	}}`)
 	m.Write("~/.gemini/extensions/maps/gemini-extension.json", `{"name": "maps", "settings": [{"envVar": "KEY"}], "mcpServers": {"places": {"command": "x"}}}`)
-	m.Write("~/.codex/plugins/cache/market/films/1.0.0/.mcp.json", `{"mcpServers": {"reviews": {"command": "x"}}}`)
+	m.Write("~/.codex/plugins/cache/market/films/1.0.0/.mcp.json", `{"mcpServers": {"reviews": {"command": "x", "disabled_tools": ["a"]}}}`)
 	m.Write(codexFile, "[plugins.'films@market']\n")
 
 	testenv.Contains(t, m.setUp(), "move notes")
 	m.wantVerdicts("read:ask write:ask share:ask delete:deny", "gemini", "notes")
-	testenv.Contains(t, m.OK("status"), "places stays in the host: only Gemini CLI", "reviews stays in the host: it comes with films@market")
+	testenv.Contains(t, m.OK("status"), "places (maps) stays in the host: only Gemini CLI", "reviews (films@market) stays in the host: its plugin has rules")
 
 	m.Write("~/.gemini/extensions/extension-enablement.json", `{"books": {"overrides": ["!/*"]}}`)
 	if m.offers("gemini", "notes__") {

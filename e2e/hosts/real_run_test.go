@@ -213,6 +213,15 @@ func TestRealHostLeavesAFollowedServerToTheGateway(t *testing.T) {
 			[]string{"notes__read_note", "plugin_books_notes__read_note"},
 		},
 		{
+			realhost.Codex("mock"), "[plugins.'books@market']\nenabled = true\n",
+			map[string]string{
+				"~/.codex/plugins/cache/market/books/local/.codex-plugin/plugin.json": `{"name": "books"}`,
+				"~/.codex/plugins/cache/market/books/local/.mcp.json":                 `{"mcpServers": {"notes": {"command": "SERVER", "args": ["-tools=tools.json"], "cwd": "."}}}`,
+				"~/.codex/plugins/cache/market/books/local/tools.json":                serverTools,
+			},
+			[]string{"notes__read_note"},
+		},
+		{
 			realhost.Gemini(), `"tools": {"allowed": ["mcp_notes_read_note"]}`,
 			map[string]string{"~/.gemini/extensions/books/gemini-extension.json": `{"name": "books", "version": "1.0.0", ` + servers + "}"},
 			[]string{"notes__read_note"},

@@ -43,7 +43,6 @@ func follow(c *config.Config) {
 	for _, p := range enabledPlugins(c.Dir).Enabled {
 		servers, _ := p.Servers() // Claude Code shows a plugin's faults itself
 		for _, server := range servers {
-			c.Stamps = append(c.Stamps, stamp.Take(server.File))
 			if isOurs(pluginServerID(p, server)) {
 				follower.Add(pluginServer(p, server))
 			}

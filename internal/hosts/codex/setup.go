@@ -33,7 +33,7 @@ const (
 func serversPath() edit.Path { return edit.Path{"mcp_servers"} }
 
 func (installer) Open(p *setup.Planner) setup.Adapter {
-	a := &adapter{Planner: p, config: p.Open(p.Host.Path("config.toml")), hooks: p.Open(p.Host.Path("hooks.json"))}
+	a := &adapter{Planner: p, config: p.Open(userConfig()), hooks: p.Open(p.Host.Path("hooks.json"))}
 	p.Hides = func(name string) bool { return !setup.IsBasic(name) }
 	shared := p.Peek(p.Root, projectConfig)
 	p.FindGateway(a.config, serversPath())
@@ -66,15 +66,16 @@ func (a *adapter) Servers() []*setup.Server {
 		}
 	}
 	a.SwitchOffInPlace(servers, "enabled", false)
+	ofPlugins, hooks := a.pluginServers()
+	servers = append(servers, ofPlugins...)
 
-	hooks := setup.HooksIn(slices.Concat(layers, []*setup.File{a.hooks}, a.ProjectFiles(known, projectHooks))...)
+	hooks = append(hooks, setup.HooksIn(slices.Concat(layers, []*setup.File{a.hooks}, a.ProjectFiles(known, projectHooks))...)...)
 	setup.KeepMentioned(servers, hooks, func(name string) []string {
 		return []string{"mcp__" + name, "mcp__" + strings.ReplaceAll(plain.SafeName(name), "-", "_"), `"server":"` + name + `"`, "mcp__.", "mcp__("}
 	})
 	setup.KeepMentioned(servers, setup.HeadersIn(a.Host.Path("agents"), a.Projects(), ".codex/agents"), func(name string) []string {
 		return []string{"mcp_servers." + name}
 	})
-	a.AccountForPlugins(pluginsIn(a.Dir))
 	return servers
 }
 

@@ -20,6 +20,13 @@ func serverFormat() setup.Format {
 	}}
 }
 
+// ruleKeys are the keys of an entry that stay where they are, and are read when a call arrives.
+func ruleKeys() []string {
+	return []string{"enabled_tools", "disabled_tools", "default_tools_approval_mode", "tools"}
+}
+
+func userConfig() string { return filepath.Join(folder(), "config.toml") }
+
 func readServer(s *setup.Server) {
 	e := &s.Entry
 	refer := func(reference string) string { return variableEdge + reference + variableEdge }
@@ -47,7 +54,7 @@ func readServer(s *setup.Server) {
 	s.TakeDuration("startup_timeout_ms", time.Millisecond, &e.StartTimeout)
 	s.TakeDuration("startup_timeout_sec", time.Second, &e.StartTimeout)
 	s.TakeDuration("tool_timeout_sec", time.Second, &e.Timeout)
-	s.Ignore("enabled_tools", "disabled_tools", "default_tools_approval_mode", "tools") // rules, which stay where they are
+	s.Ignore(ruleKeys()...)
 
 	var required bool
 	if s.Take("required", &required) && required {
@@ -55,11 +62,16 @@ func readServer(s *setup.Server) {
 	}
 }
 
-// follow adds what a project's settings make of the servers that setup has switched off.
+// follow adds the plugins' servers that setup has switched off, and what a project's settings make of the user's.
 func follow(c *config.Config) {
 	follower := setup.Follow(c)
+	for _, s := range pluginServers(c.Dir) {
+		if _, taken := c.Servers[s.Name]; s.Behind && !taken {
+			follower.Add(s)
+		}
+	}
 	if layers := follower.ProjectFiles(projectConfig); len(layers) > 0 && trustsProject(c.Dir) {
-		follower.AddMerged(filepath.Join(folder(), "config.toml"), layers, serversPath(), "enabled", serverFormat)
+		follower.AddMerged(userConfig(), layers, serversPath(), "enabled", serverFormat)
 	}
 }
 

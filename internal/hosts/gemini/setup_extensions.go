@@ -13,7 +13,7 @@ func extensionServers(extension host.Plugin, open func(project, path string) *se
 	manifest := open("", filepath.Join(extension.Dir, extensionManifest))
 	var servers []*setup.Server
 	for _, name := range manifest.Keys(serversPath()...) {
-		s := &setup.Server{Name: name, File: manifest, Vetted: true, Followed: true}
+		s := &setup.Server{Name: name, Plugin: extension.ID, File: manifest, Vetted: true, Followed: true}
 		extensionFormat(extension.Dir).ReadInto(s, manifest.Get(serversPath().To(name)...))
 		if len(wire.ParseArray(manifest.Get("settings"))) > 0 {
 			s.Stay("only Gemini CLI has the values that you gave its extension")

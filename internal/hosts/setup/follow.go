@@ -85,6 +85,7 @@ func (f *Follower) Add(s *Server) {
 	if s.off {
 		return
 	}
+	c.Stamps = append(c.Stamps, stamp.Take(s.File.Path))
 	server, err := s.definition(c.Host, c.Dir)
 	switch {
 	case !s.Moves():

@@ -76,6 +76,9 @@ func (p *Planner) reportServers(behind []string) {
 		if s.Project != "" && !p.Sharing {
 			label += " (" + config.Tilde(s.Project) + ")"
 		}
+		if s.Plugin != "" {
+			label += " (" + s.Plugin + ")"
+		}
 		switch {
 		case s.File.Project != "" && !slices.Contains(p.projects, s.File.Project):
 		case s.Behind:

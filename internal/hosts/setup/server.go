@@ -16,6 +16,7 @@ import (
 type Server struct {
 	Name    string
 	Project string // "" if the user has it everywhere
+	Plugin  string // the one that it comes with, if any
 	File    *File
 	Entry   Entry
 	// AlwaysOn keeps its tools listed.
