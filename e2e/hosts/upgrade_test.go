@@ -97,3 +97,19 @@ func TestFirstReleasesSetupIsBroughtUpToDate(t *testing.T) {
 	testenv.Lacks(t, m.OK("setup", "--undo", "--yes"), "left for you")
 	m.wantUnchanged(before, "undo")
 }
+
+func TestInterruptedUpgradeIsFinished(t *testing.T) {
+	testenv.Slow(t)
+	m, before := setUpByFirstRelease(t)
+	const journal = "~/.local/state/skillgate/setup.json"
+	old := m.Read(codexFile)
+	m.OK("setup", "--yes", "codex")
+	// As it is after Skillgate's configuration has been written, and nothing else.
+	m.Write(codexFile, old)
+	m.Write(journal, strings.ReplaceAll(m.Read(journal), `"upgraded": true,`, ""))
+
+	m.OK("setup", "--yes", "codex")
+	m.wantVerdicts("read:allow write:ask share:allow delete:deny", "codex", "notes")
+	m.OK("setup", "--undo", "--yes")
+	m.wantUnchanged(before, "undo")
+}

@@ -70,7 +70,9 @@ func (a *adapter) shortenIndex() {
 			overrides[s.Name] = nameOnly
 		}
 	}
-	a.Part("list skills by name alone; the hook brings up their descriptions", "skills are listed by name alone", func() {
-		a.settings.Add(path, overrides)
-	})
+	if len(a.Skills()) > 0 {
+		a.Part("list skills by name alone; the hook brings up their descriptions", "skills are listed by name alone", func() {
+			a.settings.Add(path, overrides)
+		})
+	}
 }

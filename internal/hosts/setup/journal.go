@@ -23,6 +23,8 @@ type step struct {
 	Shared string `json:"shared,omitempty"`
 	// FollowsRules is unset in the steps of the first release, which copied the host's rules.
 	FollowsRules bool `json:"follows_rules,omitempty"`
+	// Upgraded is set once a run has taken all of those copies back. Until then, each run tries.
+	Upgraded bool `json:"upgraded,omitempty"`
 	// Created is the outermost part of Path that did not exist: the file, or a folder above it.
 	Created string        `json:"created,omitempty"`
 	Changes []edit.Change `json:"changes,omitempty"`
@@ -63,6 +65,18 @@ func (j *journal) record(ctx context.Context, writes []write) error {
 	return j.Update(ctx, func(steps *[]step) error {
 		for _, w := range writes {
 			*steps = append(*steps, w.step)
+		}
+		return nil
+	})
+}
+
+// noteUpgrades records that the hosts which these writes were for are up to date.
+func (j *journal) noteUpgrades(ctx context.Context, writes []write) error {
+	return j.Update(ctx, func(steps *[]step) error {
+		for i, s := range *steps {
+			if s.isOutdated() && slices.ContainsFunc(writes, func(w write) bool { return w.Host == s.Host && w.Shared == "" }) {
+				(*steps)[i].Upgraded = true
+			}
 		}
 		return nil
 	})

@@ -53,7 +53,7 @@ func (m *machine) reportLostRules(r *Report, steps []step) {
 			if n := len(c.Path); n > 1 && c.Path[n-2] == "mcpServers" {
 				servers = append(servers, c.Path[n-1])
 			}
-			if slices.Contains(c.Path, "permissions") && s.Path == config.UserFile() && !upgraded(steps, r.Host) {
+			if slices.Contains(c.Path, "permissions") && s.isOutdated() {
 				for _, rule := range namesIn(c.New) {
 					copied[rule] = true
 				}

@@ -104,7 +104,11 @@ func (m *machine) install(ctx context.Context) (*Plan, error) {
 			if err := j.record(ctx, current.writes); err != nil {
 				return err
 			}
-			return m.writeAll(ctx, current.writes)
+			err := m.writeAll(ctx, current.writes)
+			if err != nil || !slices.ContainsFunc(m.steps, step.isOutdated) {
+				return err
+			}
+			return j.noteUpgrades(ctx, current.writes)
 		})
 	}
 	return plan, nil

@@ -15,16 +15,14 @@ import (
 // rewrote some in the host. Running setup again takes those edits back, as new
 // edits, so that an undo still passes through every state that the files had.
 
-func upgraded(steps []step, hostName string) bool {
-	return slices.ContainsFunc(steps, func(s step) bool { return s.Host == hostName && s.Shared == "" && s.FollowsRules })
-}
+func (s step) isOutdated() bool { return !s.FollowsRules && !s.Upgraded && s.Host != "" }
 
 // oldSteps returns what the first release did for this host, until that is brought up to date.
 func (p *Planner) oldSteps() []step {
-	if p.Sharing || upgraded(p.steps, p.Host.Name) {
+	if p.Sharing {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(p.steps), func(s step) bool { return s.Host != p.Host.Name || s.FollowsRules })
+	return slices.DeleteFunc(slices.Clone(p.steps), func(s step) bool { return s.Host != p.Host.Name || !s.isOutdated() })
 }
 
 // OldChanges returns the first release's changes to a file, oldest first.
@@ -42,7 +40,7 @@ func (p *Planner) OldChanges(f *File) []edit.Change {
 func (p *Planner) Retract(f *File, chosen func(edit.Change) bool) {
 	for _, c := range slices.Backward(p.OldChanges(f)) {
 		if chosen(c) {
-			f.Doc.Retract(c)
+			f.Retract(c)
 		}
 	}
 }
@@ -107,7 +105,7 @@ func (p *Planner) RestoreEntries(at edit.Path, switchOff func(f *File, name stri
 			for _, c := range slices.Backward(p.OldChanges(f)) {
 				name := c.Path[len(c.Path)-1]
 				if c.New == nil && slices.Equal(c.Path, at.To(name)) && f.Get(c.Path...) == nil && p.hasAnywhere(name) {
-					f.Doc.Retract(c)
+					f.Retract(c)
 					switchOff(f, name)
 				}
 			}

@@ -88,11 +88,12 @@ func sameServer(a, b setup.Entry) bool {
 }
 
 func (a *adapter) Install(moved []*setup.Server) {
-	if !a.LeavesToAnother(a.agent, agentServers()) {
+	hasAgentsFile := !a.LeavesToAnother(a.agent, agentServers())
+	if hasAgentsFile {
 		env := setup.References("${%s:-}", a.Forwarded())
 		a.Register(a.agent, agentServers(), a.StdioCommand().With("env", env).With("tools", []string{"*"}))
 	}
-	if setup.Exists(profileFolder()) {
+	if setup.Exists(profileFolder()) || !hasAgentsFile {
 		a.dropWorkspaceFolder()
 		a.Register(a.profile, editorServers(), a.editorGateway())
 	}
