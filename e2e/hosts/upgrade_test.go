@@ -103,7 +103,7 @@ func TestInterruptedUpgradeIsFinished(t *testing.T) {
 	m, before := setUpByFirstRelease(t)
 	const journal = "~/.local/state/skillgate/setup.json"
 	old := m.Read(codexFile)
-	m.OK("setup", "--yes", "codex")
+	testenv.Contains(t, m.OK("setup", "--yes", "codex"), "With 3 tools")
 	// As it is after Skillgate's configuration has been written, and nothing else.
 	m.Write(codexFile, old)
 	m.Write(journal, strings.ReplaceAll(m.Read(journal), `"upgraded": true,`, ""))

@@ -136,12 +136,13 @@ type forecast struct {
 func (p *Planner) foreseeServers(moved []*Server) {
 	p.report.forecast.servers = map[string]config.Server{}
 	for _, s := range moved {
-		definition, err := s.definition(p.Host.Name, p.Dir)
-		if err == nil && p.appliesHere(s) {
-			p.report.forecast.servers[s.Name] = definition
-		}
-		if !s.Listed() && p.appliesHere(s) {
-			p.report.forecast.unlisted++
+		switch {
+		case !p.appliesHere(s):
+			continue
+		case s.Listed():
+			p.report.forecast.servers[s.Name], _ = s.definition(p.Host.Name, p.Dir) // it was started with it
+		default:
+			p.report.forecast.unlisted++ // and the gateway must not start what setup would not
 		}
 		if s.AlwaysOn {
 			p.report.forecast.alwaysOn = append(p.report.forecast.alwaysOn, s.Name+"__*")
@@ -152,7 +153,7 @@ func (p *Planner) foreseeServers(moved []*Server) {
 // measure opens the gateway that a host will have after the plan, to ask it for the saving as status will.
 func (m *machine) measure(ctx context.Context, h host.Host, f forecast) Saving {
 	g, err := gateway.Open(gateway.Options{
-		Config: config.Options{Dir: m.Dir, Host: h.Name}, Offline: true,
+		Config: config.Options{Dir: m.Dir, Host: h.Name},
 		Load: func(o config.Options) (*config.Config, error) {
 			c, err := m.Load(o)
 			if err == nil {
@@ -173,6 +174,7 @@ func (m *machine) measure(ctx context.Context, h host.Host, f forecast) Saving {
 		return Saving{} // status names the cause
 	}
 	defer g.Close()
+	g.Snapshot(ctx, live.Complete) // for the servers that are behind it already
 	return Measure(ctx, h, g)
 }
 

@@ -111,7 +111,7 @@ func (m *machine) install(ctx context.Context) (*Plan, error) {
 			return j.noteUpgrades(ctx, current.writes)
 		})
 	}
-	return plan, nil
+	return plan, ctx.Err()
 }
 
 // Status reports on the installed hosts. It starts nothing.
