@@ -94,7 +94,8 @@ func TestWhatTheFirstReleaseStoredOpens(t *testing.T) {
 	testenv.Contains(t, e.OK("permissions"), "deny", "db__fail", "ask", "db__sleep")
 
 	install("project.json", ".skillgate.json")
-	e.OK("call", "db__echo")
+	testenv.Contains(t, e.OK("list"), "db__inspect")
+	ends(t, e.Run("trust"), 0, "is trusted")
 	testenv.Contains(t, e.OK("mcp", "list", "--host", "claude"), "db ", "local ", "notes ")
 	testenv.Contains(t, e.OK("permissions", "--host", "claude"), "notes__*", "notes__delete_entities", "local__read_graph")
 

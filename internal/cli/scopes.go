@@ -57,6 +57,7 @@ func (m *manager) views() []config.Options {
 			options.Host = host
 			views = append(views, options)
 		}
+		options.Host = setup.OnlyHost(m.dir) // the team may have set one up
 	}
 	if views == nil {
 		return []config.Options{options}
