@@ -22,6 +22,7 @@ type builder struct {
 	servers  []listedServer
 	skills   []Entry
 	named    map[string]int // positions in skills
+	entries  []Entry        // the skills and the tools, in the catalog's order
 	stamps   [][]byte
 	problems []skill.Problem
 	rejected int
@@ -36,16 +37,22 @@ type listedServer struct {
 	upstream.Listing
 }
 
-// build makes a snapshot, sooner if it is given an outdated one.
-func (s Sources) build(roots []config.Root, outdated *Catalog) sections {
+// gather reads every source.
+func (s Sources) gather(roots []config.Root) *builder {
 	b := &builder{Sources: s, named: map[string]int{}}
 	b.readListings()
 	tools := b.tools()
 	b.closeServers(tools)
 	b.addSkills(roots)
 
-	entries := slices.Concat(b.skills, tools)
-	slices.SortFunc(entries, func(x, y Entry) int { return cmp.Or(cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Name, y.Name)) })
+	b.entries = slices.Concat(b.skills, tools)
+	slices.SortFunc(b.entries, func(x, y Entry) int { return cmp.Or(cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Name, y.Name)) })
+	return b
+}
+
+// build makes a snapshot, sooner if it is given an outdated one.
+func (s Sources) build(b *builder, outdated *Catalog) sections {
+	entries := b.entries
 	about := map[string]string{}
 	for _, server := range b.servers {
 		about[server.name] = strings.TrimSpace(server.Description + "\n" + server.Title)

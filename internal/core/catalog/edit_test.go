@@ -59,7 +59,7 @@ func TestUpdatesGiveWhatABuildDoes(t *testing.T) {
 				testenv.WriteFile(t, filepath.Join(root, folder, "SKILL.md"), skillFile(name, description, more))
 			}
 			old := s.Load(nil)
-			built := s.build(s.Config.SkillRoots, nil)
+			built := s.build(s.gather(s.Config.SkillRoots), nil)
 			for section := range built {
 				if section != stampSection && !bytes.Equal(old.stored[section], built[section]) {
 					r.Fatalf("section %d is %q, want %q", section, old.stored[section], built[section])

@@ -24,6 +24,9 @@ const (
 
 	// Each project and each release has snapshots of its own, so old ones pile up.
 	snapshotLifetime = 14 * 24 * time.Hour
+
+	// A larger catalog is always indexed whole, or that would be left to a hook, which cannot wait so long.
+	maxUnranked = 3000
 )
 
 // Sources are what a catalog is made from.
@@ -34,7 +37,7 @@ type Sources struct {
 	Vectors *vectors.Cache    // nil to rank by words alone
 
 	// Unranked is for a caller that will never search or route. Unless a whole
-	// snapshot is stored, it gets one whose index has only names, in a third of the time.
+	// snapshot is stored, it may get one whose index has only names, in a third of the time.
 	Unranked bool
 }
 
@@ -45,10 +48,7 @@ func (s Sources) Load(current *Catalog) *Catalog {
 	roots := s.existingRoots()
 	key := s.key(roots)
 	s.Unranked = s.Unranked && !snapshotEntry(key).Exists()
-	if s.Unranked {
-		key += "-unranked"
-	}
-	if current != nil && current.key == key && current.changedPaths() == nil {
+	if current != nil && current.key == s.qualify(key) && current.changedPaths() == nil {
 		return current
 	}
 	c := s.load(key, roots, current)
@@ -69,10 +69,9 @@ func (s Sources) existingRoots() []config.Root {
 func (s Sources) Key() string { return s.key(s.existingRoots()) }
 
 func (s Sources) load(key string, roots []config.Root, outdated *Catalog) *Catalog {
-	entry := snapshotEntry(key)
 	var built sections
 	var edited bool
-	if stored, err := s.read(key); err == nil {
+	if stored, err := s.read(s.qualify(key)); err == nil {
 		changed := stored.changedPaths()
 		if changed == nil {
 			return stored
@@ -81,8 +80,12 @@ func (s Sources) load(key string, roots []config.Root, outdated *Catalog) *Catal
 		built, edited = s.edit(stored, changed)
 	}
 	if !edited {
-		built = s.build(roots, outdated)
+		b := s.gather(roots)
+		s.Unranked = s.Unranked && len(b.entries) <= maxUnranked
+		built = s.build(b, outdated)
 	}
+	key = s.qualify(key)
+	entry := snapshotEntry(key)
 
 	// Without the cache the next start is slower, and no more than that.
 	if s.Servers.Unsaved() == 0 && entry.Write(store.Parts(built[:])...) == nil && !edited {
@@ -94,6 +97,14 @@ func (s Sources) load(key string, roots []config.Root, outdated *Catalog) *Catal
 		panic("catalog: cannot read its own snapshot: " + err.Error())
 	}
 	return c
+}
+
+// qualify keeps unranked snapshots apart from whole ones.
+func (s Sources) qualify(key string) string {
+	if s.Unranked {
+		return key + "-unranked"
+	}
+	return key
 }
 
 func snapshotEntry(key string) store.Entry {

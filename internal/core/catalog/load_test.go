@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -118,11 +119,24 @@ func TestAnUnrankedSnapshotIsNeverRankedWith(t *testing.T) {
 		t.Errorf("found %+v", e)
 	}
 
-	whole := s.build(s.Config.SkillRoots, nil)[indexSection]
+	whole := s.build(s.gather(s.Config.SkillRoots), nil)[indexSection]
 	if bytes.Equal(unranked.stored[indexSection], whole) || !bytes.Equal(s.Load(unranked).stored[indexSection], whole) {
 		t.Error("the index is not whole exactly when it is to rank")
 	}
 	if !bytes.Equal(listing.Load(nil).stored[indexSection], whole) {
 		t.Error("a listing does not take the whole snapshot that is stored")
+	}
+}
+
+func TestListingALargeCatalogLeavesNoIndexingToAHook(t *testing.T) {
+	tools := make([]string, maxUnranked+1)
+	for i := range tools {
+		tools[i] = fmt.Sprintf(`{"name":"t%d"}`, i)
+	}
+	s, _ := sources(t, tools...)
+	listing := s
+	listing.Unranked = true
+	if c := listing.Load(nil); s.Load(c) != c {
+		t.Error("it is built again in order to rank")
 	}
 }
