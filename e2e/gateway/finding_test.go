@@ -150,3 +150,29 @@ func TestGuideFallsBackToGroupsWithinItsBudget(t *testing.T) {
 		t.Errorf("%d bytes: %s", len(names), names)
 	}
 }
+
+func TestAHintDoesNotSilenceALaterClearMatch(t *testing.T) {
+	t.Parallel()
+	e := withGit(t, object{})
+	testenv.Contains(t, prompt(e, "use git__git_log, git__git_add and forge__merge_pull_request"), "\ntool forge__merge_pull_request")
+	said := prompt(e, "use forge__merge_pull_request")
+	testenv.Contains(t, said, "The first tool here fits")
+	testenv.Lacks(t, prompt(e, "use forge__merge_pull_request"), "forge__merge_pull_request")
+}
+
+func TestAServerWhoseResourcesAreReadIsNotCalledUnused(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.Configure(object{"mcpServers": object{
+		"notes": testenv.Fake(t), "busy": replay(t, e, "busy", tool("work", "Work")), "idle": replay(t, e, "idle", tool("rest", "Rest")),
+	}})
+	c := e.Serve(nil)
+	c.OK("resources/read", `{"uri":"fake://note"}`)
+	c.Use("busy__work", `{}`)
+	var stats string
+	testenv.Eventually(t, "the uses are recorded", func() bool {
+		stats = e.OK("stats")
+		return strings.Contains(stats, "mcp disable idle")
+	})
+	testenv.Lacks(t, stats, "mcp disable notes")
+}

@@ -99,6 +99,15 @@ func (m *manager) addRules(ctx context.Context, verdict policy.Verdict, patterns
 		return err
 	}
 	m.notef("Added to %q in %s.", verdict, placeOf(target))
+	for _, rule := range c.Rules {
+		here := rule.File == target.File && slices.Equal(rule.Scope, target.Scope)
+		if here && rule.Verdict != verdict && slices.Contains(patterns, rule.Pattern) {
+			m.notef("%s is no longer under %q there.", rule.Pattern, rule.Verdict)
+		}
+	}
+	if isUser := func(name string) bool { return strings.EqualFold(name, c.User) }; c.User != "" && !slices.ContainsFunc(c.Users, isUser) {
+		m.notef("That is the first setting for %s. It applies to a token of just that name; see `skillgate token list`.", c.User)
+	}
 
 	_, counts, err := m.reload(target.File)
 	if err == nil && counts {

@@ -135,10 +135,7 @@ func (r *Run) callNative(ctx context.Context, call Call, caller Caller) (json.Ra
 	}
 	caller.byOwnName = true
 	result, err := r.run(ctx, e, call, caller)
-	if err != nil {
-		return nil, err
-	}
-	return r.forModel(e, result, wire.ParseObject(e.Definition).Get("outputSchema") != nil, caller), nil
+	return r.forModel(e, result, err, caller)
 }
 
 func (r *Run) callByName(ctx context.Context, call Call, caller Caller) (json.RawMessage, error) {
@@ -162,23 +159,25 @@ func (r *Run) callByName(ctx context.Context, call Call, caller Caller) (json.Ra
 
 	result, err := r.run(ctx, e, call, caller)
 	result, err = withSchemaIfNeeded(e, call.Arguments, result, err)
-	if err != nil {
-		return nil, err
-	}
-	return r.forModel(e, result, false, caller), nil
+	return r.forModel(e, result, err, caller)
 }
 
-// forModel keeps a large result aside, and adds what the model has not been
-// told yet. Typed says that the client has the tool's outputSchema.
-func (r *Run) forModel(e catalog.Entry, result json.RawMessage, typed bool, caller Caller) json.RawMessage {
-	if isResultReader(e) {
-		return result
+// forModel keeps a large result or error aside, and adds what the model has not been told yet.
+func (r *Run) forModel(e catalog.Entry, result json.RawMessage, err error, caller Caller) (json.RawMessage, error) {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && r.tooLarge(len(refusal.Message)+len(refusal.Data), caller) {
+		result, err = ErrorResult(refusal.Message+"\n"+string(refusal.Data)), nil
 	}
-	result = r.shorten(result, typed, caller)
+	if err != nil || isResultReader(e) {
+		return result, err
+	}
+	if r.tooLarge(len(result), caller) {
+		typed := caller.byOwnName && wire.ParseObject(e.Definition).Get("outputSchema") != nil
+		result = r.shorten(result, typed, caller)
+	}
 	if r.owesBriefing(e) {
 		result = withText(result, strings.TrimSpace(r.brief(e.Server)))
 	}
-	return result
+	return result, nil
 }
 
 func (r *Run) run(ctx context.Context, e catalog.Entry, call Call, caller Caller) (result json.RawMessage, err error) {

@@ -27,7 +27,7 @@ type Event struct {
 const (
 	ToolEvent    = usage.Tool
 	SkillEvent   = usage.Skill
-	ContentEvent = "content" // a resource, a prompt or a completion
+	ContentEvent = usage.Content // a resource, a prompt or a completion
 )
 
 // OnUse has observer told of every use of a tool, a skill or a server's content,
@@ -43,8 +43,12 @@ func (g *Gateway) report(e Event, began time.Time, err error) {
 	e.Failed = e.Failed || err != nil
 	e.User = g.user
 	e.Took = time.Since(began)
-	if e.Kind != ContentEvent && !e.Refused {
+	switch {
+	case e.Refused:
+	case e.Kind != ContentEvent:
 		g.recorder().Used(e.Kind, e.Name, e.Took, e.Bytes, e.Failed)
+	case !e.Failed:
+		g.recorder().Used(e.Kind, e.Server, e.Took, e.Bytes, false)
 	}
 	if observer := g.observer.Load(); observer != nil {
 		(*observer)(e)

@@ -33,12 +33,13 @@ func (r *Run) shelf(caller Caller) results.Shelf {
 	}
 }
 
+func (r *Run) tooLarge(size int, caller Caller) bool {
+	limit := r.g.Config().MaxResultBytes
+	return limit > 0 && size > limit && !caller.Script && r.keepsAside()
+}
+
 // shorten keeps a large result aside. Typed says that the client has the tool's outputSchema.
 func (r *Run) shorten(result json.RawMessage, typed bool, caller Caller) json.RawMessage {
-	limit := r.g.Config().MaxResultBytes
-	if len(result) <= limit || limit == 0 || caller.Script || !r.keepsAside() {
-		return result
-	}
 	short, err := r.shelf(caller).Shorten(result, typed)
 	if err != nil {
 		r.g.options.Logger.Warn("a large result goes out whole", "error", err)

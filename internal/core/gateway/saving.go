@@ -58,10 +58,10 @@ func FullCost(e catalog.Entry) int {
 }
 
 // NoteConversation counts one conversation's saving towards the statistics. It
-// is measured at Close, or a minute on, since that reads every entry.
+// is measured at Close, or once the start is well over, since that reads every entry.
 func (g *Gateway) NoteConversation() {
 	if g.recorder() != nil && !g.Off() && g.conversations.Add(1) == 1 {
-		time.AfterFunc(time.Minute, g.recordSaving)
+		time.AfterFunc(10*time.Second, g.recordSaving)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/internal/format/plain"
@@ -94,7 +95,42 @@ type excerpt struct {
 	resumeAt int // the first match that did not fit, or -1
 }
 
+// grep tries the other ways in which a pattern may be meant before it says that nothing matches.
 func grep(text string, r request) (string, error) {
+	typed := r.Grep
+	for i, pattern := range []string{typed, strings.ReplaceAll(typed, `\|`, "|"), asJSONEscapes(typed)} {
+		if i > 0 && pattern == typed {
+			continue
+		}
+		r.Grep = pattern
+		if lines, err := matchingLines(text, r); lines != "" || err != nil {
+			return lines, err
+		}
+	}
+	switch _, err := regexp.Compile(typed); {
+	case err != nil:
+		return fmt.Sprintf("No line has that text, and it is no regular expression here: %v.", err), nil
+	case typed != strings.ToLower(typed):
+		return "No line matches. In lower case, a pattern matches any case.", nil
+	}
+	return "No line matches.", nil
+}
+
+// asJSONEscapes returns a pattern for text in which all but ASCII is written as \uXXXX.
+func asJSONEscapes(pattern string) string {
+	var escaped strings.Builder
+	for _, unit := range utf16.Encode([]rune(pattern)) {
+		if unit < utf8.RuneSelf {
+			escaped.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&escaped, `\\u%04x`, unit)
+		}
+	}
+	return escaped.String()
+}
+
+// matchingLines returns "" if there are none.
+func matchingLines(text string, r request) (string, error) {
 	from, err := r.start(len(text))
 	if err != nil {
 		return "", err
@@ -114,10 +150,8 @@ func grep(text string, r request) (string, error) {
 		start += len(line)
 	}
 
-	if matches == 0 && r.Grep != strings.ToLower(r.Grep) {
-		return "No line matches. In lower case, a pattern matches any case.", nil
-	} else if matches == 0 {
-		return "No line matches.", nil
+	if matches == 0 {
+		return "", nil
 	}
 	count := plain.Count(lines, "matching line")
 	if matches > lines && matches >= maxLineMatches {

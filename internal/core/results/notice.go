@@ -2,7 +2,10 @@ package results
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -52,7 +55,7 @@ type form int
 const (
 	plainText form = iota // as a list of its lines
 	oneValue
-	valuePerLine // as a list of the values
+	manyValues // as a list of the values
 )
 
 func formOf(text string) form {
@@ -61,10 +64,24 @@ func formOf(text string) form {
 	}
 	for line := range strings.Lines(text) {
 		if !isJSON(line) && strings.TrimSpace(line) != "" {
+			return streamForm(text)
+		}
+	}
+	return manyValues
+}
+
+// streamForm tells plain text from objects that follow each other, each over several lines.
+func streamForm(text string) form {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	for {
+		var value json.RawMessage
+		switch err := decoder.Decode(&value); {
+		case errors.Is(err, io.EOF):
+			return manyValues
+		case err != nil, value[0] != '{' && value[0] != '[':
 			return plainText
 		}
 	}
-	return valuePerLine
 }
 
 // isJSON reports whether text is one object or array.
@@ -85,9 +102,10 @@ func shape(text string, room int) string {
 	switch formOf(text) {
 	case oneValue:
 		return "It is JSON: " + jsonShape(gjson.Parse(text), room)
-	case valuePerLine:
-		first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-		return fmt.Sprintf("It is %s of JSON, which jq reads as one list. The first: %s", lines, jsonShape(gjson.Parse(first), room))
+	case manyValues:
+		var first json.RawMessage
+		_ = json.NewDecoder(strings.NewReader(text)).Decode(&first) // its form has been checked
+		return fmt.Sprintf("It is %s of JSON, which jq reads as one list. The first: %s", lines, jsonShape(gjson.ParseBytes(first), room))
 	}
 	return fmt.Sprintf("It is %s of text, which jq reads as a list of lines.%s", lines, headings(text, room))
 }

@@ -86,6 +86,8 @@ func (s Shelf) textsToKeep(blocks []json.RawMessage) []textBlock {
 		case "resource":
 			block.text = view.Get("resource.text").Str
 			block.uri = view.Get("resource.uri").Str
+		case "resource_link":
+			block.text = view.Raw
 		}
 		if block.text != "" {
 			texts = append(texts, block)

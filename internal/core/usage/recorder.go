@@ -15,6 +15,7 @@ import (
 const (
 	Tool    = "tool"
 	Skill   = "skill"
+	Content = "content"  // a resource or a prompt; its name is the server's
 	DeadEnd = "dead end" // a search that led nowhere; its name is the query
 	Hint    = "hint"     // the hints for one prompt, whatever they named
 	Context = "context"  // bytes kept out of the model's context; its name says how

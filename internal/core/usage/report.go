@@ -101,7 +101,7 @@ func (p Period) Report(offers []Offer) Report {
 		}
 		r.UnusedGroups[offer.Server] = group
 	}
-	for _, kind := range [][]Advice{r.serversToSwitchOff(), r.toolsToMend(offered), r.toolsToKeepOn(offered), triggersToAdd(p.Tallies, offered)} {
+	for _, kind := range [][]Advice{r.serversToSwitchOff(used), r.toolsToMend(offered), r.toolsToKeepOn(offered), triggersToAdd(p.Tallies, offered)} {
 		r.Advice = append(r.Advice, kind[:min(len(kind), mostAdvice)]...)
 	}
 	return r
@@ -131,11 +131,11 @@ func (r *Report) count(t Tally) {
 // mostAdvice is how many pieces of each kind are given.
 const mostAdvice = 3
 
-func (r *Report) serversToSwitchOff() []Advice {
+func (r *Report) serversToSwitchOff(used map[key]bool) []Advice {
 	var advice []Advice
 	for _, server := range slices.Sorted(maps.Keys(r.UnusedGroups)) {
 		group := r.UnusedGroups[server]
-		if server != "" && len(r.Used) > 0 && len(group.Unused) == group.Offered {
+		if server != "" && len(r.Used) > 0 && len(group.Unused) == group.Offered && !used[key{Content, server}] {
 			advice = append(advice, Advice{
 				Why: fmt.Sprintf("Nothing of %s was used in %s of work. Switch it off:", server, plain.Count(r.ActiveDays, "day")),
 				Do:  "skillgate mcp disable " + asWord(server),

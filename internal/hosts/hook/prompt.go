@@ -42,7 +42,7 @@ func route(ctx context.Context, g *gateway.Gateway, e event, record *conversatio
 			})
 		}
 		if expanded && invoked.Slash || e.host.ExpandsSkill != nil && e.host.ExpandsSkill(g.Config().Dir, invoked) {
-			m.remember(invoked.Name)
+			m.rememberTold(invoked.Name, true)
 		} else {
 			m.expand(state.Skills[i])
 		}
@@ -58,10 +58,10 @@ func route(ctx context.Context, g *gateway.Gateway, e event, record *conversatio
 		m.add(fmt.Sprintf("Tell the user that %v.", gateway.NotInvocable(refused.Name)))
 	}
 
-	news := slices.DeleteFunc(decision.Matches, func(match gateway.Match) bool { return m.has(match.Name) })
+	news := slices.DeleteFunc(decision.Matches, func(match gateway.Match) bool { return m.has(told(match.Name, match.Clear)) })
 	if m.add(run.Advice(news)) {
 		for _, match := range news {
-			m.remember(match.Name)
+			m.rememberTold(match.Name, match.Clear)
 		}
 	}
 	record.Run = state
@@ -118,7 +118,7 @@ func (m *message) expand(s gateway.ActiveSkill) {
 		m.add(s.Text)
 		m.remember(s.Text)
 	}
-	m.remember(s.Name)
+	m.rememberTold(s.Name, true)
 }
 
 // hasAngleBrackets reports whether a rendered skill has < or > in its instructions, where escaping them would corrupt code.
@@ -137,4 +137,18 @@ func (m *message) remember(text string) {
 		oldest := max(0, len(*m.said)+1-maxSaid)
 		*m.said = append((*m.said)[oldest:], mark(text))
 	}
+}
+
+// told returns what is remembered of naming an entry. One that has only been
+// hinted at is news again when a prompt clearly calls for it.
+func told(name string, clearly bool) string {
+	if clearly {
+		return "clearly " + name
+	}
+	return name
+}
+
+func (m *message) rememberTold(name string, clearly bool) {
+	m.remember(name)
+	m.remember(told(name, clearly))
 }
