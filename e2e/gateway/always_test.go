@@ -83,3 +83,15 @@ func TestApprovalsOfFormatOneHoldAndAreBoundAtTheirFirstUse(t *testing.T) {
 		t.Error("the approval was not bound to the server that it was first used for")
 	}
 }
+
+func TestAToolThatChangedWhileItsServerWasDownIsAskedAboutBeforeItRuns(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	askAbout(e, replay(t, e, "db", tool("drop", "Drop a table")))
+	dropAlways(t, e)
+
+	replay(t, e, "db", tool("drop", "Drop every table"))
+	c := e.Serve(testenv.Answering(testenv.Decline))
+	testenv.Contains(t, c.Use("db__drop", `{}`), "did not approve")
+	testenv.Contains(t, strings.Join(c.Questions(), ""), "Changed since you approved it: description.")
+}

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/live"
+	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/core/route"
 	"github.com/skillgate/skillgate/internal/core/usage"
 	"github.com/skillgate/skillgate/internal/format/wire"
@@ -193,6 +195,9 @@ func (r *Run) run(ctx context.Context, e catalog.Entry, call Call, caller Caller
 	event.Ruling, err = r.Authorize(ctx, use, e.Default(settings.Config), caller)
 
 	began := time.Now()
+	if server := settings.Pool.Get(e.Server); err == nil && server != nil {
+		event.Ruling, err = r.authorizeAsListedNow(ctx, server, use, event.Ruling, caller)
+	}
 	if err == nil {
 		r.noteCalled(e.Name)
 		call.Arguments = use.Arguments
@@ -205,6 +210,22 @@ func (r *Run) run(ctx context.Context, e catalog.Entry, call Call, caller Caller
 		r.noteUsed(e)
 	}
 	return result, err
+}
+
+// authorizeAsListedNow starts a tool's server. If that shows the cached
+// definition to be out of date, the use is authorized again.
+func (r *Run) authorizeAsListedNow(ctx context.Context, server *pool.Server, use policy.Use, earlier policy.Ruling, caller Caller) (policy.Ruling, error) {
+	if err := server.Start(ctx, caller.towards(server.Name)); err != nil {
+		return earlier, err
+	}
+	s := r.g.known()
+	e, listed := s.Find(route.Tool, use.Tool)
+	if !listed || bytes.Equal(e.Definition, use.Definition) {
+		return earlier, nil
+	}
+	use.Definition = e.Definition
+	caller.Approved = earlier.Verdict == policy.Ask // then the user has just agreed to this very call
+	return r.Authorize(ctx, use, e.Default(s.Config), caller)
 }
 
 func (g *Gateway) execute(ctx context.Context, settings *live.Settings, e catalog.Entry, call Call, caller Caller) (json.RawMessage, error) {

@@ -66,7 +66,7 @@ func (r *Run) fileContext(j judge) string {
 		seen = append(seen, path)
 
 		fallback := policy.Ask
-		if given || paths.Inside(j.config.Project, dir, path) {
+		if given || paths.Inside(j.project(), dir, path) {
 			fallback = policy.Allow
 		}
 		ruling, _ := j.rule(policy.Use{Tool: "Read", Path: path}, fallback)

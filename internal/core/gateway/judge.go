@@ -47,6 +47,9 @@ func (r *Run) judge(caller Caller) judge {
 func (j judge) rule(use policy.Use, fallback policy.Verdict) (policy.Ruling, error) {
 	use.Dir = cmp.Or(use.Dir, j.dir)
 	use.Mode = j.mode
+	if use.Path != "" {
+		use.Project = j.project()
+	}
 	if use.Skill != "" {
 		return j.skill(use)
 	}
@@ -71,6 +74,17 @@ func (j judge) rule(use policy.Use, fallback policy.Verdict) (policy.Ruling, err
 		return hosts, nil
 	}
 	return own, nil
+}
+
+// project returns the repository that the call comes from, which in a worktree is not the gateway's.
+func (j judge) project() string {
+	if j.dir == j.config.Dir {
+		return j.config.Project
+	}
+	if dirs := config.ProjectDirs(j.dir); dirs[len(dirs)-1] != config.Home() {
+		return dirs[len(dirs)-1]
+	}
+	return j.dir
 }
 
 // skill rules on the model's loading of a skill. Skillgate's own permissions and

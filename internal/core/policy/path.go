@@ -69,7 +69,9 @@ func parsePathSpec(spec, dir string) pathSpec {
 
 // matches reports whether the glob matches rel or a folder that holds it.
 func (s pathSpec) matches(rel string) bool {
-	return doublestar.MatchUnvalidated(strings.TrimSuffix(s.glob, "/**")+"/**", rel)
+	// The second alone would miss a name that leaves nothing for a final *.
+	glob := strings.TrimSuffix(s.glob, "/**")
+	return doublestar.MatchUnvalidated(glob, rel) || doublestar.MatchUnvalidated(glob+"/**", rel)
 }
 
 // reached returns where u's path may lead. Programs differ on whether they drop
@@ -90,9 +92,22 @@ func coversPath(spec string, u Use) bool {
 	})
 }
 
-// touchesPath ignores letter case, as many file systems do, and tries the path
-// both as written and with its links followed.
+// touchesPath reads a relative spec from the working folder and from each above
+// it in the project, since a rule may stand in any of them.
 func touchesPath(spec string, u Use) bool {
+	for from := u.Dir; ; from = filepath.Dir(from) {
+		if touchesPathFrom(from, spec, u) {
+			return true
+		}
+		if rel, inProject := paths.Under(u.Project, from); u.Project == "" || !inProject || rel == "." {
+			return false
+		}
+	}
+}
+
+// touchesPathFrom ignores letter case, as many file systems do, and tries the
+// path both as written and with its links followed.
+func touchesPathFrom(from, spec string, u Use) bool {
 	written := target(u)
 	if written == "" {
 		return true
@@ -100,7 +115,7 @@ func touchesPath(spec string, u Use) bool {
 	if !filepath.IsAbs(written) {
 		written = filepath.Join(u.Dir, written)
 	}
-	s := parsePathSpec(spec, u.Dir)
+	s := parsePathSpec(spec, from)
 	s.glob = strings.ToLower(s.glob)
 	bases := []string{s.base, paths.Resolve(u.Dir, s.base)}
 	for _, name := range append(reached(u), written) {

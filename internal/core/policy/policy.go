@@ -62,6 +62,7 @@ type Use struct {
 	Path    string   // the file or folder that a file tool works on
 	URL     string   // the address that WebFetch gets
 	Dir     string   // the working folder, against which relative paths are read
+	Project string   // the repository that holds it, if that is known
 	Mode    string   // the host's permission mode, in its own word, if a hook reported it
 
 	// A server's tool has all of these. With Server alone, the use is of the

@@ -80,7 +80,7 @@ func (m Marketplace) Names() []string {
 // Location returns where the plugin is, if that is a folder or a git repository.
 func (e Entry) Location() (Location, error) {
 	if name := wire.Text(e.Source); name != "" {
-		if !strings.ContainsAny(name, "/.") {
+		if !strings.Contains(name, "/") && !strings.HasPrefix(name, ".") {
 			name = path.Join(e.pluginRoot, name)
 		}
 		return located("", "", name)

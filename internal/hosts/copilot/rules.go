@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/hosts/host"
@@ -18,6 +19,7 @@ type rules struct {
 	approvals *host.File
 	location  string // under which this folder's approvals are saved
 	managed   managed
+	guards    host.Guards
 }
 
 var cache host.Cache[*rules]
@@ -26,7 +28,12 @@ func read(files *host.Reader, dir string) *rules {
 	// A repository's settings only switch things off, so they count even where it is not trusted.
 	settings := []string{filepath.Join(folder(), "config.json"), filepath.Join(folder(), "settings.json")}
 	settings = append(settings, host.ProjectLayers(dir, ".github/copilot/settings.json", ".github/copilot/settings.local.json")...)
+	hooks := files.Files(settings...)
+	for _, hookFolder := range append(host.ProjectLayers(dir, ".github/hooks"), filepath.Join(folder(), "hooks")) {
+		hooks = append(hooks, files.Folder(hookFolder, ".json")...)
+	}
 	return &rules{
+		guards:    host.GuardsByName(hooks, host.ServerName+"-"+gateway.CallTool, "preToolUse", "PreToolUse"),
 		flags:     parseFlags(parent.CommandLine()),
 		settings:  files.Files(settings...),
 		approvals: files.File(filepath.Join(folder(), "permissions-config.json")),
@@ -48,7 +55,8 @@ func (r *rules) Judge(use policy.Use) policy.Ruling {
 	}
 	byDefault := host.AskByDefault(title)
 	byDefault.Yields = true
-	return cmp.Or(r.denial(use), r.approval(use), byDefault)
+	ruling := cmp.Or(r.denial(use), r.approval(use), byDefault)
+	return r.guards.Apply(ruling, use, spelt(use.Server)+"-"+spelt(use.ServerTool))
 }
 
 func (r *rules) switchedOff(key string, names ...string) policy.Ruling {

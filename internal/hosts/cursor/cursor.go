@@ -10,6 +10,7 @@ import (
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 // installer has the methods with which setup edits this host's files.
@@ -59,6 +60,11 @@ func readEvent(fields wire.Object, e *host.Event) {
 	if roots := wire.ParseArray(fields.Get("workspace_roots")); len(roots) > 0 {
 		e.Project = wire.Text(roots[0])
 		e.Dir = cmp.Or(e.Dir, e.Project)
+		for _, root := range roots[1:] {
+			if _, inside := paths.Under(wire.Text(root), e.Dir); inside {
+				e.RulesDir = wire.Text(root)
+			}
+		}
 	}
 	for _, item := range wire.ParseArray(fields.Get("attachments")) {
 		attachment := wire.ParseObject(item)

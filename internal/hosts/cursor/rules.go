@@ -14,6 +14,8 @@ import (
 type rules struct {
 	commandLine host.Layers
 	allowlists  host.Layers
+	guards      host.Guards
+	ignores     host.Ignores
 }
 
 var cache host.Cache[*rules]
@@ -25,11 +27,17 @@ func read(files *host.Reader, dir string) *rules {
 	return &rules{
 		commandLine: both("cli-config.json", ".cursor/cli.json"),
 		allowlists:  both("permissions.json", ".cursor/permissions.json"),
+		guards:      host.GuardsOfAll(both("hooks.json", ".cursor/hooks.json"), "beforeMCPExecution"),
+		ignores:     files.Ignores(host.ProjectLayers(dir, ".cursorignore")...),
 	}
 }
 
 // Judge returns what Cursor would do with a use.
 func (r *rules) Judge(use policy.Use) policy.Ruling {
+	return cmp.Or(r.ignores.Judge(use), r.guards.Apply(r.judgeByLists(use), use, use.ServerTool))
+}
+
+func (r *rules) judgeByLists(use policy.Use) policy.Ruling {
 	if ruling := r.listed(policy.Deny, use); ruling.Verdict != "" || use.ServerTool == "" {
 		return ruling
 	}

@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 // Judge returns what Gemini CLI would do with a use in its default mode. In
@@ -22,9 +24,21 @@ func (r *rules) Judge(use policy.Use) policy.Ruling {
 		}
 		return r.guards.Apply(r.judgeTool(use), use, hostName(use.Server, use.ServerTool))
 	case use.Tool == "Read":
-		return r.judgeOwnTool("read_file", host.Object{"file_path": use.Path})
+		return cmp.Or(r.ignores.Judge(use), r.judgeFile(use))
 	}
 	return policy.Ruling{}
+}
+
+// judgeFile tries both ways in which a model may give a path.
+func (r *rules) judgeFile(use policy.Use) policy.Ruling {
+	ruling := r.judgeOwnTool("read_file", host.Object{"file_path": use.Path})
+	if relative, inside := paths.Under(use.Dir, use.Path); inside {
+		other := r.judgeOwnTool("read_file", host.Object{"file_path": relative})
+		if policy.Stricter(ruling.Verdict, other.Verdict) != ruling.Verdict {
+			return other
+		}
+	}
+	return ruling
 }
 
 func (r *rules) judgeServer(server string) policy.Ruling {

@@ -40,6 +40,7 @@ type rules struct {
 	layers  host.Layers // every one, for what they forbid
 	trusted host.Layers // without that of a project which is not trusted
 	guards  host.Guards
+	ignores host.Ignores
 	ranked  []rule // the strongest first
 }
 
@@ -57,6 +58,7 @@ func read(files *host.Reader, dir string) *rules {
 		r.trusted = r.layers
 	}
 	r.guards = host.GuardsIn(r.trusted, "BeforeTool", toolPrefix)
+	r.ignores = files.Ignores(host.ProjectLayers(dir, ".geminiignore")...)
 	r.readPolicies(files, dir)
 	r.readSettings()
 	slices.SortStableFunc(r.ranked, func(a, b rule) int { return cmp.Compare(b.priority, a.priority) })

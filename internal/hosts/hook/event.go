@@ -34,13 +34,7 @@ func (e event) root() conversation.ID { return conversation.Identify(e.host.Name
 
 // isRelayed reports whether the prompt comes from a task or another agent.
 func (e event) isRelayed() bool {
-	for line := range strings.Lines(e.Prompt) {
-		line = strings.TrimSpace(line)
-		if slices.ContainsFunc(e.host.RelayTags, func(tag string) bool { return strings.HasPrefix(line, tag) }) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(e.host.RelayTags, func(tag string) bool { return strings.Contains(e.Prompt, tag) })
 }
 
 // rulesDir returns the folder whose rules hold for the event.

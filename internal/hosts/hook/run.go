@@ -21,6 +21,7 @@ func beginRun(ctx context.Context, e event, o gateway.Options) (r host.Reply, er
 	record.Running = true
 	record.Turn = e.Turn
 	record.Run.Conversation = string(e.root())
+	record.Run.Dir = e.RulesDir
 	record.Run.EndReported = len(e.host.EndEvents) > 0
 	record.Held = stillHeld(e.conversation(), last)
 	if last.Running && !last.Run.Limits().Empty() {

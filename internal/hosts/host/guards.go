@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -54,4 +55,32 @@ func (guards Guards) Apply(ruling policy.Ruling, use policy.Use, name string) po
 		}
 	}
 	return ruling
+}
+
+// GuardsOfAll returns a guard of every tool for each file that has a hook for this event.
+func GuardsOfAll(layers Layers, event string) Guards {
+	var guards Guards
+	for _, f := range layers {
+		if len(f.Get("hooks", event).Items()) > 0 {
+			guards = append(guards, guard{regexp.MustCompile(""), f})
+		}
+	}
+	return guards
+}
+
+// GuardsByName is like [GuardsIn], for a host whose matchers are of whole names
+// that have no prefix to tell a server's tools by.
+func GuardsByName(layers Layers, gatewayTool string, events ...string) Guards {
+	var guards Guards
+	for _, f := range layers {
+		for _, event := range events {
+			for _, hook := range f.Get("hooks", event).Items() {
+				matcher, err := regexp.Compile("^(?:" + cmp.Or(hook.Get("matcher").Text(), ".*") + ")$")
+				if err == nil && !matcher.MatchString(gatewayTool) {
+					guards = append(guards, guard{matcher, f})
+				}
+			}
+		}
+	}
+	return guards
 }

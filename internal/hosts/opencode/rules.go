@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
 const toolPrefix = host.ServerName + "_"
@@ -192,12 +193,13 @@ func (ps permissions) judgeFile(use policy.Use) policy.Ruling {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(use.Dir, path)
 	}
-	relative, _ := filepath.Rel(use.Dir, path)
+	relative, _ := paths.Under(use.Dir, path)
+	inProject, _ := paths.Under(cmp.Or(use.Project, use.Dir), path)
 	var byDefault policy.Ruling
 	if isSecret := matches("*.env", path) || matches("*.env.*", path); isSecret && !matches("*.env.example", path) {
 		byDefault = policy.Ruling{Verdict: policy.Ask, Rule: "OpenCode asks before it reads a .env file", EveryTime: true}
 	}
-	return cmp.Or(ps.of("read", filepath.ToSlash(path), filepath.ToSlash(relative)), byDefault)
+	return cmp.Or(ps.of("read", filepath.ToSlash(path), relative, inProject), byDefault)
 }
 
 // Judge returns what OpenCode would do with a use. It runs a tool that no rule names.

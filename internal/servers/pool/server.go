@@ -112,6 +112,13 @@ func (s *Server) Request(ctx context.Context, method string, params json.RawMess
 	return connection.Request(ctx, method, params, c)
 }
 
+// Start is [upstream.Server.Start].
+func (s *Server) Start(ctx context.Context, c upstream.Caller) error {
+	connection, done := s.connect()
+	defer done()
+	return connection.Start(ctx, c)
+}
+
 // ReadSkillFile is [upstream.Server.ReadSkillFile].
 func (s *Server) ReadSkillFile(ctx context.Context, record json.RawMessage, file string) ([]byte, error) {
 	connection, done := s.connect()

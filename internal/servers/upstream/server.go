@@ -102,6 +102,26 @@ func (s *Server) Expect(c Caller) {
 	}
 }
 
+// Start starts the server for c if need be, and then gives OnListing a moment to
+// get its lists. So a caller can see how a tool is defined now, before it calls it.
+func (s *Server) Start(ctx context.Context, c Caller) error {
+	session, err := s.acquire(ctx, c, true)
+	if err != nil {
+		return s.describe(ctx, err)
+	}
+	defer s.release(session)
+	if isClosed(session.ready) {
+		return nil
+	}
+	if err := session.await(ctx, session.ready); err != nil && !errors.Is(err, errSessionLost) {
+		return s.describe(ctx, err)
+	}
+	moment, cancel := context.WithTimeout(ctx, briefWait)
+	defer cancel()
+	_ = session.await(moment, session.firstFetch.done) // then the cached lists stand
+	return nil
+}
+
 // CatchUp waits until OnListing has had the changes that the server has
 // announced so far. It starts nothing.
 func (s *Server) CatchUp(ctx context.Context) {

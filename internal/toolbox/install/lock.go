@@ -1,11 +1,13 @@
 package install
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -151,5 +153,10 @@ func writeLock(target string, pins map[string]pin) error {
 	if err != nil {
 		return err
 	}
-	return store.WriteFile(path, append(data, '\n'), 0o644)
+	data = append(data, '\n')
+	// Git may have given the file other line ends, and would take ours for an edit.
+	if old, _ := os.ReadFile(path); bytes.Contains(old, []byte("\r\n")) {
+		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
+	}
+	return store.WriteFile(path, data, 0o644)
 }

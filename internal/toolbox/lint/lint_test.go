@@ -109,6 +109,11 @@ func TestProseIsNotTakenForAFileThatIsNeededOrRun(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"See `scripts/tool.py` for the method, and ./scripts/run.sh for the flags.": "",
+		"Results are written to `assets/out.png`.":                                  "",
+		"The report will be saved to references/report.md.":                         "",
+		"Do not run `scripts/old.sh`; it was removed.":                              "",
+		"Logos are served from `assets/logo.png` in the app.":                       "",
+		"```sh\npython \\\n  scripts/tool.py --check\n```":                          "",
 		"### The runner (`scripts/run.sh`)":                                         "",
 		"| [run.sh](scripts/run.sh) | Runs it |":                                    "",
 		"Run `scripts/tool.py` on the draft, or `uv run scripts/tool.py -h`.":       "",

@@ -14,6 +14,7 @@ func (f *file) mentionAt(offset, length int) mention {
 	before := f.doc.Body[max(0, offset-reach):offset]
 	after := f.doc.Body[min(offset+length, len(f.doc.Body)):min(offset+length+reach, len(f.doc.Body))]
 	after, _, _ = strings.Cut(after, "\n")
+	before = strings.ReplaceAll(before, "\\\n", " ") // a command that goes on in the next line
 	return mention{before[strings.LastIndexByte(before, '\n')+1:], after}
 }
 
@@ -35,8 +36,8 @@ var (
 		"see", "read", "refer", "reference", "references", "consult", "follow", "load", "open", "check", "review",
 		"run", "execute", "call", "use", "using", "copy", "apply", "documented", "described", "defined", "listed", "details",
 	}
-	supposingWords = []string{"such", "like", "suppose", "imagine", "might", "could", "would", "your", "their", "project", "repo", "repository"}
-	writingWords   = []string{"create", "creates", "write", "writes", "save", "saves", "generates", "produces", "add", "put", "move", "store", "keep", "record", "name", "o", "out", "output", "touch"}
+	supposingWords = []string{"such", "like", "suppose", "imagine", "might", "could", "would", "your", "their", "project", "repo", "repository", "import", "served"}
+	writingWords   = []string{"create", "creates", "write", "writes", "save", "saves", "generates", "produces", "add", "put", "move", "store", "keep", "record", "name", "o", "out", "output", "touch", "written", "saved", "stored", "created", "generated"}
 )
 
 // needs reports whether the instructions send the model to a file, and do not just talk of one.
@@ -60,6 +61,8 @@ func (f *file) needs(ref reference) bool {
 	pointing := last(slices.Concat(pointingWords, interpreters))
 	switch {
 	case last(writingWords) > pointing || strings.HasSuffix(strings.TrimRight(m.before, " "), ">") && !m.opensLine():
+		return false
+	case pointing > 0 && slices.Contains([]string{"not", "never"}, clause[pointing-1]):
 		return false
 	case ref.form == inCommand:
 		return !strings.HasPrefix(m.after, ":") // which is a report's "file:line"
