@@ -19,7 +19,8 @@ func TestClaudeCode(t *testing.T) {
   "mcpServers": {
     "notes": {"type": "stdio", "command": "SERVER", "args": ["TOOLS"], "env": {"KEY": "`+secret+`", "TOKEN": "${NOTES_TOKEN}"}},
     "helped": {"type": "http", "url": "http://127.0.0.1:1/mcp", "headersHelper": "get-token"},
-    "guarded": {"command": "SERVER"}
+    "guarded": {"command": "SERVER"},
+    "lined": {"command": "npx -y some-server"}
   },
   "projects": {
     "PROJECT": {"hasTrustDialogAccepted": true, "mcpServers": {"local": {"command": "SERVER", "args": ["TOOLS"]}}},
@@ -38,7 +39,7 @@ func TestClaudeCode(t *testing.T) {
 
 	out := m.setUp("claude")
 	testenv.Contains(t, out, "move notes", `helped stays in the host: the gateway has nothing like its setting "headersHelper"`,
-		"guarded stays in the host: a hook", "it is not approved")
+		"guarded stays in the host: a hook", "lined stays", "it is not approved")
 	testenv.Lacks(t, out, secret, "from-environment")
 	m.wantSetting(`{"KEY": "`+secret+`", "TOKEN": "${NOTES_TOKEN}"}`, ownConfig, "hosts", "claude", "mcpServers", "notes", "env")
 	m.wantSetting("", "~/.claude.json", "mcpServers", "notes")

@@ -98,6 +98,11 @@ func TestNothingPrivateIsShared(t *testing.T) {
 		"named": {"command": "x", "env": {"TOKEN": "${NOTES_TOKEN}", "SETS": "issues,pulls", "LOG": "`+m.Home+`/log"}},
 		"defaulted": {"command": "x", "env": {"TOKEN": "${NOTES_TOKEN:-`+secret+`}"}},
 		"bearing": {"type": "http", "url": "http://127.0.0.1:1/mcp", "headers": {"Authorization": "Bearer ${NOTES_TOKEN:-}"}},
+		"proxied": {"command": "x", "args": ["--header", "Authorization: Bearer ${T}", "--header", "Authorization:${T}"]},
+		"filed": {"command": "/home/linuxbrew/.linuxbrew/bin/x", "env": {"GOOGLE_APPLICATION_CREDENTIALS": "./sa.json", "JIRA_BOARD_KEY": "ABC"}},
+		"contained": {"command": "docker", "args": ["run", "-v", "cache:/home/node/.cache", "image"]},
+		"mounted": {"command": "docker", "args": ["run", "-v", "/home/somebody/notes:/data", "image"]},
+		"suffixed": {"command": "x", "env": {"PASSWORD": "`+secret+`${T}"}},
 		"keyed": {"command": "x", "env": {"API_KEY": "`+secret+`"}},
 		"flagged": {"command": "x", "args": ["--token", "`+secret+`"]},
 		"addressed": {"command": "x", "env": {"DB": "postgres://u:`+secret+`@localhost/db"}},
@@ -108,6 +113,7 @@ func TestNothingPrivateIsShared(t *testing.T) {
 	m.Write(".cursor/mcp.json", `{"mcpServers": {"local": {"command": "x", "env": {"ACCOUNT": "my-own-account"}}}}`)
 
 	out := m.setUp("--project")
+	testenv.Contains(t, out, "move proxied", "move filed", "move contained", "mounted stays")
 	testenv.Contains(t, out, "move named", "move bearing", "defaulted stays", "keyed stays", "flagged stays", "addressed stays", "headed stays", "borrowed stays", "local stays")
 	testenv.Lacks(t, out+m.Read(".skillgate.json"), secret, m.Home, "somebody/", "my-own-account")
 	m.wantSetting(`"${userHome}/log"`, ".skillgate.json", "hosts", "claude", "mcpServers", "named", "env", "LOG")

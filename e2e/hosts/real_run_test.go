@@ -59,12 +59,25 @@ func testRealHost(t *testing.T, h realHost) {
 	b.switchOff()
 }
 
+// firstRequest returns the request for a greeting. On a busy machine a host may
+// send one before its servers have connected, and is then asked again.
+func firstRequest(t *testing.T, r *realhost.Rig) (request realhost.Request) {
+	t.Helper()
+	for range 5 {
+		request = r.Ask("hello", false)[0]
+		if request.Tools["WaitForMcpServers"] == "" && !strings.Contains(request.Body, "servers are still connecting") {
+			break
+		}
+	}
+	return request
+}
+
 // compareSurfaces sets the host up, and compares its first request with the one before.
 func (b bench) compareSurfaces() {
 	t := b.t
-	before := b.Ask("hello", false)[0]
+	before := firstRequest(t, b.Rig)
 	saving := b.machine().savingOf("setup", "--yes")
-	after := b.Ask("hello", false)[0]
+	after := firstRequest(t, b.Rig)
 	b.wantTrueSaving(saving, len(before.Body), len(after.Body))
 	b.wantWholeGuide(after)
 
@@ -236,7 +249,7 @@ func TestRealHostLeavesAFollowedServerToTheGateway(t *testing.T) {
 				machine{r.Env, t}.write(name, text)
 			}
 			const description = "Read a note from the notebook"
-			if n := strings.Count(r.Ask("hello", false)[0].Body, description); n != len(tt.tools) {
+			if n := strings.Count(firstRequest(t, r).Body, description); n != len(tt.tools) {
 				t.Fatalf("without setup the host has the tool %d times", n)
 			}
 

@@ -2,7 +2,9 @@ package hosts
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -39,7 +41,10 @@ func (m machine) guardedServer(registersClients bool) string {
 		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=c&state="+url.QueryEscape(r.FormValue("state")), http.StatusFound)
 	})
 	mux.HandleFunc("/mcp", func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer granted" {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		isOpen := r.URL.Query().Has("late") && !bytes.Contains(body, []byte("tools/call"))
+		if !isOpen && r.Header.Get("Authorization") != "Bearer granted" {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			w.WriteHeader(http.StatusUnauthorized)
 			return
@@ -80,15 +85,16 @@ func TestServerMovesOnceTheUserHasSignedIn(t *testing.T) {
 	testenv.Slow(t)
 	t.Parallel()
 	for _, tt := range []struct {
-		file  string
-		flags []string
+		file, query string
+		flags       []string
 	}{
-		{"~/.cursor/mcp.json", nil},
-		{".cursor/mcp.json", nil},
-		{".cursor/mcp.json", []string{"--project"}},
+		{"~/.cursor/mcp.json", "", nil},
+		{"~/.cursor/mcp.json", "?late", nil}, // it lists its tools to anybody
+		{".cursor/mcp.json", "", nil},
+		{".cursor/mcp.json", "", []string{"--project"}},
 	} {
 		m := newMachine(t)
-		m.Write(tt.file, `{"mcpServers": {"base": {"url": "`+m.guardedServer(true)+`"}}}`)
+		m.Write(tt.file, `{"mcpServers": {"base": {"url": "`+m.guardedServer(true)+tt.query+`"}}}`)
 		args := append(tt.flags, "cursor")
 		testenv.Contains(t, m.OK(append([]string{"setup", "--yes"}, args...)...), "stays in the host: it needs you to sign in")
 		testenv.Contains(t, m.setting(tt.file, "mcpServers"), "base")

@@ -38,6 +38,11 @@ func TestMovedServerStartsAsItsHostDocuments(t *testing.T) {
 			"claude", "~/.claude.json", `{"mcpServers": {"r": {"command": "recorder", "args": ["~/a", "$SET", "${SET}", "${UNSET}", "${UNSET:-d}"]}}}`,
 			"~/project/sub [~/a $SET value ${UNSET} d] A= B= HIDDEN=hidden",
 		},
+		{
+			"claude", "~/.claude.json", `{"mcpServers": {"r": {"command": "recorder", "args": ["${workspaceFolder}", "${userHome:-d}"]}}}`,
+			"~/project/sub [${workspaceFolder} d] A= B= HIDDEN=hidden",
+		},
+		{"cursor", "~/.cursor/mcp.json", `{"mcpServers": {"r": {"command": "recorder -y a@latest", "args": ["b"]}}}`, "~ [-y a@latest b] A= B= HIDDEN=hidden"},
 		{"cursor", "~/.cursor/mcp.json", `{"mcpServers": ` + editor + `}`, "~ [~/notes ~ value ] A=1 B= HIDDEN=hidden"},
 		{"vscode", ".vscode/mcp.json", `{"servers": ` + editor + `}`, "~/project [~/notes ~ value ] A=1 B= HIDDEN=hidden"},
 		{

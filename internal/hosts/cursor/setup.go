@@ -1,6 +1,8 @@
 package cursor
 
 import (
+	"strings"
+
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/edit"
 	"github.com/skillgate/skillgate/internal/hosts/host"
@@ -37,6 +39,16 @@ func (a *adapter) Servers() []*setup.Server {
 	format.Read = func(s *setup.Server) {
 		read(s)
 		s.TakeOAuth("auth")
+	}
+	finish := format.Finish
+	format.Finish = func(s *setup.Server) {
+		// Its links for installing a server put the whole line into the command.
+		if e := &s.Entry; e.HasCommandLine() && !strings.ContainsAny(e.Command, `"'`) {
+			words := strings.Fields(e.Command)
+			e.Command = words[0]
+			e.Args = append(words[1:], e.Args...)
+		}
+		finish(s)
 	}
 	var servers []*setup.Server
 	for _, f := range append([]*setup.File{a.config}, a.ProjectFiles(nil, projectConfig)...) {

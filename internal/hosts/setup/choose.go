@@ -47,6 +47,8 @@ func (p *Planner) checkEntry(s *Server) {
 		s.Stay("the gateway's rules could not tell its name from others")
 	case (e.Command == "") == (e.URL == ""):
 		s.Stay("it needs either a command or an address")
+	case e.HasCommandLine():
+		s.Stay("its command is a whole line; put the arguments into a list of their own")
 	case !slices.Contains([]string{"", config.HTTP, config.SSE, "streamable-http"}, e.Type):
 		s.Stay("the gateway does not speak %q", e.Type)
 	case !slices.ContainsFunc(variablesIn(string(e.JSON())), isUnset):

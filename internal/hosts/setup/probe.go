@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/platform/secret"
 	"github.com/skillgate/skillgate/internal/platform/version"
 	"github.com/skillgate/skillgate/internal/servers/oauth"
 	"github.com/skillgate/skillgate/internal/servers/pool"
@@ -113,6 +114,10 @@ func (p *probe) run(ctx context.Context, name string) {
 	server := upstream.New(name, p.definition, upstream.Options{Version: version.String()})
 	defer server.Close()
 	p.listing, p.err = server.List(ctx)
+	hasKey := len(p.definition.Headers) > 0 || len(secret.InURL(p.definition.URL)) > 0
+	if p.err == nil && !hasKey && oauth.LacksLogin(ctx, p.definition) {
+		p.err = oauth.ErrLogin
+	}
 }
 
 // forget has these servers probed again.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skillgate/skillgate/internal/format/edit"
@@ -62,6 +63,12 @@ type Entry struct {
 
 // JSON returns the entry as the configuration has it.
 func (e Entry) JSON() json.RawMessage { return wire.Encode(e) }
+
+// HasCommandLine reports whether the command is a program's name and further words, and not a path with a space in it.
+func (e Entry) HasCommandLine() bool {
+	words := strings.Fields(e.Command)
+	return len(words) > 1 && !strings.ContainsAny(words[0], `/\$`)
+}
 
 // rewrite replaces each of the entry's texts that may hold a variable.
 func (e *Entry) rewrite(change func(string) string) {

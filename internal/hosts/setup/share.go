@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,10 +17,15 @@ const pathStart = `(^|[^\w./}-]|:/+)`
 // makePortable writes the paths in an entry so that they hold on a teammate's machine too.
 func (p *Planner) makePortable(s *Server) {
 	otherHome := regexp.MustCompile(pathStart + `(/home/|/Users/|[A-Za-z]:[/\\]+Users[/\\])`)
+	// Nobody lives in a package manager's folder, or where a volume is mounted in a container.
+	nobodys := strings.NewReplacer("/home/linuxbrew/", "")
+	if slices.Contains([]string{"docker", "podman"}, filepath.Base(s.Entry.Command)) {
+		nobodys = strings.NewReplacer(":/home/", "", "/home/node", "")
+	}
 	s.Entry.rewrite(func(text string) string {
 		text = replaceFolder(text, p.Root, ProjectFolder)
 		text = replaceFolder(text, config.Home(), HomeFolder)
-		if otherHome.MatchString(text) {
+		if otherHome.MatchString(nobodys.Replace(text)) {
 			s.Stay("it has a path in somebody's home folder; name a variable in its place")
 		}
 		return text
@@ -50,27 +56,42 @@ func (p *Planner) checkSharedSecrets(s *Server) {
 
 // holdsSecret reports whether the entry spells out a value that is a secret by its name or by its look.
 func (s *Server) holdsSecret() bool {
-	// A reference is no secret, but its default may be one.
-	references := regexp.MustCompile(`\$\{[^}]*?(?::-([^}]*))?\}`)
-	speltOut := func(text string) string { return references.ReplaceAllString(text, "$1") }
-
 	e := s.Entry
 	var args []string
 	for _, arg := range e.Args {
-		args = append(args, speltOut(arg))
+		args = append(args, blankReferences(arg))
 	}
-	found := slices.Concat(secret.InArgs(args), secret.InURL(speltOut(e.URL)), []string{speltOut(e.OAuth.ClientSecret)})
+	found := slices.Concat(secret.InArgs(args), secret.InURL(blankReferences(e.URL)), []string{blankReferences(e.OAuth.ClientSecret)})
 	for _, table := range []map[string]string{e.Env, e.Headers} {
 		for name, value := range table {
-			if secret.Named(name) {
-				found = append(found, speltOut(value))
+			value = blankReferences(value)
+			if secret.Named(name) && !isNoSecret(name, value) {
+				found = append(found, value)
 			}
-			found = append(found, secret.InArgs([]string{speltOut(value)})...)
+			found = append(found, secret.InArgs([]string{value})...)
 		}
 	}
-	return slices.ContainsFunc(found, func(value string) bool {
-		return !slices.Contains([]string{"", "bearer", "basic", "token"}, strings.ToLower(strings.TrimSpace(value)))
+	// What stands before a reference, such as "Authorization: Bearer ", only introduces it.
+	onlyIntroduces := regexp.MustCompile(`^$|(^|[ :=])\x00$`)
+	return slices.ContainsFunc(found, func(value string) bool { return !onlyIntroduces.MatchString(value) })
+}
+
+const blank = "\x00"
+
+// blankReferences puts a blank in the place of each reference. Its default, which may be a secret, stays.
+func blankReferences(text string) string {
+	references := regexp.MustCompile(`\$\{[^}]*?(?::-([^}]*))?\}`)
+	return references.ReplaceAllStringFunc(text, func(reference string) string {
+		return cmp.Or(references.FindStringSubmatch(reference)[1], blank)
 	})
+}
+
+// isNoSecret reports whether a value with a secret's name is plainly something
+// else: the path of a file that has the secret, or a key such as a tracker's project has.
+func isNoSecret(name, value string) bool {
+	isPath := regexp.MustCompile(`^(\.\.?|~|\x00)[/\\]|\.(json|pem|key|p12)$`).MatchString(value)
+	isLabel := strings.HasSuffix(strings.ToUpper(name), "KEY") && regexp.MustCompile(`^[A-Z]{2,10}$`).MatchString(value)
+	return isPath || isLabel
 }
 
 // checkTrust tells the user if the project's configuration has more in it than

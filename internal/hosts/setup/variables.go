@@ -35,7 +35,10 @@ func BracedDialect() Dialect {
 	return Dialect{
 		References: regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`),
 		Translate: func(s *Server, match []string) string {
-			if match[2] == "" {
+			switch {
+			case isOwnName(match[1]):
+				return asUnset(match[0], match[2])
+			case match[2] == "":
 				return s.Kept(match[1])
 			}
 			return match[0]
@@ -49,6 +52,8 @@ func DollarDialect() Dialect {
 		References: regexp.MustCompile(`\$(\w+)|\$\{([^}]+?)(:-[^}]*)?\}`),
 		Translate: func(_ *Server, match []string) string {
 			switch {
+			case isOwnName(match[1] + match[2]):
+				return asUnset(match[0], match[3])
 			case match[1] != "":
 				return "${" + match[1] + ":-" + match[0] + "}"
 			case match[3] == "":
@@ -57,6 +62,19 @@ func DollarDialect() Dialect {
 			return match[0]
 		},
 	}
+}
+
+// isOwnName reports whether Skillgate gives a name a value by itself. To a host it is an unset variable like any other.
+func isOwnName(name string) bool {
+	return name == "workspaceFolder" || name == "projectDir" || name == "userHome"
+}
+
+// asUnset returns what a host makes of a reference to an unset variable, with or without a ":-default".
+func asUnset(reference, fallback string) string {
+	if fallback == "" {
+		return Escape(reference)
+	}
+	return Escape(strings.TrimPrefix(fallback, ":-"))
 }
 
 // Kept refers to a variable whose reference stays as text if it is not set.
@@ -95,7 +113,7 @@ func variablesIn(text string) []string {
 	var names []string
 	for _, after := range strings.Split(strings.ReplaceAll(text, "$${", ""), "${")[1:] {
 		reference, _, _ := strings.Cut(after, "}")
-		if Required(reference) != ProjectFolder && Required(reference) != HomeFolder {
+		if !isOwnName(reference) {
 			name, _, _ := strings.Cut(strings.TrimPrefix(reference, "env:"), ":-")
 			names = append(names, strings.TrimSuffix(name, "?"))
 		}

@@ -156,3 +156,13 @@ func (f codeFlow) page(c client, state, verifier string) string {
 	request := oauth2.Config{ClientID: c.id, RedirectURL: c.redirect, Scopes: f.scopes, Endpoint: oauth2.Endpoint{AuthURL: f.provider.authorizationURL}}
 	return request.AuthCodeURL(state, options...)
 }
+
+// LacksLogin reports whether a server describes a provider to sign in with, and its
+// entry has no login yet. Such a server may list its tools, and refuse to run them.
+func LacksLogin(ctx context.Context, def config.Server) bool {
+	if !def.MayLogIn() || isMachine(def) || vaultInUse(def).exists() {
+		return false
+	}
+	resource, _ := newWeb(def).findResource(ctx, "", false) // another server's description says nothing of this one
+	return len(resource.providers) > 0
+}
