@@ -95,7 +95,7 @@ func (a *analyzer) takeEntries() []entry {
 // count tallies a passage, and returns the worth of the words that are new to its field.
 func (a *analyzer) count(p passage) (mass float64) {
 	summary := p.in&inSummary != 0
-	length := a.split(p.text, summary)
+	length := a.split(p.text)
 	const lengthEffect = 0.25
 	weight := p.weight / (1 - lengthEffect + lengthEffect*length/p.usual)
 	var previous *tally
@@ -124,7 +124,7 @@ func (a *analyzer) count(p passage) (mass float64) {
 }
 
 // split makes a text the passage in hand, and returns its length in words.
-func (a *analyzer) split(text string, summary bool) (length float64) {
+func (a *analyzer) split(text string) (length float64) {
 	a.passage = a.passage[:0]
 	for word, shape := range words(text) {
 		s := a.spelling(word)

@@ -53,50 +53,50 @@ var wordWeights = weightTable{
 }
 
 var meaningWeights = weightTable{
-	{-8.96, -6.24}, // base
-	{-0.37, 6.25},  // words
-	{0.96, 0.79},   // lead
-	{10.04, 1.23},  // query covered
-	{0.00, 1.10},   // clause covered
-	{3.60, 0.00},   // query not covered
-	{2.58, 0.10},   // name covered
-	{-1.91, 0.00},  // words in name
-	{0.31, 0.96},   // words in summary
-	{2.37, 1.39},   // words in details
-	{0.00, 2.14},   // words in body
-	{2.27, 0.00},   // phrases
-	{0.58, -0.50},  // word parts
-	{1.41, 0.00},   // synonyms
-	{-1.87, 0.00},  // excluded
-	{1.15, 0.00},   // named
+	{-8.91, -6.15}, // base
+	{-0.22, 6.29},  // words
+	{0.95, 0.77},   // lead
+	{10.12, 1.24},  // query covered
+	{0.00, 1.09},   // clause covered
+	{3.63, 0.00},   // query not covered
+	{2.62, 0.10},   // name covered
+	{-1.97, 0.00},  // words in name
+	{0.26, 0.96},   // words in summary
+	{2.46, 1.37},   // words in details
+	{0.00, 2.22},   // words in body
+	{2.25, 0.00},   // phrases
+	{0.50, -0.47},  // word parts
+	{1.42, 0.00},   // synonyms
+	{-1.81, 0.00},  // excluded
+	{1.14, 0.00},   // named
 	{0.26, 0.00},   // does what is asked
-	{0.00, -0.87},  // writes unasked
+	{0.00, -0.90},  // writes unasked
 	{1.56, 0.00},   // server named
-	{0.00, 1.02},   // server's words
-	{0.00, 5.83},   // typical of that server
-	{0.00, 3.23},   // earlier prompts
+	{0.00, 1.04},   // server's words
+	{0.00, 5.84},   // typical of that server
+	{0.00, 3.25},   // earlier prompts
 	{0.00, 9.58},   // follow-up
 	{0.00, 2.19},   // server in earlier prompts
-	{1.03, 2.19},   // meaning
-	{5.97, 0.90},   // nearer than others
+	{1.05, 2.28},   // meaning
+	{5.96, 0.85},   // nearer than others
 	{0.00, 3.17},   // meaning of a skill
-	{13.32, 10.33}, // meaning without words
-	{-2.84, -2.86}, // meaning behind the best
+	{13.27, 10.38}, // meaning without words
+	{-2.84, -2.84}, // meaning behind the best
 	{7.00, 7.00},   // words learned from use
 	{6.00, 6.00},   // query covered by use
 	{1.50, 1.50},   // wording like a past use
-	{-0.71, 1.17},  // words not in the catalog
-	{-0.58, -1.12}, // name length
+	{-0.70, 1.15},  // words not in the catalog
+	{-0.57, -1.12}, // name length
 	{-0.39, -0.40}, // description length
-	{-0.58, 0.00},  // details length
-	{-0.07, -0.02}, // catalog size
+	{-0.62, 0.00},  // details length
+	{-0.08, -0.03}, // catalog size
 	{0.21, 0.00},   // is a skill
 	{-2.00, -2.00}, // deprecated
-	{1.63, 0.93},   // query length
-	{-4.01, -4.71}, // talk of code
+	{1.63, 0.92},   // query length
+	{-4.07, -4.76}, // talk of code
 	{0.00, -0.56},  // opens with an edit
 	{0.00, -0.75},  // names a file
-	{0.00, 0.04},   // names code
-	{0.00, 2.12},   // points outside the code
-	{0.00, 0.62},   // speaks of us
+	{0.00, 0.05},   // names code
+	{0.00, 2.14},   // points outside the code
+	{0.00, 0.63},   // speaks of us
 }
