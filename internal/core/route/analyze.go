@@ -55,6 +55,9 @@ func (a *analyzer) analyze(d *Doc, result *analysis) {
 	result.record[recordAction] = uint32(toolAction(d))
 	for _, p := range passages(d) {
 		mass := a.count(p)
+		if d.Kind == Tool && showsTicketKey(p.text) {
+			a.add(a.tally(ticketKeyTerm), 1, inDescription)
+		}
 		if i := slices.Index([]field{inName, inDescription, inIntent, inDetails}, p.in); i >= 0 {
 			result.record[recordNameMass+i] += uint32(100 * mass)
 		}

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -49,6 +50,10 @@ func isRefusal(clause []string) bool {
 		}
 	}
 	return false
+}
+
+func withoutRefusals(text string) string {
+	return strings.Join(slices.Concat(slices.DeleteFunc(clauses(text), isRefusal)...), " ")
 }
 
 func isDigits(text string) bool {

@@ -27,6 +27,8 @@ func (ix *Index) mentions(text string, eligible func(int) bool) []mention {
 			// "create branch" is near create_branch, but as words it may mean git_create_branch too.
 			if !strings.Contains(whole, " ") || strings.Contains(ix.Name(doc), " ") {
 				m.sure = "the query is one typo from its name, and from no other"
+			} else if ix.is(doc, isDeprecated) {
+				return nil
 			}
 			return []mention{m}
 		}
@@ -84,7 +86,7 @@ func (ix *Index) namesInSentence(text string, eligible func(int) bool) (found []
 	// Only a long name with joiners is safely told from other words, and from code, despite a typo.
 	const longName = 10
 	typosLeft := 4
-	for word := range identifiers(text) {
+	for word := range identifiers(withoutRefusals(text)) {
 		named := ix.mentionsOf(word, "", eligible)
 		if len(named) == 0 && len(word) >= longName && strings.ContainsAny(word, "_-") && typosLeft > 0 {
 			typosLeft--

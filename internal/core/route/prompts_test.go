@@ -55,6 +55,7 @@ func TestPromptsAsDevelopersTypeThem(t *testing.T) {
 		"before you go on, run the Code Review skill.": "recommend description code-review",
 		"don't use the brainstorming skill":            "none",
 		"rename the message variable in this function": "none",
+		"don't call tracker__delete_issue":             "none",
 		"encode it as UTF-8":                           "none",
 	})
 }
@@ -108,7 +109,7 @@ func TestSearch(t *testing.T) {
 	if found := ix.Search(Query{Text: "create branch"}); found.Unique || !slices.Contains(names(ix, found.Matches), "my-git__git_create_branch") {
 		t.Errorf("one of two that are named alike hides the other: %+v", found)
 	}
-	for _, query := range []string{"zeppelin parking", "order a pizza", ""} {
+	for _, query := range []string{"zeppelin parking", "order a pizza", "send an sms", ""} {
 		if found := ix.Search(Query{Text: query}).Matches; len(found) > 0 {
 			t.Errorf("%q gave %v", query, names(ix, found))
 		}
@@ -125,6 +126,7 @@ func TestADeprecatedToolYields(t *testing.T) {
 	)
 	for query, want := range map[string]string{
 		"read the contents of a file":      "disk__load_text",
+		"read file":                        "disk__load_text",
 		"read_file":                        "disk__read_file",
 		"turn an address into coordinates": "maps__geocode_new",
 		"deprecated packages":              "npm__audit",

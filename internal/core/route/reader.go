@@ -66,7 +66,12 @@ func (r *reader) chunk(chunk string) {
 	case implied != "":
 		r.style.pointsOutside = true
 		r.imply(implied, 1)
-		if !isTicketKey(chunk) {
+		if isTicketKey(chunk) {
+			r.style.words++
+			r.implied = true
+			r.add(clue{term: ticketKeyTerm, kind: wordClue, text: chunk, worth: 1})
+			r.implied = false
+		} else {
 			r.phrase(chunk, inCode)
 		}
 	case isExtension(extension):

@@ -13,7 +13,7 @@ import (
 )
 
 // Version changes whenever the stored form or the analysis of text does.
-const Version = 7
+const Version = 8
 
 // Kind tells tools from skills. In a query, the empty Kind means both.
 type Kind string

@@ -73,7 +73,7 @@ func (ix *Index) bestAndNamed(r *reading, list []candidate, limit int) (kept []c
 	for _, c := range list {
 		if isNamed(c) {
 			kept = append(kept, c)
-		} else if room > 0 && c.odds > list[0].odds-farBehind {
+		} else if room > 0 && c.odds > list[0].odds-farBehind && !r.isStranger(c) {
 			kept = append(kept, c)
 			room--
 		}
@@ -101,4 +101,23 @@ func (ix *Index) nothingFits(r *reading, list []candidate) bool {
 		needed *= float64(ix.size()) / float64(ix.size()+smallCatalog)
 	}
 	return totalChance(list) < needed
+}
+
+// isStranger reports whether a candidate has nothing but a verb or parts of words
+// in common with a short query that has a subject: a chat tool, for "send an sms".
+func (r *reading) isStranger(c candidate) bool {
+	const short, likely, near = 5, 0.3, 0.15
+	isSubject := func(word clue) bool {
+		return (word.kind == wordClue || word.kind == senseClue) && word.worth >= everyday.worth() && actionOf(word.text) == 0
+	}
+	if r.style.words > short || !slices.ContainsFunc(r.words, isSubject) || r.near != nil && r.style.abroad {
+		return false
+	}
+	if c.chance >= likely || c.signals[signalAdvantage] >= near || c.signals[signalLearned] > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(r.clues, func(word clue) bool {
+		_, shared := word.postings.of(c.doc)
+		return shared && isSubject(word)
+	})
 }

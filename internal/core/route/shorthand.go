@@ -50,6 +50,18 @@ func isTicketKey(chunk string) bool {
 		!isAmong(project, " UTF SHA ISO RFC AES RSA GPT PEP CRC IEEE ECMA COVID CWE ")
 }
 
+// ticketKeyTerm stands for any ticket's key: one in a prompt, or one that a tool gives as an example.
+const ticketKeyTerm = triggerSeed + 3
+
+func showsTicketKey(text string) bool {
+	for chunk := range strings.FieldsSeq(text) {
+		if strings.Contains(chunk, "-") && isTicketKey(strings.Trim(chunk, punctuation)) {
+			return true
+		}
+	}
+	return false
+}
+
 func isColor(tag string) bool {
 	hex := strings.Trim(strings.ToLower(tag), "0123456789abcdef") == ""
 	return hex && (len(tag) == 6 || len(tag) == 3 && (!isDigits(tag) || strings.Count(tag, tag[:1]) == 3))

@@ -4,30 +4,30 @@ package route
 // Fit them again after any change to the analysis, the signals or the default model.
 
 var wordWeights = weightTable{
-	{-8.39, -7.41}, // base
-	{0.71, 6.08},   // words
-	{1.67, 1.27},   // lead
-	{9.97, 1.85},   // query covered
-	{0.00, 0.83},   // clause covered
+	{-8.41, -7.24}, // base
+	{0.71, 6.09},   // words
+	{1.66, 1.22},   // lead
+	{10.04, 2.09},  // query covered
+	{0.00, 0.77},   // clause covered
 	{-2.76, 0.00},  // query not covered
-	{3.71, 0.60},   // name covered
+	{3.71, 0.55},   // name covered
 	{-2.52, 0.00},  // words in name
 	{0.57, 1.25},   // words in summary
-	{2.36, 1.64},   // words in details
-	{0.00, 1.41},   // words in body
-	{2.74, 0.00},   // phrases
-	{3.26, 2.05},   // word parts
-	{1.61, 0.00},   // synonyms
-	{-2.11, 0.00},  // excluded
+	{2.36, 1.68},   // words in details
+	{0.00, 1.43},   // words in body
+	{2.73, 0.00},   // phrases
+	{3.27, 2.38},   // word parts
+	{1.60, 0.00},   // synonyms
+	{-2.12, 0.00},  // excluded
 	{0.88, 0.00},   // named
 	{0.48, 0.00},   // does what is asked
-	{0.00, -0.92},  // writes unasked
+	{0.00, -0.86},  // writes unasked
 	{1.33, 0.00},   // server named
-	{0.00, -0.01},  // server's words
-	{0.00, 5.69},   // typical of that server
-	{0.00, 2.85},   // earlier prompts
-	{0.00, 9.92},   // follow-up
-	{0.00, 2.39},   // server in earlier prompts
+	{0.00, 0.00},   // server's words
+	{0.00, 4.75},   // typical of that server
+	{0.00, 2.84},   // earlier prompts
+	{0.00, 10.19},  // follow-up
+	{0.00, 2.12},   // server in earlier prompts
 	{0.00, 0.00},   // meaning
 	{0.00, 0.00},   // nearer than others
 	{0.00, 0.00},   // meaning of a skill
@@ -36,20 +36,20 @@ var wordWeights = weightTable{
 	{7.00, 7.00},   // words learned from use
 	{6.00, 6.00},   // query covered by use
 	{1.50, 1.50},   // wording like a past use
-	{0.65, 1.53},   // words not in the catalog
-	{-0.76, -1.07}, // name length
-	{-0.53, -0.50}, // description length
+	{0.67, 1.59},   // words not in the catalog
+	{-0.77, -1.22}, // name length
+	{-0.54, -0.59}, // description length
 	{-0.40, 0.00},  // details length
-	{0.13, 0.07},   // catalog size
-	{-0.87, 0.00},  // is a skill
+	{0.13, 0.06},   // catalog size
+	{-0.85, 0.00},  // is a skill
 	{-2.00, -2.00}, // deprecated
-	{1.44, 1.04},   // query length
-	{-4.47, -4.73}, // talk of code
-	{0.00, -0.48},  // opens with an edit
-	{0.00, -0.78},  // names a file
-	{0.00, 0.00},   // names code
-	{0.00, 1.99},   // points outside the code
-	{0.00, 0.52},   // speaks of us
+	{1.45, 1.10},   // query length
+	{-4.46, -4.66}, // talk of code
+	{0.00, -0.51},  // opens with an edit
+	{0.00, -0.77},  // names a file
+	{0.00, 0.02},   // names code
+	{0.00, 1.56},   // points outside the code
+	{0.00, 0.53},   // speaks of us
 }
 
 var meaningWeights = weightTable{
