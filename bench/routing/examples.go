@@ -113,7 +113,8 @@ func trainingData(l library, m *model) (rank, hint []example) {
 	hint = slices.Concat(hint,
 		c.examples(prompts, importance{0.5, 0.5}),
 		c.examples(prompts.afterOthers(), importance{0.5, 0.5}),
-		c.examples(talk, importance{idle: 0.3}),
+		c.examples(prompts.searches().half(fitted), importance{needy: 0.5}), // as short, plain requests
+		c.examples(talk, importance{idle: 0.4}),
 		c.examples(prompts.choresAfter(), importance{idle: 0.3}),
 		c.smallExamples(prompts, m, importance{0.1, 0.1}))
 	rank = slices.Concat(rank,

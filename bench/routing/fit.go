@@ -8,9 +8,13 @@ import (
 	"github.com/skillgate/skillgate/internal/core/route"
 )
 
-// chosenWeights are set and not fitted, since no set has deprecated tools or a history.
-// Those of past use are a little below the best for the "with history" figures.
-var chosenWeights = map[string]float64{"deprecated": -2, "words learned from use": 7, "query covered by use": 6, "wording like a past use": 1.5}
+// These weights are chosen and not fitted, since no set has deprecated tools or a
+// history. For ranking, those of past use are a little below the best for the
+// figures with history. For hints, three uses are enough for a word to be learned.
+var (
+	chosenForRank = map[string]float64{"deprecated": -2, "words learned from use": 7, "query covered by use": 6, "wording like a past use": 1.5}
+	chosenForHint = map[string]float64{"deprecated": -2, "words learned from use": 8, "query covered by use": 9, "wording like a past use": 1.5}
+)
 
 // Each kind of weights leaves out the signals that did it no good on unseen rows.
 var (
@@ -26,10 +30,10 @@ var (
 )
 
 // fitSignals fits the weights of all signals but some, starting from a guess.
-func fitSignals(examples []example, guess route.Signals, leftOut []string) route.Signals {
+func fitSignals(examples []example, guess route.Signals, leftOut []string, chosen map[string]float64) route.Signals {
 	var free []int
 	for i, name := range route.SignalNames() {
-		if weight, chosen := chosenWeights[name]; chosen {
+		if weight, found := chosen[name]; found {
 			guess[i] = weight
 		} else if !slices.Contains(leftOut, name) {
 			free = append(free, i)
@@ -54,8 +58,8 @@ func newFitter(l library, m *model) fitter {
 // without returns the weights that the other examples give.
 func (f fitter) without(leftOut func(example) bool) route.Weights {
 	return route.Weights{
-		Rank: fitSignals(slices.DeleteFunc(slices.Clone(f.rank), leftOut), f.all.Rank, notForRank),
-		Hint: fitSignals(slices.DeleteFunc(slices.Clone(f.hint), leftOut), f.all.Hint, notForHint),
+		Rank: fitSignals(slices.DeleteFunc(slices.Clone(f.rank), leftOut), f.all.Rank, notForRank, chosenForRank),
+		Hint: fitSignals(slices.DeleteFunc(slices.Clone(f.hint), leftOut), f.all.Hint, notForHint, chosenForHint),
 
 		HintChance: route.HintChance,
 	}
@@ -106,7 +110,7 @@ func (f fitter) crossValidate(l library, m *model) {
 	printTable("Each quarter of the prompts left out", byQuarters(c, prompts), byQuarters(c, changed))
 
 	var thresholds []tally
-	for percent := 38; percent <= 52; percent += 2 {
+	for percent := 56; percent <= 68; percent += 2 {
 		for fold := range weights {
 			weights[fold].HintChance = float64(percent) / 100
 		}

@@ -8,7 +8,7 @@ const maxMatches = 5
 // A line costs little and a miss much, so hints need far less than a clear match.
 // What costs is to speak up at all when nothing is wanted.
 const (
-	HintChance = 0.45 // that one of the hints is wanted
+	HintChance = 0.62 // that one of the hints is wanted
 	lineChance = 0.04 // that each is, if the likelier ones are not
 )
 
@@ -33,11 +33,13 @@ func worthALine(likely []candidate, needed float64) (hints []candidate) {
 	for n < len(likely) && likely[n].odds == likely[n-1].odds {
 		n++ // many equals are as good a sign as five
 	}
-	if totalChance(likely[:n]) < needed {
+	shown := likely[:n]
+	// The rest count by half: they show that something is wanted, though it may be missed.
+	if totalChance(shown)+totalChance(likely[n:])/2 < needed {
 		return nil
 	}
 	left := 1.0
-	for _, c := range likely[:n] {
+	for _, c := range shown {
 		if c.chance > 0 && (c.chance >= lineChance*left || c.odds == likely[0].odds) {
 			hints = append(hints, c)
 		}

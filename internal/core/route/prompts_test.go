@@ -40,7 +40,8 @@ func TestPromptsAsDevelopersTypeThem(t *testing.T) {
 		"merge the PR":                 {"forge__merge_pull_request"},
 		"why is our k8s stuff failing": {"cluster-triage"},
 		"our k8s stuff is failing\n  at getForecast (weather.js:10:3)": {"cluster-triage"},
-		"what is SKY-1382 about":                              {"tracker__get_issue"},
+		"open a PR":              {"forge__create_pull_request"},
+		"what is SKY-1382 about": {"tracker__get_issue"},
 		"https://www.sketchy.example/d/9sKd02?forecast=1 ok?": {"sketchy__get_drawing"},
 		"open a PR and post the link in #reviews":             {"forge__create_pull_request", "chat__post_message"},
 		"weather forecast for Oslo, then merge the PR":        {"sky__get_forecast", "forge__merge_pull_request"},
@@ -198,6 +199,9 @@ func TestLearningFromUse(t *testing.T) {
 	d := ix.Route(Prompt{Text: "holler at the crew about lunch", Past: habit, Explain: true})
 	if len(d.Matches) != 1 || !strings.Contains(fmt.Sprint(d.Matches[0].Why), "words learned from use: holler, crew") {
 		t.Errorf("a habit gave %+v", d)
+	}
+	if found := ix.Search(Query{Text: "get pizza", Past: used("sky__get_forecast", Tool, "get pizza")}).Matches; len(found) != 1 {
+		t.Errorf("with one entry learned, a search gave %v", names(ix, found))
 	}
 	const request = "suggest typefaces for headings"
 	if got := first(request, used("tracker__get_issue", Tool, request)); !strings.HasPrefix(got, "font-picker ") {

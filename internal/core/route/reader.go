@@ -95,12 +95,25 @@ func (r *reader) phrase(text string, stress float64) {
 		r.style.speaksForTeam = r.style.speaksForTeam || isAmong(folded, teamWords)
 		r.style.refersBack = r.style.refersBack || isAmong(folded, backWords)
 		r.stress = stress * math.Pow(1+float64(r.style.words)/10, -fadingByWord)
-		r.word(folded, shape)
 		// An abbreviation is one only as a whole word, or between characters of another script.
-		if len(word) == len(text) || !isASCII(text) {
-			r.imply(spelledOut(folded), r.stress)
+		if full := spelledOut(folded); full != "" && (len(word) == len(text) || !isASCII(text)) {
+			r.abbreviation(folded, full)
+		} else {
+			r.word(folded, shape)
 		}
 	}
+}
+
+// abbreviation reads what a word stands for. Initials themselves add little to that.
+func (r *reader) abbreviation(folded, full string) {
+	const initials = 3
+	stress := r.stress
+	r.imply(full, stress)
+	r.style.words += strings.Count(full, " ")
+	if len(folded) <= initials {
+		stress *= inAside
+	}
+	r.imply(folded, stress)
 }
 
 // imply reads words that the text stands for.

@@ -55,6 +55,8 @@ func (ix *Index) rank(r *reading, n int, eligible func(int) bool) []candidate {
 
 func isNamed(c candidate) bool { return c.named != "" }
 
+func isLearned(c candidate) bool { return c.signals[signalLearnedShare] > 0.1 }
+
 // farBehind is how much lower than the best match's the log odds of a stranger are.
 const farBehind = 12
 
@@ -67,13 +69,11 @@ func (ix *Index) bestAndNamed(r *reading, list []candidate, limit int) (kept []c
 			room--
 		}
 	}
-	if ix.nothingFits(r, list) {
-		room = 0
-	}
+	someFit := !ix.nothingFits(r, slices.DeleteFunc(slices.Clone(list), isLearned))
 	for _, c := range list {
 		if isNamed(c) {
 			kept = append(kept, c)
-		} else if room > 0 && c.odds > list[0].odds-farBehind && !r.isStranger(c) {
+		} else if room > 0 && (isLearned(c) || someFit && c.odds > list[0].odds-farBehind && !r.isStranger(c)) {
 			kept = append(kept, c)
 			room--
 		}
@@ -91,7 +91,7 @@ func (ix *Index) nothingFits(r *reading, list []candidate) bool {
 	for i := range list {
 		covered = max(covered, list[i].signals[signalQuery])
 		lacking = min(lacking, list[i].signals[signalLacking])
-		clauseCovered = max(clauseCovered, list[i].signals[signalClause], 2*list[i].signals[signalLearnedShare])
+		clauseCovered = max(clauseCovered, list[i].signals[signalClause])
 	}
 	needed := doubtful
 	switch {
@@ -113,7 +113,7 @@ func (r *reading) isStranger(c candidate) bool {
 	if r.style.words > short || !slices.ContainsFunc(r.words, isSubject) || r.near != nil && r.style.abroad {
 		return false
 	}
-	if c.chance >= likely || c.signals[signalAdvantage] >= near || c.signals[signalLearned] > 0 {
+	if c.chance >= likely || c.signals[signalAdvantage] >= near {
 		return false
 	}
 	return !slices.ContainsFunc(r.clues, func(word clue) bool {
