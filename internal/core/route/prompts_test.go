@@ -64,14 +64,14 @@ func TestPromptsAsDevelopersTypeThem(t *testing.T) {
 func TestAFollowUpIsReadWithEarlierPrompts(t *testing.T) {
 	ix := desk(t)
 	var kept []Wording
-	stored, _ := json.Marshal([]Wording{ix.Route(Prompt{Text: "weather forecast for Oslo"}).Wording})
+	stored, _ := json.Marshal([]Wording{ix.Route(Prompt{Text: "create a pull request for Oslo"}).Wording})
 	if err := json.Unmarshal(stored, &kept); err != nil || strings.Contains(strings.ToLower(string(kept[0])), "oslo") {
 		t.Fatalf("%q: %v", kept, err)
 	}
-	if d := ix.Route(Prompt{Text: "and Bergen?"}); d.Outcome != None || d.FollowsUp {
+	if d := ix.Route(Prompt{Text: "ok merge it"}); d.Outcome != None || d.FollowsUp {
 		t.Errorf("alone: %+v", d)
 	}
-	if d := ix.Route(Prompt{Text: "and Bergen?", Earlier: kept}); d.Outcome != Hint || !d.FollowsUp || ix.Name(d.Matches[0].Doc) != "sky__get_forecast" {
+	if d := ix.Route(Prompt{Text: "ok merge it", Earlier: kept}); d.Outcome != Hint || !d.FollowsUp || ix.Name(d.Matches[0].Doc) != "forge__merge_pull_request" {
 		t.Errorf("as a follow-up: %+v", d)
 	}
 	d := ix.Route(Prompt{Text: "suggest a pair of typefaces for headings", Earlier: append(kept, Wording{200, 1})})
