@@ -66,7 +66,7 @@ func (b *bench) gateway() {
 	our, their := ours.start(), ratel.start()
 	defer our.close()
 	defer their.close()
-	printRow("tool list and instructions, bytes", surface(our), surface(their), 2)
+	printRow("tool list and instructions, bytes", surface(our), surface(their), 0)
 	ourMS, ourBytes := ours.searches(our, b.queries)
 	theirMS, theirBytes := ratel.searches(their, b.queries)
 	time.Sleep(restingTime)

@@ -30,7 +30,8 @@ func argumentObject(raw json.RawMessage) (json.RawMessage, error) {
 		return json.RawMessage("{}"), nil
 	}
 	if raw[0] == '"' {
-		if raw = json.RawMessage(wire.Text(raw)); !json.Valid(raw) {
+		raw = json.RawMessage(wire.Text(raw))
+		if !json.Valid(raw) {
 			return nil, errors.New("the arguments are a string that does not hold JSON; send a JSON object")
 		}
 	}

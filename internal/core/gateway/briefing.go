@@ -25,7 +25,8 @@ func (r *Run) brief(server string) string {
 }
 
 func instructionsOf(server, instructions string) string {
-	if instructions = strings.TrimSpace(instructions); instructions == "" {
+	instructions = strings.TrimSpace(instructions)
+	if instructions == "" {
 		return ""
 	}
 	return fmt.Sprintf("\n\nInstructions from the server %s:\n%s", server, instructions)

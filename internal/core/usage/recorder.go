@@ -95,14 +95,16 @@ func (r *Recorder) Used(kind, name string, took time.Duration, bytes int, failed
 // DeadEnd records a search that led nowhere. Words that may be secret are left
 // out, and so are the secrets that are known.
 func (r *Recorder) DeadEnd(query string, secrets []string) {
-	if query = scrub(query, secrets); query != "" {
+	query = scrub(query, secrets)
+	if query != "" {
 		r.add(Tally{Kind: DeadEnd, Name: query, Uses: 1})
 	}
 }
 
 // FoundLater records what the model went on to use after a dead end.
 func (r *Recorder) FoundLater(query string, secrets []string, name string) {
-	if query = scrub(query, secrets); query != "" {
+	query = scrub(query, secrets)
+	if query != "" {
 		r.add(Tally{Kind: DeadEnd, Name: query, Then: name})
 	}
 }

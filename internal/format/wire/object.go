@@ -141,7 +141,8 @@ func Take(object json.RawMessage, key string) (value, rest json.RawMessage) {
 		return nil, object
 	}
 	members := ParseObject(object)
-	if value = members.Get(key); value == nil {
+	value = members.Get(key)
+	if value == nil {
 		return nil, object
 	}
 	members.Delete(key)

@@ -38,7 +38,8 @@ func (r *Reader) Line() ([]byte, error) {
 	for size := 0; ; {
 		part, err := r.in.ReadSlice('\n')
 		more := errors.Is(err, bufio.ErrBufferFull)
-		if size += len(part); size > MaxMessage+len("\r\n") {
+		size += len(part)
+		if size > MaxMessage+len("\r\n") {
 			return nil, r.skip(parts[0], bytes.Join([][]byte{parts[len(parts)-1], part}, nil), more)
 		}
 		if more {
@@ -58,7 +59,8 @@ func (r *Reader) skip(head, tail []byte, more bool) error {
 	for skipped := 0; more; {
 		part, err := r.in.ReadSlice('\n')
 		more = errors.Is(err, bufio.ErrBufferFull)
-		if skipped += len(part); skipped > patience {
+		skipped += len(part)
+		if skipped > patience {
 			return ErrTooLarge
 		}
 		tail = append(append(tail[:0], tail[max(0, len(tail)-tailSize):]...), part...)
