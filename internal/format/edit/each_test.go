@@ -70,18 +70,3 @@ func TestRedoKeepsWhatOthersWrote(t *testing.T) {
 		t.Errorf("got %s and %v", other.Get(), done)
 	}
 }
-
-func TestRemarkGoesWithItsEntry(t *testing.T) {
-	const text = "{\"deny\": [\r\n  \"a\", // one\r\n  // about b\r\n  \"b\" // two\r\n]}"
-	for item, want := range map[string]string{
-		`"a"`: "{\"deny\": [\r\n  // about b\r\n  \"b\" // two\r\n]}",
-		`"b"`: "{\"deny\": [\r\n  \"a\" // one\r\n  // about b\r\n]}",
-	} {
-		d := mustParse(t, "f.json", text)
-		d.DropsRemarks = true
-		d.Drop(Path{"deny"}, []byte(item))
-		if got := string(d.Bytes()); got != want {
-			t.Errorf("without %s: got %q, %v", item, got, d.Err())
-		}
-	}
-}

@@ -45,10 +45,7 @@ type syntax interface {
 type state struct {
 	text string
 	tree hujson.Value
-	// DropsRemarks has a removed JSON entry take along the comment that ends its line.
-	// It is for an edit that the user asked for, and that is not to be reverted.
-	DropsRemarks bool
-	unit         string // one level of indentation, if the text is only part of a file
+	unit string // one level of indentation, if the text is only part of a file
 }
 
 // A Doc is the text of a settings file. Its methods never touch the disk.

@@ -95,29 +95,10 @@ func (jsonc) remove(s state, path Path, unwanted func(entry) bool) string {
 	// From the end, so that the offsets of those to come stay true.
 	for i, e := range slices.Backward(siblings) {
 		if unwanted(e) {
-			if s.DropsRemarks && startsLine(text, e.start()) {
-				text = cutRemark(text, e)
-			}
 			text = cutEntry(text, siblings, i)
 		}
 	}
 	return text
-}
-
-// cutRemark deletes a comment that follows e on its last line.
-func cutRemark(text string, e entry) string {
-	end := e.value.EndOffset
-	if len(e.value.AfterExtra) > 0 {
-		return text // a comment before the comma is kept as one inside it is
-	}
-	if text[end] == ',' {
-		end++
-	}
-	rest := strings.TrimRight(text[end:nextLine(text, end)], "\r\n")
-	if !strings.HasPrefix(strings.TrimLeft(rest, blanks), "//") {
-		return text
-	}
-	return text[:end] + text[end+len(rest):]
 }
 
 func cutEntry(text string, siblings []entry, i int) string {
