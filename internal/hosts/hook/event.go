@@ -34,7 +34,13 @@ func (e event) root() conversation.ID { return conversation.Identify(e.host.Name
 
 // isRelayed reports whether the prompt comes from a task or another agent.
 func (e event) isRelayed() bool {
-	return slices.ContainsFunc(e.host.RelayTags, func(tag string) bool { return strings.Contains(e.Prompt, tag) })
+	if strings.HasPrefix(e.Prompt, "/") {
+		return false // a command is the user's, whatever is pasted after it
+	}
+	return slices.ContainsFunc(e.host.RelayTags, func(tag string) bool {
+		closing := "</" + strings.Trim(tag, "<> ") + ">"
+		return strings.Contains(e.Prompt, tag) && strings.Contains(e.Prompt, closing)
+	})
 }
 
 // rulesDir returns the folder whose rules hold for the event.

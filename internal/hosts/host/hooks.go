@@ -26,7 +26,7 @@ type Hooks struct {
 	EscapesContext bool
 	// ReadsThroughShell is set if it has no tools that read files, and uses its shell for that.
 	ReadsThroughShell bool
-	// RelayTags open a line of a prompt that comes from a task or another agent, and not from the user.
+	// RelayTags open the elements that wrap what comes from a task or another agent, and not from the user.
 	RelayTags []string
 
 	// LendsHooks is set if other hosts run the hooks in this one's settings too.
