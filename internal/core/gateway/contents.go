@@ -57,15 +57,16 @@ func (c contents) fitServers(budget int) string {
 		return ""
 	}
 	for _, room := range []int{longestPurpose, 60, 40, 24} {
-		text := serversHeading
+		var text strings.Builder
+		text.WriteString(serversHeading)
 		for _, server := range c.servers {
-			text += serverLine(server, room)
-			if len(text) > budget {
+			text.WriteString(serverLine(server, room))
+			if text.Len() > budget {
 				break
 			}
 		}
-		if wireSize(text) <= budget {
-			return text
+		if wireSize(text.String()) <= budget {
+			return text.String()
 		}
 	}
 

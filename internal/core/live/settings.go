@@ -110,7 +110,7 @@ func (k *Keeper) Problems() []skill.Problem {
 			Remedy: "correct it; until then the last good configuration stays in force",
 		})
 	}
-	return slices.Concat(problems, s.serverProblems(), s.Catalog.Problems())
+	return slices.Concat(problems, s.serverProblems(), s.Problems())
 }
 
 // serverProblems returns a problem for each server whose last start or listing failed.

@@ -8,7 +8,7 @@ import "golang.org/x/sys/unix"
 func fingerprintAt(path string) uint64 {
 	var stat unix.Stat_t
 	err := unix.Stat(path, &stat)
-	for err == unix.EINTR { //nolint:errorlint // a system call's error is never wrapped
+	for err == unix.EINTR {
 		err = unix.Stat(path, &stat)
 	}
 	if err != nil {
