@@ -7,12 +7,16 @@ import (
 	"cmp"
 	"fmt"
 	"log"
+	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/skillgate/skillgate/bench/rig"
 )
 
 // A sample is one run of a command.
@@ -37,6 +41,14 @@ func run(cmd *exec.Cmd) sample {
 		peak /= 1024 // bytes there, and KiB elsewhere
 	}
 	return sample{took, peak, stdout.String()}
+}
+
+// forgetPeak resets this process's peak memory, which on Linux a child starts out with.
+func forgetPeak() {
+	debug.FreeOSMemory()
+	if runtime.GOOS == "linux" {
+		rig.Check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
+	}
 }
 
 // holding ends the run unless the command did the job that it was timed on.

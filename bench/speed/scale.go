@@ -72,6 +72,7 @@ func (b *bench) atScale(skills, tools int) []float64 {
 	h := b.newHome(b.Replay(b.writeServers(tools)))
 	b.writeSkills(h, skills)
 
+	forgetPeak()
 	var latest sample
 	search := func() float64 {
 		latest = run(h.Command(b.Skillgate, "search", b.queries[0])).holding("__")
@@ -79,7 +80,7 @@ func (b *bench) atScale(skills, tools int) []float64 {
 	}
 	peak := func() float64 { return latest.peakMB }
 	hook := b.hooks(h)
-	cold := medians(1, func() float64 { clearCache(h); return search() }, peak)
+	cold := medians(3, func() float64 { clearCache(h); return search() }, peak)
 	warm := medians(5, search, peak,
 		func() float64 { return hook("$" + skillName(0) + " " + b.queries[0]).holding(skillName(0)).ms },
 		func() float64 { return run(h.Command(b.Skillgate, "list", "--json")).holding(skillName(skills - 1)).ms })
