@@ -24,6 +24,7 @@ func TestCallPassesJSONUnchanged(t *testing.T) {
 }
 
 func TestCallObeysThePermissions(t *testing.T) {
+	testenv.Slow(t)
 	e := testenv.New(t)
 	journal := testenv.Journal(e.Path("server.log"))
 	e.Configure(map[string]any{

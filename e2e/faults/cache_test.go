@@ -37,6 +37,7 @@ func countUnfinished(env *testenv.Env) int {
 }
 
 func TestTenGatewaysKilledMidWriteShareOneCache(t *testing.T) {
+	testenv.Slow(t)
 	// Long instructions make the entry slow enough to write for a kill to land in it.
 	entry, journal := watched(t, "-instructions", strings.Repeat("x", 100_000))
 	env := machine(t, object{"s": entry})

@@ -83,6 +83,7 @@ func TestAHostMayIgnoreListChanged(t *testing.T) {
 }
 
 func TestTheCatalogFollowsAServersList(t *testing.T) {
+	testenv.Slow(t)
 	entry, journal := watched(t)
 	env := machine(t, nil)
 	env.Configure(object{"mcpServers": object{"s": entry}, "permissions": object{"deny": []string{"s__forbidden"}}})
@@ -101,6 +102,7 @@ func TestTheCatalogFollowsAServersList(t *testing.T) {
 }
 
 func TestInputPastTheLimitsIsRefused(t *testing.T) {
+	testenv.Slow(t)
 	const depth = 1_000_000
 	deep := func(depth int) string {
 		return `{"name":"deep","inputSchema":{"type":"object","not":` + strings.Repeat(`{"not":`, depth) + "true" + strings.Repeat("}", depth) + "}}"

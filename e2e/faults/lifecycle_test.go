@@ -13,6 +13,7 @@ import (
 )
 
 func TestNoChildOutlivesTheGateway(t *testing.T) {
+	testenv.Slow(t)
 	for how, stop := range map[string]func(*host) error{
 		"end of input": func(h *host) error { return h.stdin.Close() },
 		"SIGTERM":      func(h *host) error { return h.cmd.Process.Signal(syscall.SIGTERM) },
@@ -69,6 +70,7 @@ func TestTheGatewayAnswers404ToAnUnknownSession(t *testing.T) {
 }
 
 func TestHungServersDelayNoOther(t *testing.T) {
+	testenv.Slow(t)
 	// Were anything to wait for these two, the test would run out of patience.
 	env := machine(t, object{
 		"mute":    with(testenv.Fake(t, "-fault", "mute"), "startTimeout", "1h"),

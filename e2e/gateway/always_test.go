@@ -24,6 +24,7 @@ func askAbout(e *testenv.Env, server object) {
 }
 
 func TestAlwaysIsBoundToAllThatDefinesTheServer(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	e := testenv.New(t)
 	server := replay(t, e, "db", tool("drop", "Drop a table"))

@@ -50,6 +50,7 @@ func TestSearchSaysWhenNothingFits(t *testing.T) {
 }
 
 func TestDiscoverTakesSeveralNamesAndAWrongOneCostsTheOthersNothing(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	c := withGit(t, object{}).Serve(nil)
 	answer := c.Call("capability_discover", `{"names":["git__git_add","git__git_comit","mcp__git__git_log"]}`)
@@ -82,6 +83,7 @@ func TestAFailureBringsTheSchemaOnlyIfTheArgumentsDoNotFit(t *testing.T) {
 }
 
 func TestConfiguredTriggersReachToolsAndSkills(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	e := withGit(t, object{"triggers": object{"forge__merge_pull_request": []string{"ship it"}, "rust-expert": []string{"oxidise"}}})
 	testenv.Contains(t, prompt(e, "ok, ship it"), "\ntool forge__merge_pull_request(number)")
@@ -95,6 +97,7 @@ func TestExplainSaysWhyTheNearestFellShort(t *testing.T) {
 }
 
 func TestAFollowUpCanCallTheLastRunsTool(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	e := withGit(t, object{})
 	c := e.Serve(testenv.Answering(testenv.Accept), "--host", "claude")
@@ -161,6 +164,7 @@ func TestAHintDoesNotSilenceALaterClearMatch(t *testing.T) {
 }
 
 func TestAServerWhoseResourcesAreReadIsNotCalledUnused(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	e := testenv.New(t)
 	e.Configure(object{"mcpServers": object{

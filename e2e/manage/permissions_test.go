@@ -8,6 +8,7 @@ import (
 )
 
 func TestRulesByCommand(t *testing.T) {
+	testenv.Slow(t)
 	e := testenv.New(t)
 	e.Setenv("FAKE", fakeProgram(t))
 	e.Write(userFile, `{

@@ -31,6 +31,7 @@ func TestNearerFileLiftsNoTrustedRule(t *testing.T) {
 }
 
 func TestEditLiftsNoRuleOfAnyScope(t *testing.T) {
+	testenv.Slow(t)
 	for name, scope := range map[string]string{
 		"host":    `{"hosts": {"claude": {"permissions": {"deny": ["db__echo"]}}}}`,
 		"folder":  `{"projects": {"sub": {"Permissions": {"ask": ["db__*"]}}}}`,

@@ -26,6 +26,7 @@ func (p *peer) lacksResource(uri string) {
 }
 
 func TestPrompts(t *testing.T) {
+	testenv.Slow(t)
 	eachWay(t, func(t *testing.T, w way) {
 		env, _ := withFake(t, nil)
 		env.Write(".sage/skills/knots.md", skillFile("knots", "argument_hint: '[rope]'\nallowed_tools: Read\n", "Tie $ARGUMENTS."))

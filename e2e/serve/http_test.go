@@ -196,6 +196,7 @@ func TestCallersAreKeptApart(t *testing.T) {
 }
 
 func TestGracefulStopAndLogs(t *testing.T) {
+	testenv.Slow(t)
 	if runtime.GOOS == "windows" {
 		t.Skip("needs SIGTERM")
 	}

@@ -39,6 +39,7 @@ func newUser(t *testing.T, revision, reply string) *user {
 }
 
 func TestApproval(t *testing.T) {
+	testenv.Slow(t)
 	eachWay(t, func(t *testing.T, w way) {
 		env, journal := withApprovals(t)
 		u, call := newUser(t, w.revision, ""), byName("fake__echo", `{"n":1}`)

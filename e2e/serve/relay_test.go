@@ -131,6 +131,7 @@ func TestQuestionsFromServers(t *testing.T) {
 }
 
 func TestQuestionToAClientThatCannotAnswer(t *testing.T) {
+	testenv.Slow(t)
 	eachPairing(t, func(t *testing.T, w way, env *testenv.Env, _ testenv.Journal) {
 		p := w.connect(newPeer(t, w.revision, ""), env)
 		testenv.Contains(t, p.ok("tools/call", byName("fake__ask", `{}`)).Raw, "elicitation/create")
@@ -163,6 +164,7 @@ func TestRequestStateWorksOnceAndOnlyForItsCall(t *testing.T) {
 }
 
 func TestRootsReachARealServer(t *testing.T) {
+	testenv.Slow(t)
 	eachWay(t, func(t *testing.T, w way) {
 		env := testenv.New(t)
 		env.Configure(object{"mcpServers": object{"files": object{"command": testenv.NPM(t, ".bin/mcp-server-filesystem")}}})

@@ -79,6 +79,7 @@ func register(t *testing.T, g *Gateway, name, description string) {
 }
 
 func TestToolIsDormantUntilDiscoveredAndOnlyInThatRun(t *testing.T) {
+	testenv.Slow(t)
 	g := openWith(t, object{"mcpServers": object{"s": testenv.Fake(t, "-instructions", "Be brief.")}, "alwaysOn": []string{"s__log"}}, nil)
 	run, other := g.NewRun(), g.NewRun()
 
@@ -238,6 +239,7 @@ func TestUserOnlySkillStaysFromTheModel(t *testing.T) {
 }
 
 func TestSearchSaysWhatItLacks(t *testing.T) {
+	testenv.Slow(t)
 	g := openWith(t, object{"mcpServers": object{
 		"ok": testenv.Fake(t), "hung": testenv.Fake(t, "-fault", "mute"), "gone": object{"command": "no-such-program"},
 	}}, nil)

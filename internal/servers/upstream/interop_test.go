@@ -48,6 +48,7 @@ func TestTheGoSDKsStatelessServer(t *testing.T) {
 }
 
 func TestServerEverythingOverHTTP(t *testing.T) {
+	testenv.Slow(t)
 	for mode, def := range map[string]config.Server{"streamableHttp": {Type: config.HTTP, URL: "/mcp"}, "sse": {Type: config.HTTP, URL: "/sse"}} {
 		// It takes only a port, so a preloaded script keeps it on loopback.
 		preload := testenv.WriteFile(t, t.TempDir()+"/loopback.cjs",

@@ -115,6 +115,7 @@ func TestSkillFilesAreChecked(t *testing.T) {
 }
 
 func TestRealServersSeeTheHostsCapabilities(t *testing.T) {
+	testenv.Slow(t)
 	node := testenv.Installed(t, "node")
 	everything := config.Server{Command: node, Args: []string{testenv.NPM(t, "@modelcontextprotocol/server-everything/dist/index.js")}}
 	for want, host := range map[bool]Caller{false: {}, true: new(person).caller()} {

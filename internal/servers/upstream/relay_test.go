@@ -180,6 +180,7 @@ func TestCancellingReachesTheServerAndTheQuestion(t *testing.T) {
 }
 
 func TestOnlySilenceTimesOut(t *testing.T) {
+	testenv.Slow(t)
 	eachDialect(t, func(t *testing.T, d dialect) {
 		def, journal := d.fake(t)
 		def.Timeout = 1500 * time.Millisecond

@@ -83,6 +83,7 @@ func TestFailedStartsBackOff(t *testing.T) {
 }
 
 func TestAServerThatStopsReadingBlocksNobody(t *testing.T) {
+	testenv.Slow(t)
 	def, _ := stdio.fake(t, "-fault", "deaf", "-generate", "1")
 	def.Timeout = 100 * time.Millisecond
 	s := open(t, def, Options{})
@@ -116,6 +117,7 @@ func TestACrashIsNoticedThoughAChildHoldsThePipes(t *testing.T) {
 }
 
 func TestTheServerIsUsableAfterAMessagePastTheLimit(t *testing.T) {
+	testenv.Slow(t)
 	for _, c := range []struct{ transport, fault string }{{config.Stdio, ""}, {config.HTTP, ""}, {config.HTTP, "json-replies"}, {config.SSE, ""}} {
 		def, _ := dialect{c.transport, wire.Handshake}.fake(t, "-fault", c.fault)
 		s := open(t, def, Options{})
