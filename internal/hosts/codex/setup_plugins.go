@@ -43,7 +43,7 @@ func readPluginServer(p host.Plugin, server plugin.Server) *setup.Server {
 	}
 	serverFormat().ReadInto(s, server.Entry)
 	if cwd := s.Entry.Cwd; cwd != "" && !filepath.IsAbs(cwd) {
-		s.Entry.Cwd = filepath.Join(setup.Escape(p.Dir), cwd)
+		s.Entry.Cwd = filepath.Join(plugin.Literal(p.Dir), cwd)
 	}
 	return s
 }

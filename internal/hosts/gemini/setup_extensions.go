@@ -3,6 +3,7 @@ package gemini
 import (
 	"path/filepath"
 
+	"github.com/skillgate/skillgate/internal/format/plugin"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 	"github.com/skillgate/skillgate/internal/hosts/setup"
@@ -36,7 +37,7 @@ func extensionFormat(dir string) setup.Format {
 	format.Dialect.Translate = func(s *setup.Server, match []string) string {
 		switch match[0] {
 		case "${extensionPath}":
-			return setup.Escape(dir)
+			return plugin.Literal(dir)
 		case "${workspacePath}":
 			return setup.ProjectFolder
 		case "${/}", "${pathSeparator}":

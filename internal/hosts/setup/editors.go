@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/format/plugin"
 )
 
 // EditorFormat is that of the editors whose settings have ${env:NAME} and
@@ -31,7 +33,7 @@ func translateForEditor(s *Server, match []string) string {
 	case name == "pathSeparator" || name == "/":
 		return "/" // which Windows reads too
 	case name == "workspaceFolderBasename" && s.Project != "" && !s.shared:
-		return Escape(filepath.Base(s.Project))
+		return plugin.Literal(filepath.Base(s.Project))
 	}
 	return ""
 }

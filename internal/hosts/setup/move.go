@@ -5,6 +5,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/format/plugin"
 )
 
 // A scopedEdit is an edit inside one object of a file.
@@ -38,7 +39,7 @@ func (p *Planner) adopt(moved []*Server) {
 	projects := sortedKeys(byProject)
 	var empty Settings
 	for _, project := range projects {
-		empty = append(empty, Setting{Escape(project), struct{}{}})
+		empty = append(empty, Setting{plugin.Literal(project), struct{}{}})
 	}
 	p.own.Add(p.scope("", "projects"), empty)
 	p.editScopes(projects, byProject)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/format/plugin"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 )
 
@@ -126,7 +127,7 @@ func (p *Planner) writes(frame []write, serversMove bool) []write {
 func (p *Planner) scope(project string, keys ...string) edit.Path {
 	path := edit.Path{"hosts", p.Host.Name}
 	if project != "" && !p.Sharing {
-		path = path.To("projects", Escape(project))
+		path = path.To("projects", plugin.Literal(project))
 	}
 	return path.To(keys...)
 }

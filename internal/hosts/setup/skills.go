@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/format/plugin"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -58,6 +59,6 @@ func (p *Planner) DisableSkills(project string, names ...string) {
 func (p *Planner) ReachSkills(folders ...string) {
 	for _, folder := range folders {
 		p.report.forecast.skillFolders = append(p.report.forecast.skillFolders, folder)
-		p.own.Add(p.scope("", "skillPaths"), []string{Escape(filepath.ToSlash(config.Tilde(folder)))})
+		p.own.Add(p.scope("", "skillPaths"), []string{plugin.Literal(filepath.ToSlash(config.Tilde(folder)))})
 	}
 }

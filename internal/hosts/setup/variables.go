@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/format/plugin"
 )
 
 // The folders that Skillgate's configuration can refer to.
@@ -26,9 +28,6 @@ func Required(name string) string { return "${" + name + "}" }
 
 // Optional refers to a variable that is empty if it is not set.
 func Optional(name string) string { return "${" + name + ":-}" }
-
-// Escape keeps text from being read as a reference.
-func Escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
 // BracedDialect has ${NAME} and ${NAME:-default}. A reference to a variable that is not set stays as text.
 func BracedDialect() Dialect {
@@ -72,9 +71,9 @@ func isOwnName(name string) bool {
 // asUnset returns what a host makes of a reference to an unset variable, with or without a ":-default".
 func asUnset(reference, fallback string) string {
 	if fallback == "" {
-		return Escape(reference)
+		return plugin.Literal(reference)
 	}
-	return Escape(strings.TrimPrefix(fallback, ":-"))
+	return plugin.Literal(strings.TrimPrefix(fallback, ":-"))
 }
 
 // Kept refers to a variable whose reference stays as text if it is not set.
@@ -89,7 +88,7 @@ func (s *Server) Kept(name string) string {
 // translate rewrites a text from the host's dialect to Skillgate's.
 func (d Dialect) translate(s *Server, text string) string {
 	if d.References == nil {
-		return Escape(text)
+		return plugin.Literal(text)
 	}
 	var out strings.Builder
 	end := 0
@@ -102,10 +101,10 @@ func (d Dialect) translate(s *Server, text string) string {
 			form, _, _ := strings.Cut(reference, ":") // the rest may be a secret
 			s.Stay("only the host can fill in its %s…", form)
 		}
-		out.WriteString(Escape(plain) + ours)
+		out.WriteString(plugin.Literal(plain) + ours)
 		end = span[1]
 	}
-	return out.String() + Escape(text[end:])
+	return out.String() + plugin.Literal(text[end:])
 }
 
 // variablesIn returns the variables of the environment that text in Skillgate's dialect refers to.
