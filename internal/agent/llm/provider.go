@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"os"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/internal/config"
+	"github.com/skillgate/skillgate/internal/platform/loopback"
 )
 
 // retries is how often a failed request is sent again.
@@ -73,7 +73,7 @@ func Open(c config.Agent) (*Provider, error) {
 	// The usual key goes to the usual server, or to the one named beside it in the
 	// environment. A local address declared as "anthropic" is a proxy to Anthropic,
 	// but "openai" names a protocol, which Ollama and others speak.
-	proxy := strings.EqualFold(c.Provider, "anthropic") && isLoopback(u.Hostname())
+	proxy := strings.EqualFold(c.Provider, "anthropic") && loopback.Is(u.Hostname())
 	if p.keyEnv == "" && (sameOrigin(address, v.url) || sameOrigin(address, os.Getenv(v.urlEnv)) || proxy) {
 		p.keyEnv = v.keyEnv
 	}
@@ -127,11 +127,6 @@ func sameOrigin(a, b string) bool {
 	x, errX := url.Parse(a)
 	y, errY := url.Parse(b)
 	return errX == nil && errY == nil && x.Scheme == y.Scheme && strings.EqualFold(x.Host, y.Host)
-}
-
-func isLoopback(host string) bool {
-	addr, _ := netip.ParseAddr(host)
-	return addr.IsLoopback() || host == "localhost"
 }
 
 // Resolve returns the id of a model or alias, and false for an alias that the provider lacks.

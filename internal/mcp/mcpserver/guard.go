@@ -3,12 +3,12 @@ package mcpserver
 import (
 	"context"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/mcp/tokens"
+	"github.com/skillgate/skillgate/internal/platform/loopback"
 )
 
 // A visitor is the sender of an HTTP request that was let in.
@@ -59,10 +59,5 @@ func (o HTTPOptions) allowsOrigin(r *http.Request) bool {
 	})
 	u, err := url.Parse(origin)
 	own := url.URL{Host: r.Host}
-	return listed || err == nil && isLoopback(u.Hostname()) && isLoopback(own.Hostname()) && u.Port() == own.Port()
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
+	return listed || err == nil && loopback.Is(u.Hostname()) && loopback.Is(own.Hostname()) && u.Port() == own.Port()
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/plain"
+	"github.com/skillgate/skillgate/internal/platform/loopback"
 	"github.com/skillgate/skillgate/internal/platform/version"
 )
 
@@ -138,8 +139,7 @@ func pathOf(u *url.URL) string { return strings.TrimRight(u.EscapedPath(), "/") 
 
 func isLoopback(u *url.URL) bool {
 	name := strings.ToLower(u.Hostname())
-	ip, _ := netip.ParseAddr(name)
-	return ip.IsLoopback() || name == "localhost" || strings.HasSuffix(name, ".localhost")
+	return loopback.Is(name) || strings.HasSuffix(name, ".localhost")
 }
 
 func isInternal(u *url.URL) bool {
