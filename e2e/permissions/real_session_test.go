@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -27,13 +25,7 @@ func (m machine) start(h realhost.Host, args ...string) (io.Writer, *bufio.Reade
 	if err := cmd.Start(); err != nil {
 		m.t.Fatal(err)
 	}
-	m.t.Cleanup(func() {
-		_ = cmd.Wait()
-		// Its gateway ends by itself, and writes in the home folder until then.
-		testenv.Eventually(m.t, "the gateway has ended", func() bool {
-			return !slices.ContainsFunc(m.log.Starts(), func(pid int) bool { return testenv.Alive(m.t, pid) }) && os.RemoveAll(m.Home) == nil
-		})
-	})
+	m.t.Cleanup(func() { _ = cmd.Wait() })
 	return stdin, bufio.NewReader(stdout)
 }
 

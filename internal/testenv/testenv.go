@@ -26,10 +26,7 @@ type Env struct {
 // the built skillgate comes first.
 func New(t testing.TB) *Env {
 	t.Helper()
-	home, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	home := newHome(t)
 	e := &Env{Home: home, Dir: filepath.Join(home, "project"), t: t, Vars: []string{
 		"HOME=" + home,
 		"USERPROFILE=" + home,
@@ -42,24 +39,6 @@ func New(t testing.TB) *Env {
 		t.Fatal(err)
 	}
 	return e
-}
-
-// Isolate gives the test's own process a throwaway home, and returns it.
-func Isolate(t testing.TB) string {
-	home := t.TempDir()
-	for name, value := range Throwaway(home) {
-		t.Setenv(name, value)
-	}
-	return home
-}
-
-// Throwaway returns the variables that put all of a user's files under home.
-func Throwaway(home string) map[string]string {
-	return map[string]string{
-		"HOME": home, "USERPROFILE": home, "SKILLGATE_SYSTEM_ROOT": home,
-		"XDG_CONFIG_HOME": "", "XDG_CACHE_HOME": "", "XDG_STATE_HOME": "", "XDG_DATA_HOME": "",
-		"CLAUDE_CONFIG_DIR": "", "CODEX_HOME": "", "SELESAI_CAPABILITY_GATEWAY": "",
-	}
 }
 
 // Setenv sets a variable for later commands.
