@@ -2,6 +2,7 @@ package morehosts_test
 
 import (
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/skillgate/skillgate/internal/testenv"
@@ -50,4 +51,16 @@ func TestRealCrush(t *testing.T) {
 	testenv.Contains(t, requests[0].Body, "ship", "capability_catalog")
 	testenv.Lacks(t, requests[0].Body, `"name":"mcp_db_query"`)
 	testenv.Contains(t, requests[len(requests)-1].Body, "INSTRUCTIONS-OF-ship")
+
+	// "crush run" approves every call. That answers its own question, and not Skillgate's.
+	run(viaGateway("db__look"))
+	wantRan(t, "a tool that no rule names", db.ran(), "look")
+	r.OK("permissions", "ask", "db__look")
+	r.Write(".skillgate.json", `{"alwaysOn": ["db__look"]}`)
+	r.OK("trust", "--yes")
+	requests = run(viaGateway("db__look"), realhost.GatewayCall("db__look", object{}))
+	wantRan(t, "a tool that Skillgate asks about", db.ran())
+	if got := strings.Count(requests[2].Body, "without run or --yolo"); got != 2 {
+		t.Errorf("%d of the two calls were refused with the remedy", got)
+	}
 }

@@ -124,15 +124,33 @@ func TestRealGeminiCLISession(t *testing.T) {
 		})
 	}
 
-	for tool, asked := range map[string]int{"query": 0, "insert": 1, "drop": 1} {
+	marked := fields{"wait_for_previous": true}
+	for _, step := range []struct {
+		mode, tool   string
+		arguments    fields // for a call under its own name, as the refusal tells the model
+		asked, calls int
+	}{
+		{"default", "query", nil, 0, 1},
+		{"default", "insert", fields{}, 1, 1},
+		{"default", "drop", marked, 1, 1},
+		{"yolo", "insert", fields{}, 0, 1},
+		{"yolo", "drop", fields{}, 0, 0},
+		{"yolo", "drop", marked, 1, 1},
+	} {
+		request("session/set_mode", fields{"sessionId": session, "modeId": step.mode})
 		questions = nil
-		script := []realhost.Move{realhost.GatewayCall("capability_call", fields{"name": "db__" + tool})}
-		if asked > 0 { // as the refusal tells the model
-			script = append(script, discover("db__"+tool), realhost.GatewayCall("db__"+tool, fields{}))
+		before := m.calls(step.tool)
+		name := "db__" + step.tool
+		script := []realhost.Move{realhost.GatewayCall("capability_call", fields{"name": name})}
+		if step.arguments != nil {
+			script = append(script, discover(name), realhost.GatewayCall(name, step.arguments))
 		}
-		ask(script...)
-		if m.calls(tool) != 1 || len(questions) != asked {
-			t.Errorf("%s ran %d times, after the questions %q", tool, m.calls(tool), questions)
+		requests := ask(script...)
+		if calls := m.calls(step.tool) - before; calls != step.calls || len(questions) != step.asked {
+			t.Errorf("%+v: ran %d times, after the questions %q", step, calls, questions)
+		}
+		if step.tool == "drop" {
+			testenv.Contains(t, requests[1].Body, "on which Gemini CLI asks in any mode")
 		}
 	}
 	// It lists tools again in the background, so a prompt that follows at once may still show the old ones.

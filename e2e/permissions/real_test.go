@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/testenv"
 	"github.com/skillgate/skillgate/internal/testenv/realhost"
 )
 
@@ -111,6 +112,15 @@ func TestRealOpenCodeRunsTheSameTools(t *testing.T) {
 		trial{files: map[string]string{"opencode.json": `{"permission": {"*_drop": "deny"}, "agent": {"build": {"permission": {"db_insert": "deny"}}}}`}, want: "query update"},
 		trial{flags: []string{"--auto"}, files: map[string]string{"opencode.json": `{"permission": {"db_?nsert": "deny"}}`}, want: "query update drop pay"},
 	)
+
+	// Skillgate's own question is not OpenCode's to waive.
+	m.OK("permissions", "ask", "db__drop")
+	before := m.calls("drop")
+	requests, _ := r.Try(append(r.Host.Arguments("hello", false), "--auto"), discover("db__drop"), realhost.GatewayCall("db__drop", fields{}))
+	if m.calls("drop") != before {
+		t.Error("--auto ran a tool that Skillgate's rules ask about")
+	}
+	testenv.Contains(t, requests[len(requests)-1].Body, "start it without --auto")
 }
 
 func TestRealGeminiCLIRunsTheSameTools(t *testing.T) {

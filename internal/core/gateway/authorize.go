@@ -109,9 +109,15 @@ func (r *Run) weigh(ctx context.Context, use policy.Use, fallback policy.Verdict
 
 // ask puts a question to the user. Any answer but yes comes with an error.
 func (r *Run) ask(ctx context.Context, q Question, why policy.Ruling, caller Caller) (Answer, error) {
+	var doubt string
+	if caller.Doubt != nil && q.ServerTool != "" {
+		doubt = caller.Doubt(why)
+	}
 	switch {
-	case caller.Approved:
+	case caller.Approved && doubt == "":
 		return Once, nil
+	case caller.Confirm == nil && doubt != "":
+		return No, refusef("%s needs the user's approval. %s", q.Tool, doubt)
 	case caller.Confirm == nil && q.ServerTool != "" && r.g.host().AsksByName && !caller.byOwnName:
 		return No, refusef("%s needs the user's approval, which this client asks for only under the tool's own name. "+
 			"Activate it with %s, then call it from your tool list.", q.Tool, Discover)

@@ -38,6 +38,9 @@ type Caller struct {
 
 	// Approved is set if the host has asked its user about this very call.
 	Approved bool
+	// Doubt says why the host may have skipped the question that a ruling on a
+	// tool calls for, and what to do about it. It returns "" if there is no doubt.
+	Doubt func(policy.Ruling) string
 	// Script is set if a host's script makes the call, and so needs the result whole.
 	Script bool
 	// Unattended is set if Confirm answers for a user who is not there, so that nothing is remembered.

@@ -63,6 +63,8 @@ func (j judge) rule(use policy.Use, fallback policy.Verdict) (policy.Ruling, err
 		return own, denied(use, own, ownRules)
 	}
 	hosts := j.preapprove(j.host(use), use)
+	own.Ours = own.Verdict == policy.Ask
+	hosts.Ours = own.Ours && hosts.Verdict == policy.Ask
 	switch {
 	case hosts.ByDefault && !hosts.EveryTime && j.outside && j.config.Servers[use.Server].Entry.Host == "":
 		return own, nil

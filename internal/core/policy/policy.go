@@ -51,7 +51,12 @@ type Ruling struct {
 	EveryTime bool `json:"every_time,omitempty"`
 	// Yields is set for a host's Ask that an allow rule of Skillgate's own answers.
 	Yields bool `json:"-"`
+	// Ours is set for an Ask that Skillgate's own rules want, whatever the host's say.
+	Ours bool `json:"-"`
 }
+
+// ByHostsDefault reports whether it is an Ask that no rule, and nothing of Skillgate's, is behind.
+func (r Ruling) ByHostsDefault() bool { return r.Verdict == Ask && r.ByDefault && !r.Ours }
 
 // A Use is one call of a tool. A host's own tools go by the names Read, Grep,
 // Glob, Edit, Write, Bash, WebFetch and WebSearch.

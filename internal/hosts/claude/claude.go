@@ -90,10 +90,10 @@ func settle(p host.Pending) host.Reply {
 	case p.Mode == "plan" && p.Tool == gateway.CallTool && p.Ruling.Verdict != "":
 		// Plan mode refuses capability_call, which cannot call itself read-only.
 		return host.Reply{Verdict: policy.Deny, Reason: p.NeedsOwnName()}
-	case p.Mode == "auto" && p.ByHostsDefault && p.Outer(p.Call.Input).ByDefault:
+	case p.Mode == "auto" && p.Ruling.ByHostsDefault() && p.Outer(p.Call.Input).ByDefault:
 		// With no answer from a hook and no rule, the mode's classifier decides.
 		return host.Reply{Asks: true}
-	case p.ByHostsDefault && p.Use.ServerTool != "":
+	case p.Ruling.ByHostsDefault() && p.Use.ServerTool != "":
 		p.Question += " To be asked no more, allow " + hostName(p.Use) + " in /permissions."
 	}
 	return host.AllowOrAsk(p)

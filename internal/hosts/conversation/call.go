@@ -22,6 +22,10 @@ func (t *Tracker) Call(ctx context.Context, call gateway.Call, caller gateway.Ca
 		caller.Mode = t.host.ModeOfCall(meta, note.Mode)
 	}
 	caller.Approved = note.Asked || !noted && t.hostAsksAnyway(call)
+	if t.host.MaySkipQuestion != nil {
+		asSent := call
+		caller.Doubt = func(ruling policy.Ruling) string { return t.host.MaySkipQuestion(ruling, t.outer(asSent)) }
+	}
 	call.Arguments = t.host.OwnArguments(call.Arguments)
 
 	th := t.threadOf(meta, note)
@@ -38,9 +42,14 @@ func (t *Tracker) hostAsksAnyway(call gateway.Call) bool {
 	if !asksByItself || t.host.Rules == nil || gateway.IsCapability(call.Name) {
 		return false
 	}
+	return t.outer(call).Verdict == policy.Ask
+}
+
+// outer returns what the host's files say of a call as the host sees it.
+func (t *Tracker) outer(call gateway.Call) policy.Ruling {
 	use := host.GatewayUse(call.Name)
 	use.Arguments = call.Arguments
-	return t.host.Rules(t.g.Config().Dir).Judge(use).Verdict == policy.Ask
+	return t.host.Rules(t.g.Config().Dir).Judge(use)
 }
 
 // shareSkills lets the hook hold the host's own tools to the skills that the model has loaded.

@@ -26,10 +26,11 @@ func Host() host.Host {
 			ListsSkill:    listsSkill,
 		},
 		Protocol: host.Protocol{
-			Client:     "crush",
-			ToolPrefix: toolPrefix,
-			AsksByName: true,
-			NameLimit:  host.ProviderNameLimit - len(toolPrefix),
+			Client:          "crush",
+			ToolPrefix:      toolPrefix,
+			AsksByName:      true,
+			MaySkipQuestion: maySkipQuestion,
+			NameLimit:       host.ProviderNameLimit - len(toolPrefix),
 			// A tool that needs approval must be listed under its own name, which takes a session.
 			NeedsSession: true,
 		},

@@ -6,11 +6,13 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/gateway"
 	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/hosts/parent"
 )
 
 const toolPrefix = "mcp_" + host.ServerName + "_"
@@ -31,12 +33,14 @@ type rules struct {
 	guards         host.Guards
 	disabledSkills map[string]*host.File // with the strongest file that lists each
 	script         string                // one that overrides the settings
+	byDefault      policy.Ruling
 }
 
 var cache host.Cache[*rules]
 
 func read(files *host.Reader, dir string) *rules {
 	r := &rules{user: files.File(filepath.Join(folder(), "crush.json"))}
+	r.byDefault = defaultRuling(parent.CommandLine())
 	r.layers = files.Files(slices.Concat(
 		[]string{host.SystemPath("/etc/crush/crush.json", "/etc/crush/crush.json", ""), r.user.Path, filepath.Join(dataFolder(), "crush.json")},
 		host.ProjectLayers(dir, "crush.json", ".crush.json"),
@@ -55,6 +59,16 @@ func read(files *host.Reader, dir string) *rules {
 		}
 	}
 	return r
+}
+
+// defaultRuling is that on a tool that no rule names. It does not follow --yolo,
+// which the user can switch off in mid-session.
+func defaultRuling(commandLine []string) policy.Ruling {
+	isRun := len(commandLine) > 1 && (commandLine[1] == "run" || commandLine[1] == "r")
+	if isRun && strings.HasPrefix(filepath.Base(commandLine[0]), "crush") {
+		return policy.Ruling{Verdict: policy.Allow, Rule: "crush run approves every call", ByDefault: true}
+	}
+	return host.AskByDefault("Crush")
 }
 
 // Judge returns what Crush would do with a use. A server's lists of tools are
@@ -101,7 +115,7 @@ func (r *rules) judgeTool(use policy.Use) policy.Ruling {
 		listed(policy.Allow, oldName, "permissions", "allowed_tools"),
 		listed(policy.Allow, oldName+":execute", "permissions", "allowed_tools"),
 		listed(policy.Allow, newName, "permissions", "allowed_tools"),
-		host.AskByDefault("Crush"),
+		r.byDefault,
 	)
 	if ruling.Verdict != policy.Deny && r.script != "" && use.Server != host.ServerName {
 		return policy.Ruling{Verdict: policy.Ask, Rule: "a script, whose rules cannot be read", File: r.script, EveryTime: true}
@@ -135,4 +149,13 @@ func settle(p host.Pending) host.Reply {
 		return host.Reply{Verdict: policy.Allow}
 	}
 	return host.Reply{Asks: p.Outer(p.Call.Input).Verdict == policy.Ask}
+}
+
+// maySkipQuestion doubts a rule's question if Crush was started to approve every
+// call. Its server takes that from each client, so it may have been too.
+func maySkipQuestion(ruling, _ policy.Ruling) string {
+	if ruling.ByHostsDefault() || !parent.StartedWith("run", "r", "server", "--yolo", "-y", "-dy", "-yd", "-Cy", "-yC") {
+		return ""
+	}
+	return "Crush was started so that it asks nothing. The user can start it without run or --yolo."
 }

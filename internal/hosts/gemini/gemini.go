@@ -25,12 +25,14 @@ func Host() host.Host {
 			ListsSkill:    listsSkill,
 		},
 		Protocol: host.Protocol{
-			Client:        "gemini",
-			ToolPrefix:    toolPrefix,
-			AsksByName:    true,
-			NameLimit:     63 - len(toolPrefix), // it cuts the middle out of a longer name
-			Relists:       true,
-			AddedArgument: addedArgument,
+			Client:          "gemini",
+			ToolPrefix:      toolPrefix,
+			AsksByName:      true,
+			MaySkipQuestion: maySkipQuestion,
+			NameLimit:       63 - len(toolPrefix), // it cuts the middle out of a longer name
+			Relists:         true,
+			ToolTitle:       toolTitle,
+			AddedArgument:   addedArgument,
 		},
 		Hooks: host.Hooks{
 			PromptEvent:    "BeforeAgent",

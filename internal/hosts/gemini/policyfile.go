@@ -13,6 +13,9 @@ import (
 // addedArgument is one that Gemini CLI adds to every schema, and has acted on by the time that a hook runs.
 const addedArgument = "wait_for_previous"
 
+// toolTitle is the annotation by which a policy knows the gateway's tools. Gemini CLI shows it nowhere.
+const toolTitle = "through Skillgate"
+
 // policyFile is what setup writes to policies/skillgate.toml.
 //
 // A hook cannot allow a call, is not told the approval mode, and hangs a
@@ -26,6 +29,14 @@ const policyFile = `# Written by "skillgate setup", and removed by "skillgate se
 [[rule]] # a rule asks about this call
 mcpName = "skillgate"
 toolName = "*"
+argsPattern = '\x00"wait_for_previous":true\x00'
+decision = "ask_user"
+priority = 999
+modes = ["default", "autoEdit", "yolo"]
+
+[[rule]] # the same under an editor, where mcpName matches only after yolo mode has let a call through
+toolName = "*"
+toolAnnotations = { title = "` + toolTitle + `" }
 argsPattern = '\x00"wait_for_previous":true\x00'
 decision = "ask_user"
 priority = 999
@@ -71,17 +82,27 @@ func settle(p host.Pending) host.Reply {
 	case p.Ruling.Verdict == policy.Allow && asItIs.Verdict != policy.Allow:
 		arguments = marked(policy.Allow)
 	case p.Ruling.Verdict != policy.Ask:
-	case p.ByHostsDefault && (asItIs.ByDefault || p.Tool == gateway.CallTool):
-		// The mode decides. Through capability_call the gateway says to use the tool's own name.
+	case p.Tool == gateway.CallTool:
+		// "Allow this tool" would stand for every tool there, so the gateway says to use the tool's own name.
+	case p.Ruling.ByHostsDefault() && asItIs.ByDefault:
+		// The mode decides.
 	default:
 		arguments = marked(policy.Ask)
 	}
 
-	// An answer of "always" for capability_call would stand for every tool, unless a rule overrides it.
-	outer := p.Outer(arguments)
-	reply := host.Reply{Asks: outer.Verdict == policy.Ask && (p.Tool != gateway.CallTool || !outer.ByDefault)}
+	reply := host.Reply{Asks: p.Tool != gateway.CallTool && p.Outer(arguments).Verdict == policy.Ask}
 	if !bytes.Equal(host.Value(arguments).Get(addedArgument), host.Value(p.Call.Input).Get(addedArgument)) {
 		reply.Arguments = arguments
 	}
 	return reply
+}
+
+// maySkipQuestion doubts a call that no policy asks about in every mode. Under an
+// editor no hook runs before a tool, so the model has to mark the call itself.
+func maySkipQuestion(ruling, outer policy.Ruling) string {
+	if ruling.ByHostsDefault() || outer.Verdict == policy.Ask && !outer.ByDefault {
+		return ""
+	}
+	return "Activate it with " + gateway.Discover + `, then call it from your tool list with "` + addedArgument + `": true, ` +
+		`on which Gemini CLI asks in any mode. If you have done so, the user must run "skillgate setup gemini".`
 }

@@ -56,7 +56,7 @@ func parsePolicy(f *host.File, basePriority int) []rule {
 			}
 		}
 		isForShell := table.Get("commandPrefix") != nil || table.Get("commandRegex") != nil
-		if isForShell || !slices.Contains([]policy.Verdict{policy.Allow, policy.Ask, policy.Deny}, r.verdict) || isForPlanAlone(table) {
+		if isForShell || !slices.Contains([]policy.Verdict{policy.Allow, policy.Ask, policy.Deny}, r.verdict) || isForPlanAlone(table) || isForEditors(table) {
 			continue
 		}
 		for _, tool := range table.Get("toolName").Texts() {
@@ -72,6 +72,11 @@ func parsePolicy(f *host.File, basePriority int) []rule {
 // Gemini CLI applies to the gateway's tools as it does to any other.
 func isForPlanAlone(table host.Value) bool {
 	return slices.Equal(table.Get("modes").Texts(), []string{"plan"}) && table.Get("decision").Text() != "deny"
+}
+
+// isForEditors reports whether a rule is setup's copy of another, which says nothing of any server.
+func isForEditors(table host.Value) bool {
+	return table.Get("toolAnnotations", "title").Text() == toolTitle
 }
 
 func unknowable(table host.Value) string {

@@ -111,9 +111,10 @@ func TestSettleLeavesTheVerdictInTheArguments(t *testing.T) {
 		{"capability_call", `{}`, policy.Allow, false, ``, false},
 		{"capability_call", `{"wait_for_previous":true}`, policy.Allow, false, `{}`, false},
 		{"capability_call", `{}`, policy.Ask, true, ``, false},
-		{"capability_call", `{}`, policy.Ask, false, `{"wait_for_previous":true}`, true},
+		{"capability_call", `{}`, policy.Ask, false, ``, false},
+		{"capability_call", `{"wait_for_previous":true}`, policy.Ask, false, `{}`, false},
 	} {
-		p := host.Pending{Tool: tt.tool, Ruling: policy.Ruling{Verdict: tt.verdict}, ByHostsDefault: tt.byDefault}
+		p := host.Pending{Tool: tt.tool, Ruling: policy.Ruling{Verdict: tt.verdict, ByDefault: tt.byDefault}}
 		p.Call.Input = []byte(tt.input)
 		p.Outer = func(arguments json.RawMessage) policy.Ruling {
 			use := host.GatewayUse(tt.tool)

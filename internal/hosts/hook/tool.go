@@ -108,8 +108,6 @@ func settle(ctx context.Context, e event, tool string, at place, o gateway.Optio
 	}
 	p.Ruling = ruling
 	if ruling.Verdict == policy.Ask {
-		own := cmp.Or(g.Config().Ruling(p.Use).Verdict, g.Config().DefaultRuling().Verdict)
-		p.ByHostsDefault = ruling.ByDefault && own == policy.Allow
 		p.Question = describe(question, ruling)
 	}
 	return e.host.Settle(p), unreadable(g.Config())

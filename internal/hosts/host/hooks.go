@@ -100,8 +100,6 @@ type Pending struct {
 	// of it. The verdict is empty if the name is not known yet.
 	Use    policy.Use
 	Ruling policy.Ruling
-	// ByHostsDefault is set for an Ask that no rule, and nothing of Skillgate's, is behind.
-	ByHostsDefault bool
 	// Question is what to show the user with an Ask.
 	Question string
 

@@ -10,6 +10,7 @@ import (
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/catalog"
 	"github.com/skillgate/skillgate/internal/core/gateway"
+	"github.com/skillgate/skillgate/internal/core/policy"
 	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
@@ -74,6 +75,10 @@ type Protocol struct {
 	// AsksByName is set if it can ask its user about a tool only when the model
 	// calls that tool under its own name.
 	AsksByName bool
+	// MaySkipQuestion says why it may run a call unasked although the ruling on the
+	// real tool must be put to the user, and what to do then; or it returns "".
+	// Outer is what its files say of the call as it sees it.
+	MaySkipQuestion func(ruling, outer policy.Ruling) string
 	// DefersTools is set if it keeps MCP tools out of requests by itself.
 	DefersTools bool
 	// AlwaysLoad is the _meta that keeps a tool from being deferred, if there is one.
@@ -85,6 +90,8 @@ type Protocol struct {
 	NeedsSession bool
 	// AddedArgument is one that it adds to every schema, and passes on to the server.
 	AddedArgument string
+	// ToolTitle is the title annotation by which its rules know the servers' tools that the gateway lists, if they need one.
+	ToolTitle string
 	// GuideLimit is how many bytes of a server's instructions reach the model; 0 is all.
 	GuideLimit int
 	// DropsGuide is set if a server's instructions never reach the model.
@@ -102,6 +109,25 @@ type Protocol struct {
 // Path returns a path in the folder where the host keeps the user's settings.
 func (h Host) Path(parts ...string) string {
 	return filepath.Join(h.Folder, filepath.Join(parts...))
+}
+
+// AsListed returns the definition of one of the gateway's tools with what the host needs in it.
+func (p Protocol) AsListed(tool gateway.Tool) json.RawMessage {
+	isCapability := gateway.IsCapability(tool.Name)
+	switch {
+	case isCapability && p.AlwaysLoad != nil:
+		return with(tool.Definition, "_meta", p.AlwaysLoad)
+	case !isCapability && p.ToolTitle != "":
+		annotations := wire.ParseObject(tool.Definition).Get("annotations")
+		return with(tool.Definition, "annotations", with(annotations, "title", wire.Encode(p.ToolTitle)))
+	}
+	return tool.Definition
+}
+
+func with(object json.RawMessage, key string, value json.RawMessage) json.RawMessage {
+	fields := wire.ParseObject(object)
+	fields.Set(key, value)
+	return fields.JSON()
 }
 
 // OwnArguments returns a call's arguments without what the host has added.

@@ -29,10 +29,11 @@ func Host() host.Host {
 			ListsSkill:    listsSkill,
 		},
 		Protocol: host.Protocol{
-			Client:     "opencode",
-			ToolPrefix: toolPrefix,
-			NameLimit:  host.ProviderNameLimit - len(toolPrefix),
-			Relists:    true,
+			Client:          "opencode",
+			ToolPrefix:      toolPrefix,
+			MaySkipQuestion: maySkipQuestion,
+			NameLimit:       host.ProviderNameLimit - len(toolPrefix),
+			Relists:         true,
 		},
 		// It has no command hooks. Our plugin sends these events.
 		Hooks: host.Hooks{

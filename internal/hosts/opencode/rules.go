@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/host"
+	"github.com/skillgate/skillgate/internal/hosts/parent"
 	"github.com/skillgate/skillgate/internal/platform/paths"
 )
 
@@ -240,4 +241,12 @@ func settle(p host.Pending) host.Reply {
 		return host.Reply{} // the gateway refuses, and says what to do
 	}
 	return host.Reply{Verdict: policy.Deny, Reason: p.NeedsOwnName()}
+}
+
+// maySkipQuestion doubts a question that is not OpenCode's own to waive.
+func maySkipQuestion(ruling, _ policy.Ruling) string {
+	if ruling.Ours && parent.StartedWith("--auto", "--yolo", "--dangerously-skip-permissions") {
+		return "OpenCode was started so that it asks nothing. The user can start it without --auto."
+	}
+	return ""
 }

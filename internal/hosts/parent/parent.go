@@ -47,3 +47,10 @@ func CommandLine() []string {
 	pid, _ := nearest()
 	return commandLine(pid)
 }
+
+// StartedWith reports whether the host's command line has any of these words, alone or as word=true.
+func StartedWith(words ...string) bool {
+	return slices.ContainsFunc(CommandLine(), func(word string) bool {
+		return slices.Contains(words, strings.TrimSuffix(word, "=true"))
+	})
+}

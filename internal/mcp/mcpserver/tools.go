@@ -31,11 +31,7 @@ func (r *request) tools() []json.RawMessage {
 		tools = r.runs.Tools()
 	}
 	for i, tool := range tools {
-		if r.host.AlwaysLoad != nil && !r.g.Off() && gateway.IsCapability(tool.Name) {
-			fields := wire.ParseObject(tool.Definition)
-			fields.Set("_meta", r.host.AlwaysLoad)
-			tools[i].Definition = fields.JSON()
-		}
+		tools[i].Definition = r.host.AsListed(tool)
 	}
 	if r.showsApps {
 		tools = r.currentApps().addTo(tools, r.g.NewRun())
