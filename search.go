@@ -19,6 +19,7 @@ type Query struct {
 type Results struct {
 	Matches []Match `json:"matches"`
 	Unique  bool    `json:"unique"` // the query can only mean the first
+	Weak    bool    `json:"weak"`   // none is likely to fit; they are only the nearest
 }
 
 // A Match is an entry and how well it fits.
@@ -65,7 +66,7 @@ func (g *Gateway) Search(ctx context.Context, q Query) (Results, error) {
 		return Results{}, err
 	}
 	found := g.core.NewRun().Search(ctx, route.Query{Text: q.Text, Kind: route.Kind(q.Kind), Limit: q.Limit, Explain: q.Explain})
-	return Results{matchesOf(found.Matches), found.Unique}, nil
+	return Results{matchesOf(found.Matches), found.Unique, found.Weak}, nil
 }
 
 // A Prompt is a user's message, to be routed.

@@ -113,6 +113,8 @@ func trainingData(l library, m *model) (rank, hint []example) {
 	hint = slices.Concat(hint,
 		c.examples(prompts, importance{0.5, 0.5}),
 		c.examples(prompts.afterOthers(), importance{0.5, 0.5}),
+		c.examples(l.offhand(), importance{0.4, 0.4}),
+		c.examples(l.offhand().afterOthers(), importance{0.2, 0.2}),
 		c.examples(prompts.searches().half(fitted), importance{needy: 0.5}), // as short, plain requests
 		c.examples(talk, importance{idle: 0.4}),
 		c.examples(prompts.choresAfter(), importance{idle: 0.3}),
@@ -128,13 +130,14 @@ func trainingData(l library, m *model) (rank, hint []example) {
 	rank = append(rank, c.examples(requests, importance{1, 2})...)
 	hint = append(hint, c.examples(requests, importance{0.3, 0.3})...)
 	if m != nil {
-		// These few are all that speak for prompts in another language than the catalog's.
-		rank = append(rank, c.examples(everyday("translated"), importance{6, 6})...)
-		hint = append(hint, c.examples(everyday("translated"), importance{0.5, 0.5})...)
+		// These are all that speak for prompts in another language than the catalog's.
+		rank = append(rank, c.examples(everyday("translated"), importance{1.5, 1.5})...)
+		hint = append(hint, c.examples(everyday("translated"), importance{0.15, 0.15})...)
 	}
 
 	// Searches, and the same put to catalogs that have nothing for them.
 	short := l.with("livemcp", "short").half(fitted)
+	hint = append(hint, load(short, m).examples(short, importance{needy: 0.25})...)
 	searches := prompts.searches().half(fitted).rows
 	for _, s := range []set{short, l.mixed(short), l.catalog("skills-nvidia", short.rows), l.catalog("toole", searches), l.catalog("bfcl-live", searches)} {
 		s.name = "searches"

@@ -9,11 +9,11 @@ import (
 )
 
 // These weights are chosen and not fitted, since no set has deprecated tools or a
-// history. For ranking, those of past use are a little below the best for the
-// figures with history. For hints, three uses are enough for a word to be learned.
+// history, or asks for a built-in skill. For ranking, those of past use are a little below
+// the best for the figures with history. For hints, three uses are enough for a word to be learned.
 var (
-	chosenForRank = map[string]float64{"deprecated": -2, "words learned from use": 7, "query covered by use": 6, "wording like a past use": 1.5}
-	chosenForHint = map[string]float64{"deprecated": -2, "words learned from use": 8, "query covered by use": 9, "wording like a past use": 1.5}
+	chosenForRank = map[string]float64{"deprecated": -2, "built in": -3, "words learned from use": 11, "query covered by use": 11, "wording like a past use": 1.5}
+	chosenForHint = map[string]float64{"deprecated": -2, "built in": -3, "words learned from use": 10, "query covered by use": 11, "wording like a past use": 1.5}
 )
 
 // Each kind of weights leaves out the signals that did it no good on unseen rows.
@@ -21,7 +21,7 @@ var (
 	notForRank = []string{
 		"meaning of a skill", "clause covered", "words in body", "writes unasked", "server's words", "typical of that server",
 		"earlier prompts", "follow-up", "server in earlier prompts",
-		"opens with an edit", "names a file", "names code", "points outside the code", "speaks of us",
+		"opens with an edit", "names a file", "names code", "points outside the code", "speaks of us", "reads like an errand",
 	}
 	notForHint = []string{
 		"query not covered", "words in name", "phrases", "synonyms", "excluded", "named", "does what is asked",
@@ -107,7 +107,7 @@ func (f fitter) crossValidate(l library, m *model) {
 	c := load(prompts, m)
 	changed := prompts.afterOthers()
 	changed.name += ", after an unrelated prompt"
-	printTable("Each quarter of the prompts left out", byQuarters(c, prompts), byQuarters(c, changed))
+	printTable("Each quarter of the prompts left out", byQuarters(c, prompts), byQuarters(c, changed), byQuarters(c, l.offhand()))
 
 	var thresholds []tally
 	for percent := 56; percent <= 68; percent += 2 {

@@ -18,7 +18,8 @@
 //
 // Nor is workday: 420 model-written and model-labelled prompts about 16 real
 // servers and 131 real skills. The sets in bench/routing/sets are model-written
-// and model-labelled too. Half of their rows are fitted on, and the rest are scored.
+// and model-labelled too. All of offhand and translated is fitted on; of the others
+// half is, and the rest is scored.
 package main
 
 import (

@@ -71,6 +71,9 @@ func (l library) with(name, queries string) set {
 	return s
 }
 
+// offhand returns more prompts about the catalog of promptSet. No signal or word list was chosen on them.
+func (l library) offhand() set { return l.with(promptSet, "offhand") }
+
 func ownRows(name string) []row { return readRows(filepath.Join(ownSets, name+".jsonl")) }
 
 // everyday returns our own catalog with queries of our own.

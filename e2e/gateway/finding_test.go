@@ -49,6 +49,17 @@ func TestSearchSaysWhenNothingFits(t *testing.T) {
 	testenv.Lacks(t, found, "tool ", "skill ")
 }
 
+func TestSearchSaysWhenItHasOnlyTheNearest(t *testing.T) {
+	t.Parallel()
+	c := withGit(t, object{}).Serve(nil)
+	found := c.Call("capability_catalog", `{"query":"opening hours of the nearest bank branch"}`)
+	testenv.Contains(t, found, "Nothing fits well")
+	if n := strings.Count(found, "git__") + strings.Count(found, "forge__"); n != 2 {
+		t.Errorf("%d are offered:\n%s", n, found)
+	}
+	testenv.Lacks(t, c.Call("capability_catalog", `{"query":"branch"}`), "Nothing fits")
+}
+
 func TestDiscoverTakesSeveralNamesAndAWrongOneCostsTheOthersNothing(t *testing.T) {
 	testenv.Slow(t)
 	t.Parallel()

@@ -45,5 +45,8 @@ func (r searchReport) print(a *app) {
 	if len(r.Matches) == 0 {
 		a.notef("Nothing fits.")
 	}
+	if r.Weak {
+		a.notef("Nothing fits well. The nearest:")
+	}
 	a.printMatches("", r.Matches)
 }

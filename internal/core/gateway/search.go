@@ -24,7 +24,9 @@ const (
 	// hitsBudget keeps five hits, the next step and the envelope within 1,500 bytes.
 	hitsBudget = 1220
 
-	nothingFits = "Nothing fits. Try other words, in the catalog's language, or do without."
+	nothingFits     = "Nothing fits. Try other words, in the catalog's language, or do without."
+	nothingFitsWell = "Nothing fits well. The nearest:"
+	nearestShown    = 2
 )
 
 // A Match is a catalog entry and how well it answers a query or a prompt.
@@ -37,6 +39,7 @@ type Match struct {
 type Results struct {
 	Matches []Match
 	Unique  bool // the query can only mean the first
+	Weak    bool // none is likely to fit
 
 	wording route.Wording
 }
@@ -58,7 +61,7 @@ func (r *Run) searchIn(s *live.Snapshot, j judge, q route.Query) Results {
 	q.Skip = offered.skip
 	q.Past = r.g.past()
 	found := s.Index.Search(q)
-	return Results{offered.matches(found.Matches), found.Unique, found.Wording}
+	return Results{offered.matches(found.Matches), found.Unique, found.Weak, found.Wording}
 }
 
 // offeredEntries answers the router's question of which entries to skip, and
@@ -139,6 +142,9 @@ func (r *Run) hitLists(queries []route.Query, answers []Results, lineBudget int)
 			lines = append(lines, nothingFits)
 		case answer.Unique:
 			found = found[:1]
+		case answer.Weak && queries[i].Limit <= DefaultLimit:
+			lines = append(lines, nothingFitsWell)
+			found = found[:min(len(found), nearestShown)]
 		}
 		for _, m := range found {
 			if slices.ContainsFunc(shown, func(earlier Match) bool { return earlier.Kind == m.Kind && earlier.Name == m.Name }) {

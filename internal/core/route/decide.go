@@ -7,7 +7,7 @@ import (
 
 // The chances at which the router activates or recommends.
 const (
-	clearChance = 0.83
+	clearChance = 0.84
 	aloneChance = 0.7 // if nothing else comes into question
 )
 
@@ -57,7 +57,7 @@ func (ix *Index) outcome(chosen []candidate) Outcome {
 func (ix *Index) byTiers(r *reading, measured []candidate, files []string, eligible func(int) bool) (found []candidate) {
 	for _, builtin := range []bool{false, true} {
 		inTurn := func(doc int) bool { return ix.is(doc, isBuiltin) == builtin && eligible(doc) }
-		own := contenders(measured, inTurn)
+		own := ix.contenders(r, measured, inTurn)
 		ranked := ix.order(own, &ix.weightsFor(r).Rank, inTurn)
 		for _, tier := range []struct {
 			name   Tier
@@ -92,7 +92,7 @@ func (ix *Index) byTiers(r *reading, measured []candidate, files []string, eligi
 }
 
 // contenders returns the candidates that may be a clear match in one turn, measured against each other.
-func contenders(measured []candidate, inTurn func(int) bool) []candidate {
+func (ix *Index) contenders(r *reading, measured []candidate, inTurn func(int) bool) []candidate {
 	list := make([]candidate, 0, len(measured))
 	for _, c := range measured {
 		if inTurn(c.doc) {
@@ -103,7 +103,7 @@ func contenders(measured []candidate, inTurn func(int) bool) []candidate {
 			list = append(list, c)
 		}
 	}
-	compare(list)
+	ix.compare(r, list)
 	return list
 }
 

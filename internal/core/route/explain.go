@@ -108,7 +108,7 @@ func (r *reading) obstacle(c candidate, chosen int) string {
 		return "five others fit better"
 	case chosen > 0:
 		return "those that are named fit far better"
-	case c.signals[signalCoding]*c.weights[signalCoding] < -0.5:
+	case c.signals[signalCoding]*c.weights[signalCoding] < -0.5, c.signals[signalErrand]*c.weights[signalErrand] < -0.5:
 		return "the prompt reads as ordinary work on the code at hand"
 	}
 	return "that is too little to be worth a line"

@@ -8,7 +8,7 @@ const maxMatches = 5
 // A line costs little and a miss much, so hints need far less than a clear match.
 // What costs is to speak up at all when nothing is wanted.
 const (
-	HintChance = 0.61 // that one of the hints is wanted
+	HintChance = 0.62 // that one of the hints is wanted
 	lineChance = 0.04 // that each is, if the likelier ones are not
 )
 

@@ -1,6 +1,9 @@
 package route
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // evidence is what a text and one document have in common.
 type evidence struct {
@@ -75,7 +78,8 @@ func (ix *Index) measureAll(r *reading, list []candidate, tier Tier) {
 		ix.measureTool(r, c)
 		r.measureContext(c, tier)
 	}
-	compare(list)
+	ix.compare(r, list)
+	discountUse(list)
 }
 
 // commonSignals returns those that depend on the text alone.
@@ -124,7 +128,7 @@ func (ix *Index) measureWords(r *reading, c *candidate, tier Tier) {
 	s[signalSkill] = oneIf(ix.is(c.doc, isSkill))
 	s[signalBody] = s[signalSkill] * math.Log1p(e.detailScore)
 	s[signalPairs] = math.Log1p(e.scores[pairClue])
-	s[signalPartial] = math.Log1p(e.scores[partialClue])
+	s[signalPartial] = math.Log1p(e.scores[partialClue]) * (1 - r.beyondWords())
 	s[signalSynonyms] = math.Log1p(e.scores[senseClue])
 	s[signalExcluded] = e.excluded / (r.mass + 0.5)
 	s[signalNamed] = oneIf(isNamed(*c))
@@ -159,7 +163,9 @@ func (r *reading) measureContext(c *candidate, tier Tier) {
 		s[signalMeaning] = r.near.Cosine(c.doc)
 		s[signalAdvantage] = r.near.Advantage(c.doc)
 		s[signalSkillMeaning] = s[signalMeaning] * s[signalSkill]
+		s[signalErrand] = r.near.Errand
 		s[signalAbroad] = s[signalAdvantage] * r.beyondWords()
+		s[signalCosineAbroad] = s[signalMeaning] * r.beyondWords()
 	}
 	m := r.memories[c.doc]
 	s[signalLearned] = math.Log1p(m.learned)
@@ -167,27 +173,33 @@ func (r *reading) measureContext(c *candidate, tier Tier) {
 	s[signalLikePast] = m.likeness * m.likeness
 }
 
-// beyondWords says, from 0 to 1, how little the words can tell. In English, a
-// few that no entry has are just particulars.
+// beyondWords says, from 0 to 1, how far meaning must stand in for the words. In
+// English, a few that no entry has are just particulars.
 func (r *reading) beyondWords() float64 {
 	share := r.foreign / (r.mass + 0.5)
-	if r.style.abroad {
+	switch {
+	case r.near == nil:
+		return 0
+	case r.style.abroad:
 		return share
 	}
-	return math.Pow(share, 4)
+	return share * share * share * share
 }
 
 // compare takes the signals that depend on a candidate's rivals.
-func compare(list []candidate) {
+func (ix *Index) compare(r *reading, list []candidate) {
 	var strongest, nearest float64
 	for i := range list {
 		strongest = max(strongest, list[i].strength)
 		nearest = max(nearest, list[i].signals[signalAdvantage])
 	}
+	trust := 1 - r.beyondWords()
+	hasChosen := slices.ContainsFunc(list, func(c candidate) bool { return !ix.is(c.doc, isBuiltin) })
 	for i := range list {
 		c := &list[i]
-		c.signals[signalLead] = c.strength / (strongest + 1e-9)
+		c.signals[signalLead] = trust * c.strength / (strongest + 1e-9)
 		c.signals[signalBehind] = nearest - c.signals[signalAdvantage]
+		c.signals[signalYields] = oneIf(hasChosen && ix.is(c.doc, isBuiltin))
 	}
 }
 

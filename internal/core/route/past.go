@@ -81,6 +81,20 @@ func (ix *Index) recall(r *reading, past []Use) {
 	}
 }
 
+// discountUse has past use count as far as the entries' own words leave the text
+// unexplained. It must not decide between two entries that both say what is asked.
+func discountUse(list []candidate) {
+	unexplained := 1.0
+	for _, c := range list {
+		unexplained = min(unexplained, 1-c.signals[signalQuery])
+	}
+	for _, c := range list {
+		for _, signal := range []int{signalLearned, signalLearnedShare, signalLikePast} {
+			c.signals[signal] *= unexplained * unexplained
+		}
+	}
+}
+
 // remembered yields the documents that past use speaks for, and how strongly.
 func (r *reading) remembered(yield func(int, float64) bool) {
 	for doc, m := range r.memories {

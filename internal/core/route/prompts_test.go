@@ -210,6 +210,12 @@ func TestLearningFromUse(t *testing.T) {
 	if got := first("weather forecast", used("sun__get_forecast", Tool, "the weather forecast")); got != "sun__get_forecast sky__get_forecast " {
 		t.Errorf("of two twins, with one used: %s", got)
 	}
+	rival := desk(t, tool("sun", "get_outlook", "Get the weather outlook and forecast for a city."))
+	const asked = "weather forecast for a city, for the regatta"
+	regatta := Use{Tool, "sun__get_outlook", rival.Route(Prompt{Text: "regatta"}).Wording, 1}
+	if got := names(rival, rival.Search(Query{Text: asked, Past: []Use{regatta, regatta}}).Matches); got[0] != "sky__get_forecast" {
+		t.Errorf("a learned word outweighed the entry that says what is asked: %v", got)
+	}
 	if got := first(request, used("gone", Skill, request)); got != "font-picker " {
 		t.Errorf("with the use of a skill that is gone: %s", got)
 	}

@@ -112,6 +112,7 @@ type Query struct {
 type Results struct {
 	Matches []Match
 	Unique  bool // the first is the one asked for, beyond reasonable doubt
+	Weak    bool // none is likely to fit
 	Wording Wording
 }
 

@@ -154,6 +154,11 @@ func TestBuiltInSkillYields(t *testing.T) {
 		"compile this Rust crate to WebAssembly": "recommend description wasm-build",
 		"is rust hard?":                          "recommend keyword rust-expert",
 	})
+
+	ix := index(t, skill("a-testing", "Writes unit tests.", builtin), skill("our-way", "Writes unit tests, as our team wants them."))
+	if got := names(ix, ix.Search(Query{Text: "write unit tests"}).Matches); !slices.Equal(got, []string{"our-way", "a-testing"}) {
+		t.Errorf("a search gave %v", got)
+	}
 }
 
 func TestExclusionClauseDoesNotAttract(t *testing.T) {

@@ -5,8 +5,10 @@ import (
 	"slices"
 )
 
-// uniqueChance is the score at which a search shows its first match alone.
-const uniqueChance = 0.95
+const (
+	uniqueChance = 0.95 // the score at which a search shows its first match alone
+	weakChance   = 0.1  // that of all its matches, below which it says that none fits well
+)
 
 // Search ranks the documents that the model may see against a query.
 func (ix *Index) Search(q Query) Results {
@@ -16,7 +18,7 @@ func (ix *Index) Search(q Query) Results {
 	list := newFilter(ix.offered(q.Kind), q.Skip).apply(func(eligible func(int) bool) []candidate {
 		return ix.bestAndNamed(r, ix.rank(r, max(limit, shortlisted), eligible), limit)
 	})
-	results := Results{Unique: isUnique(list), Wording: r.wording()}
+	results := Results{Unique: isUnique(list), Weak: r.isWeak(list), Wording: r.wording()}
 	for _, c := range list {
 		results.Matches = append(results.Matches, ix.match(r, c, q.Explain))
 	}
@@ -33,6 +35,18 @@ func isUnique(list []candidate) bool {
 	return !slices.ContainsFunc(list[1:], func(c candidate) bool {
 		return isNamed(c) || inName > 0 && c.signals[signalNameWords] >= inName
 	})
+}
+
+// isWeak reports whether the matches are only the nearest that there are. In
+// another language, even the right one has a low score.
+func (r *reading) isWeak(list []candidate) bool {
+	if len(list) == 0 || r.near != nil && r.style.abroad {
+		return false
+	}
+	if slices.ContainsFunc(list, func(c candidate) bool { return isNamed(c) || isLearned(c) || hasEveryWord(c) }) {
+		return false
+	}
+	return totalChance(list[:min(len(list), maxMatches)]) < weakChance
 }
 
 // offered returns a test for the documents of a kind that the model may see.
@@ -56,6 +70,8 @@ func (ix *Index) rank(r *reading, n int, eligible func(int) bool) []candidate {
 func isNamed(c candidate) bool { return c.named != "" }
 
 func isLearned(c candidate) bool { return c.signals[signalLearnedShare] > 0.1 }
+
+func hasEveryWord(c candidate) bool { return c.signals[signalLacking] < 0.01 }
 
 // farBehind is how much lower than the best match's the log odds of a stranger are.
 const farBehind = 12
@@ -87,15 +103,13 @@ func (ix *Index) bestAndNamed(r *reading, list []candidate, limit int) (kept []c
 func (ix *Index) nothingFits(r *reading, list []candidate) bool {
 	const hopeless, doubtful, smallCatalog = 0.003, 0.05, 60
 	var covered, clauseCovered float64
-	lacking := 1.0
 	for i := range list {
 		covered = max(covered, list[i].signals[signalQuery])
-		lacking = min(lacking, list[i].signals[signalLacking])
 		clauseCovered = max(clauseCovered, list[i].signals[signalClause])
 	}
 	needed := doubtful
 	switch {
-	case clauseCovered > 0.28, clauseCovered > 0 && lacking < 0.01, r.near != nil && r.style.abroad:
+	case clauseCovered > 0.28, clauseCovered > 0 && slices.ContainsFunc(list, hasEveryWord), r.near != nil && r.style.abroad:
 		needed = hopeless
 	case covered > 0 || r.near != nil: // there is more to go by than parts of words
 		needed *= float64(ix.size()) / float64(ix.size()+smallCatalog)

@@ -39,6 +39,7 @@ const (
 	signalAdvantage    // how much nearer the text is to it than to the average entry
 	signalSkillMeaning // the cosine again for a skill, which is asked for less literally than a tool
 	signalAbroad       // the advantage again, as far as the words are not in the catalog, as in another language
+	signalCosineAbroad // the cosine likewise, which does not favour an entry for being unlike the rest
 	signalBehind       // how far its advantage is behind the nearest candidate's
 
 	// Past use. See [memory].
@@ -54,6 +55,7 @@ const (
 	signalCrowd
 	signalSkill
 	signalDeprecated
+	signalYields // it is built in, and has a rival that the user chose
 
 	// How the text is written. These are the same for every candidate.
 	signalLength
@@ -63,6 +65,7 @@ const (
 	signalCode
 	signalOutside
 	signalTeam
+	signalErrand // by its meaning, it calls for more than work on the code at hand
 
 	signalTotal
 )
@@ -99,6 +102,7 @@ var signalNames = [signalTotal]string{
 	signalAdvantage:     "nearer than others",
 	signalSkillMeaning:  "meaning of a skill",
 	signalAbroad:        "meaning without words",
+	signalCosineAbroad:  "cosine without words",
 	signalBehind:        "meaning behind the best",
 	signalLearned:       "words learned from use",
 	signalLearnedShare:  "query covered by use",
@@ -110,6 +114,7 @@ var signalNames = [signalTotal]string{
 	signalCrowd:         "catalog size",
 	signalSkill:         "is a skill",
 	signalDeprecated:    "deprecated",
+	signalYields:        "built in",
 	signalLength:        "query length",
 	signalCoding:        "talk of code",
 	signalEdit:          "opens with an edit",
@@ -117,6 +122,7 @@ var signalNames = [signalTotal]string{
 	signalCode:          "names code",
 	signalOutside:       "points outside the code",
 	signalTeam:          "speaks of us",
+	signalErrand:        "reads like an errand",
 }
 
 // SignalNames returns the names of the signals, in the order of their weights.

@@ -14,7 +14,7 @@ import (
 
 const (
 	formatVersion = 1
-	setVersion    = 2 // apart, since a set is quickly put together again
+	setVersion    = 3 // apart, since a set is quickly put together again
 
 	// batchSize is how many vectors are made between two saves.
 	batchSize = 128
@@ -94,7 +94,7 @@ func (c Cache) make(ctx context.Context, texts []string, progress Progress, want
 
 // assemble makes and stores the set of texts that are all known.
 func (c Cache) assemble(known *knownVectors, texts []string) *Set {
-	stored := encode(parallel.Map(slices.Concat(texts, ballast), known.vector))
+	stored := encode(parallel.Map(slices.Concat(texts, landmarks), known.vector))
 	// If it is not stored, the next process takes a little longer.
 	if c.setEntry(Digest(texts)).Write(stored) == nil {
 		store.Prune(c.path(setFolder), setLifetime)

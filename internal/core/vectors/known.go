@@ -26,7 +26,7 @@ func keyOf(text string) key {
 
 // Digest names the set of some texts.
 func Digest(texts []string) string {
-	name := sha256.Sum256(store.Pack(slices.Concat(texts, ballast)))
+	name := sha256.Sum256(store.Pack(slices.Concat(texts, landmarks)))
 	return hex.EncodeToString(name[:16])
 }
 
@@ -65,7 +65,7 @@ func (k *knownVectors) vector(text string) []int8 {
 
 // missing returns, once each, the texts that must be embedded before there can be a set of these.
 func (k *knownVectors) missing(texts []string) []string {
-	missing := slices.DeleteFunc(slices.Concat(texts, ballast), func(text string) bool { return k.vector(text) != nil })
+	missing := slices.DeleteFunc(slices.Concat(texts, landmarks), func(text string) bool { return k.vector(text) != nil })
 	slices.Sort(missing)
 	return slices.Compact(missing)
 }
@@ -94,7 +94,7 @@ func (k *knownVectors) tidy(inUse []string) {
 	kept := k.records
 	if len(kept) > maxKnown {
 		kept = map[key][]byte{}
-		for _, text := range slices.Concat(inUse, ballast) {
+		for _, text := range slices.Concat(inUse, landmarks) {
 			kept[keyOf(text)] = k.records[keyOf(text)]
 		}
 	}

@@ -26,6 +26,10 @@ type Nearness struct {
 	set             *Set
 	whole, centered factor
 	sketch          []uint64 // of the centered query; nil if there is no query
+
+	// Errand says how much the query reads like a prompt that calls for a service or
+	// for special knowledge: 0.5 for the average such prompt, and -0.5 for one that does not.
+	Errand float64
 }
 
 // A factor is a vector made ready to be multiplied by the rows.
@@ -55,11 +59,24 @@ func (s *Set) Near(vector []float32) *Nearness {
 	query := make([]float32, len(s.center))
 	copy(query, vector)
 	n.whole = newFactor(query)
+	n.Errand = placeBetween(query, s.chore, s.errand)
 	s.recenter(query)
 	n.centered = newFactor(query)
 	n.sketch = make([]uint64, sketchWords(len(query)))
 	drawSketch(n.sketch, query)
 	return n
+}
+
+// placeBetween returns where a vector falls on the line through two others: -0.5 at
+// the first and 0.5 at the second.
+func placeBetween(vector, from, to []float32) float64 {
+	var along, length float64
+	for i, value := range vector {
+		step := float64(to[i] - from[i])
+		along += step * float64(value-(from[i]+to[i])/2)
+		length += step * step
+	}
+	return along / max(length, minVariance)
 }
 
 // Cosine returns how near the query is to one entry, from -1 to 1.

@@ -32,6 +32,8 @@ type Set struct {
 	scales    []float32 // one for each row
 	distances []float32 // of each entry from the center, divided by the mean of their squares
 	sketches  []uint64  // the signs of each row
+
+	chore, errand []float32 // the means of those landmarks
 }
 
 // The sections of a stored set.
@@ -41,28 +43,17 @@ const (
 	rowSection
 	scaleSection
 	distanceSection
+	choreSection
+	errandSection
 	sectionCount
 )
 
 // minVariance stands for that of vectors that are all alike.
 const minVariance = 1e-4
 
-// ballast counts towards the center along with the entries. Without it, a
-// catalog of one entry would have no vector left, and two would be opposites.
-var ballast = []string{
-	"Create a record with the given name.",
-	"List the items that match a filter.",
-	"Use when writing or reviewing a document.",
-	"Get the current status of a service.",
-	"Send a message to a person.",
-	"Convert data from one format to another.",
-	"Find the cause of a failure in a program.",
-	"Look up facts about a place or a company.",
-}
-
 // Build embeds the texts, one for each entry, and keeps nothing on disk.
 func Build(embedder Embedder, texts []string) *Set {
-	vectors := parallel.Map(slices.Concat(texts, ballast), func(text string) []int8 { return compact(embedder.Entry(text)) })
+	vectors := parallel.Map(slices.Concat(texts, landmarks), func(text string) []int8 { return compact(embedder.Entry(text)) })
 	return open(embedder, encode(vectors))
 }
 
@@ -82,28 +73,39 @@ func expand(out []float32, bytes []int8) {
 	kernel.Normalize(out)
 }
 
-// encode returns the stored form of a set, given the vectors of the entries and then of the ballast.
+// mean returns the average of some vectors, each at unit length.
+func mean(vectors [][]int8, width int) []float32 {
+	sum := make([]float32, width)
+	unit := make([]float32, width)
+	share := 1 / float32(len(vectors))
+	for _, vector := range vectors {
+		expand(unit, vector)
+		for i, value := range unit {
+			sum[i] += value * share
+		}
+	}
+	return sum
+}
+
+// encode returns the stored form of a set, given the vectors of the entries and then of the landmarks.
 func encode(vectors [][]int8) store.Blobs {
 	var width int
 	for _, vector := range vectors {
 		width = max(width, len(vector))
 	}
-	count := len(vectors) - len(ballast)
+	count := len(vectors) - len(landmarks)
+	firstChore := count + len(ballast)
+	firstErrand := firstChore + len(chores)
 	s := Set{
-		center:    make([]float32, width),
+		center:    mean(vectors[:firstChore], width),
+		chore:     mean(vectors[firstChore:firstErrand], width),
+		errand:    mean(vectors[firstErrand:], width),
 		rows:      make([]int8, count*width),
 		scales:    make([]float32, count),
 		distances: make([]float32, count),
 		sketches:  make([]uint64, count*sketchWords(width)),
 	}
 	unit := make([]float32, width)
-	share := 1 / float32(len(vectors))
-	for _, vector := range vectors {
-		expand(unit, vector)
-		for i, value := range unit {
-			s.center[i] += value * share
-		}
-	}
 	// For unit vectors, that is the mean square of their distances from the center.
 	variance := max(minVariance, 1-kernel.SumOfSquares(s.center))
 	for doc, vector := range vectors[:count] {
@@ -119,6 +121,8 @@ func encode(vectors [][]int8) store.Blobs {
 	sections[rowSection] = store.Cast[byte](s.rows)
 	sections[scaleSection] = store.Cast[byte](s.scales)
 	sections[distanceSection] = store.Cast[byte](s.distances)
+	sections[choreSection] = store.Cast[byte](s.chore)
+	sections[errandSection] = store.Cast[byte](s.errand)
 	return store.Pack(sections)
 }
 
@@ -130,6 +134,8 @@ func open(embedder Embedder, stored store.Blobs) *Set {
 		rows:      store.Cast[int8](stored.At(rowSection)),
 		scales:    store.Cast[float32](stored.At(scaleSection)),
 		distances: store.Cast[float32](stored.At(distanceSection)),
+		chore:     store.Cast[float32](stored.At(choreSection)),
+		errand:    store.Cast[float32](stored.At(errandSection)),
 	}
 }
 

@@ -83,6 +83,19 @@ func TestAdvantageFollowsItsDefinition(t *testing.T) {
 	}
 }
 
+func TestErrandsAndChoresLieOnEitherSide(t *testing.T) {
+	set := Build(&bagOfWords{width: 100}, numbered(9))
+	for want, prompts := range map[float64][]string{-0.5: chores, 0.5: errands} {
+		var average float64
+		for _, prompt := range prompts {
+			average += set.Near(set.Embed(prompt)).Errand / float64(len(prompts))
+		}
+		if math.Abs(average-want) > 0.05 {
+			t.Errorf("the average is %.2f, want %.2f", average, want)
+		}
+	}
+}
+
 func TestNothingIsNearToNoVector(t *testing.T) {
 	near := Build(&bagOfWords{width: 16}, numbered(3)).Near(nil)
 	if best := near.Best(2); best != nil || near.Cosine(1) != 0 {
