@@ -49,6 +49,7 @@ func (p *Plan) Apply(ctx context.Context) error {
 		}
 		pins[c.Name] = c.pin
 		writeReceipt(c.new, c.pin.Executable)
+		noteInstalledIn(filepath.Join(p.target, c.Name), c.new)
 	}
 	return errors.Join(err, writeLock(p.target, pins), stage.clear())
 }

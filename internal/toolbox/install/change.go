@@ -53,7 +53,8 @@ func (c *Change) leaveOut(what, reason string) { c.LeftOut = append(c.LeftOut, w
 
 // change starts a change from what is installed under a name now.
 func (p *Plan) change(name string) (Change, error) {
-	old, err := installed(filepath.Join(p.target, name))
+	dir := filepath.Join(p.target, name)
+	old, err := installed(dir)
 	pinned, isPinned := p.pins[name]
 	c := Change{Name: name, Action: Added, pinned: isPinned, old: old}
 	if err != nil || old == nil {
@@ -65,7 +66,7 @@ func (p *Plan) change(name string) (Change, error) {
 
 	given, unedited := readReceipt(old)
 	if !unedited {
-		c.Discards = differing
+		c.Discards = withoutGitsDoing(dir, old, differing)
 		given.Executable = pinned.Executable
 	}
 	if !unedited && c.asPinned {

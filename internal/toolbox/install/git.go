@@ -132,11 +132,7 @@ func (r repository) git(ctx context.Context, args ...string) (string, error) {
 		"--git-dir", r.gitDir, "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=", "-c", "protocol.ext.allow=never",
 		"-c", "gc.auto=0", "-c", "maintenance.auto=false",
 	}, args...)...)
-	// Inside a git hook, these would turn the commands on the user's own repository.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains([]string{"GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
-	})
+	cmd.Env = gitEnvironment()
 	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
 	if ctx.Err() != nil {
@@ -147,4 +143,12 @@ func (r repository) git(ctx context.Context, args ...string) (string, error) {
 		return "", fmt.Errorf("git: %s", strings.TrimSpace(message))
 	}
 	return strings.TrimSpace(string(out)), err
+}
+
+// gitEnvironment leaves out what, inside a git hook, would turn a command on another repository or folder.
+func gitEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
+	})
 }

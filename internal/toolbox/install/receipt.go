@@ -31,3 +31,17 @@ func readReceipt(files contents) (r receipt, found bool) {
 func writeReceipt(files contents, executable []string) {
 	_, _ = receiptFor(files).WriteJSON(receipt{executable})
 }
+
+// lastInstall holds the digests of the files that were last put into a folder.
+func lastInstall(dir string) store.Entry {
+	sum := sha256.Sum256([]byte(dir))
+	return store.Entry{Path: filepath.Join(config.StateDir(), "installs", "last", fmt.Sprintf("%x", sum[:16])), Version: 1}
+}
+
+func lastInstalledIn(dir string) (digests map[string]string) {
+	_ = lastInstall(dir).ReadJSON(&digests) // there may have been none
+	return digests
+}
+
+// noteInstalledIn does its best, as writeReceipt does.
+func noteInstalledIn(dir string, files contents) { _, _ = lastInstall(dir).WriteJSON(files.digests()) }
