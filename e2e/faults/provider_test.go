@@ -42,6 +42,8 @@ type providerState struct {
 	needs     string // a scope that calls need
 	refreshes int    // attempts
 	refusals  int    // of expired access tokens
+	// gate takes the place of the usual one, and reports whether a request goes on to the server.
+	gate func(http.ResponseWriter, *http.Request) bool
 }
 
 type client struct{ redirect, secret string }
@@ -76,6 +78,10 @@ func newProvider(t *testing.T, path string) *provider {
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		switch state := p.state(); {
+		case state.gate != nil:
+			if state.gate(w, r) {
+				proxy.ServeHTTP(w, r)
+			}
 		case !p.admits(r):
 			w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer resource_metadata="%s/resource-metadata", scope="read"`, p.URL))
 			w.WriteHeader(http.StatusUnauthorized)

@@ -180,7 +180,7 @@ func (r *Run) forModel(e catalog.Entry, result json.RawMessage, err error, calle
 		result = r.shorten(result, typed, caller)
 	}
 	if r.owesBriefing(e) {
-		result = withText(result, strings.TrimSpace(r.brief(e.Server)))
+		result = wire.WithText(result, strings.TrimSpace(r.brief(e.Server)))
 	}
 	return result, nil
 }

@@ -28,7 +28,7 @@ func withSchemaIfNeeded(e catalog.Entry, arguments, result json.RawMessage, err 
 	if fromServer {
 		return ErrorResult(refusal.Message + "\n" + advice), nil
 	}
-	return withText(result, advice), nil
+	return wire.WithText(result, advice), nil
 }
 
 // fits reports whether arguments are valid, and are all ones that the schema

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -12,31 +11,12 @@ import (
 
 // TextResult returns an MCP result that holds one text.
 func TextResult(text string) json.RawMessage {
-	return fmt.Appendf(nil, `{"content":[%s]}`, TextContent(text))
+	return fmt.Appendf(nil, `{"content":[%s]}`, wire.TextContent(text))
 }
 
 // ErrorResult returns an MCP result that reports a failure.
 func ErrorResult(text string) json.RawMessage {
-	return fmt.Appendf(nil, `{"content":[%s],"isError":true}`, TextContent(text))
-}
-
-// TextContent returns a content block that holds a text.
-func TextContent(text string) []byte {
-	return fmt.Appendf(nil, `{"type":"text","text":%s}`, wire.Quote(text))
-}
-
-// withText adds a text, if there is one, after a result's own content.
-func withText(result json.RawMessage, text string) json.RawMessage {
-	fields := wire.ParseObject(result)
-	if text == "" || fields.Get("content") == nil {
-		return result
-	}
-	var blocks [][]byte
-	for _, block := range wire.ParseArray(fields.Get("content")) {
-		blocks = append(blocks, block)
-	}
-	fields.Set("content", fmt.Appendf(nil, "[%s]", bytes.Join(append(blocks, TextContent(text)), []byte(","))))
-	return fields.JSON()
+	return fmt.Appendf(nil, `{"content":[%s],"isError":true}`, wire.TextContent(text))
 }
 
 // ResultText returns what can be read of an MCP result, and whether it reports a failure.

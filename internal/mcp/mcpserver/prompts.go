@@ -69,7 +69,7 @@ func (r *request) getPrompt(ctx context.Context) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	content := gateway.TextContent(strings.TrimSpace(active.Text + "\n" + active.Notice()))
+	content := wire.TextContent(strings.TrimSpace(active.Text + "\n" + active.Notice()))
 	return fmt.Appendf(nil, `{"description":%s,"messages":[{"role":"user","content":%s}]}`, wire.Quote(e.Description), content), nil
 }
 

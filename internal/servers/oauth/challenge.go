@@ -26,12 +26,17 @@ type challenge struct {
 }
 
 func challengeOf(response *http.Response) challenge {
-	c := challenge{status: response.StatusCode}
-	if c.status != http.StatusUnauthorized && c.status != http.StatusForbidden {
-		return c
+	status := response.StatusCode
+	if status != http.StatusUnauthorized && status != http.StatusForbidden {
+		return challenge{status: status}
 	}
 	// Amazon's API Gateway renames the header.
 	headers := slices.Concat(response.Header.Values("Www-Authenticate"), response.Header.Values("X-Amzn-Remapped-Www-Authenticate"))
+	return parseChallenge(status, headers)
+}
+
+func parseChallenge(status int, headers []string) challenge {
+	c := challenge{status: status}
 	for _, header := range headers {
 		parsed, _ := oauthex.ParseWWWAuthenticate([]string{header}) // discovery can do without
 		for _, offer := range parsed {
@@ -67,7 +72,7 @@ func pastChallenges(def config.Server) store.Entry {
 
 func recallChallenge(def config.Server) challenge {
 	var past challenge
-	_ = pastChallenges(def).ReadJSON(&past) // there may have been none
+	past.bearer = pastChallenges(def).ReadJSON(&past) == nil // there may have been none
 	return past
 }
 
@@ -83,13 +88,14 @@ func (c challenge) remember(def config.Server) {
 // first was answered.
 func (w *web) provoke(ctx context.Context) (challenge, error) {
 	const sessionHeader = "Mcp-Session-Id"
+	const call = `"id":3,"method":"tools/call","params":{"name":"skillgate_no_such_tool","arguments":{}}`
 	var first challenge
 	var session string
 	for i, step := range []struct{ method, message string }{
 		{http.MethodPost, `"id":1,"method":"initialize","params":{"protocolVersion":"` + wire.Handshake + `","capabilities":{},"clientInfo":{"name":"skillgate","version":"login"}}`},
 		{http.MethodPost, `"method":"notifications/initialized"`},
 		{http.MethodPost, `"id":2,"method":"tools/list","params":{}`},
-		{http.MethodPost, `"id":3,"method":"tools/call","params":{"name":"skillgate_no_such_tool","arguments":{}}`},
+		{http.MethodPost, call},
 		{http.MethodGet, ""}, // the SSE transport's opening
 		{http.MethodDelete, ""},
 	} {
@@ -120,8 +126,11 @@ func (w *web) provoke(ctx context.Context) (challenge, error) {
 		if err != nil {
 			break
 		}
-		_ = response.Body.Close()
 		answer := challengeOf(response)
+		if step.message == call && !answer.asksForLogin() {
+			answer, _ = challengeIn(resultOf(response))
+		}
+		_ = response.Body.Close()
 		if answer.asksForLogin() {
 			return answer, nil
 		}

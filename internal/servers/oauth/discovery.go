@@ -84,7 +84,7 @@ func (w *web) discover(ctx context.Context, def config.Server) (target, error) {
 		t.provider = conventionalProvider(strings.TrimRight(addresses[0], "/"))
 	case len(resource.providers) > 0 || def.OAuth.Issuer != "":
 		return t, fmt.Errorf("%w; set oauth.authorizationUrl and oauth.tokenUrl", err)
-	case asked.asksForLogin():
+	case asked.asksForLogin() || past.asksForLogin():
 		t.provider = conventionalProvider(Origin(w.server))
 	default:
 		return t, fmt.Errorf("it offers no login (it answers HTTP %d without one)", asked.status)

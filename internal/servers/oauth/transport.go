@@ -101,26 +101,32 @@ func (t *transport) resend(request *http.Request, refused string) (*http.Respons
 
 // denial returns the remedy for a challenge that a new login would cure.
 func (t *transport) denial(c challenge, hadToken bool) error {
-	scopes := strings.Join(c.Scopes, " ")
 	switch {
-	case c.wantsScope() && (isMachine(t.def) || len(t.def.OAuth.Scopes) > 0 && len(union(t.def.OAuth.Scopes, c.Scopes)) > len(t.def.OAuth.Scopes)):
-		return t.loginNeeded(fmt.Sprintf("for the scope %q, once that is in oauth.scopes", scopes))
 	case c.wantsScope():
-		c.remember(t.def)
-		return t.loginNeeded(fmt.Sprintf("for the scope %q", scopes))
+		return scopeNeeded(t.def, c)
 	case hadToken && c.wantsToken():
-		return t.loginNeeded("it refuses the token")
+		return loginNeeded(t.def, "it refuses the token")
 	case hadToken || !c.asksForLogin():
 		return nil
 	case !c.bearer && c.Metadata == "" && slices.ContainsFunc(slices.Collect(maps.Keys(t.def.Headers)), secret.Named):
 		return nil // it is about the key in that header
 	}
 	c.remember(t.def)
-	return t.loginNeeded(fmt.Sprintf("HTTP %d", c.status))
+	return loginNeeded(t.def, fmt.Sprintf("HTTP %d", c.status))
 }
 
-func (t *transport) loginNeeded(why string) error {
-	return fmt.Errorf("%w (%s); run: %s", ErrLogin, why, loginCommand(t.def))
+func scopeNeeded(def config.Server, c challenge) error {
+	why := fmt.Sprintf("for the scope %q", strings.Join(c.Scopes, " "))
+	chosen := def.OAuth.Scopes
+	if isMachine(def) || len(chosen) > 0 && len(union(chosen, c.Scopes)) > len(chosen) {
+		return loginNeeded(def, why+", once that is in oauth.scopes")
+	}
+	c.remember(def)
+	return loginNeeded(def, why)
+}
+
+func loginNeeded(def config.Server, why string) error {
+	return fmt.Errorf("%w (%s); run: %s", ErrLogin, why, loginCommand(def))
 }
 
 // loginCommand returns the command that signs in to this very entry.
@@ -164,7 +170,7 @@ func (t *transport) token(refused string) (string, error) {
 	case t.held.ClientID == "":
 		return "", nil
 	}
-	return "", t.loginNeeded("the last one has expired")
+	return "", loginNeeded(t.def, "the last one has expired")
 }
 
 // load reads the vault, if it has changed.

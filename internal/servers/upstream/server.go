@@ -16,6 +16,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/wire"
+	"github.com/skillgate/skillgate/internal/servers/oauth"
 )
 
 // A Server is one upstream MCP server, running or not. It is safe for
@@ -139,7 +140,8 @@ func (s *Server) CatchUp(ctx context.Context) {
 
 // Request makes one MCP request, starting the server if need be. The server's
 // own refusal comes back unchanged as a [*wire.Error]; any other error names
-// the server. A request that may have run is never sent again.
+// the server. A request that may have run is never sent again. A result that
+// asks for a login gains a text that says how to sign in.
 func (s *Server) Request(ctx context.Context, method string, params json.RawMessage, c Caller) (json.RawMessage, error) {
 	result, err := s.request(ctx, method, params, c)
 	if errors.Is(err, errSessionLost) {
@@ -147,6 +149,9 @@ func (s *Server) Request(ctx context.Context, method string, params json.RawMess
 	}
 	if refusal, ok := err.(*wire.Error); ok { //nolint:errorlint // a wrapped one answered some other request
 		return nil, refusal
+	}
+	if remedy := oauth.Remedy(s.def, result); remedy != nil {
+		result = wire.WithText(result, s.describe(ctx, remedy).Error())
 	}
 	return result, s.describe(ctx, err)
 }
