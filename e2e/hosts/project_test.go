@@ -129,6 +129,41 @@ func TestSetupDoesNotTrustWhatItDidNotWrite(t *testing.T) {
 	}
 }
 
+func TestTrustGivesATeammateGeminisPolicy(t *testing.T) {
+	t.Parallel()
+	const policy = "~/.gemini/policies/skillgate.toml"
+	m := teamProject(t, "gemini", "claude")
+	testenv.Contains(t, m.OK("setup", "--project", "--yes"), "`skillgate trust` too")
+	m.commit()
+	other := m.teammate(realhost.NewEnv(t))
+	wantNothingWritten := func(says string, args ...string) {
+		t.Helper()
+		before := other.snapshot()
+		r := other.Run(args...)
+		testenv.Contains(t, r.Stderr, says, "is trusted")
+		other.wantUnchanged(before, says)
+	}
+	wantNothingWritten("is trusted", "trust", "--yes") // they have no Gemini CLI
+
+	other.Write(geminiFile, `{"tools": {"confirmationRequired": ["mcp_skillgate_capability_call"]}}`)
+	wantNothingWritten("to pass a rule in", "trust", "--yes")
+	other.Write(geminiFile, `{"hooksConfig": {"enabled": false}}`)
+	wantNothingWritten("turns off the hook", "trust", "--yes")
+	other.Write(geminiFile, `{}`)
+	wantNothingWritten("pass --yes", "trust")
+
+	before := other.snapshot()
+	testenv.Contains(t, other.Run("trust", "--yes").Stderr, "skillgate.toml")
+	testenv.Contains(t, other.Read(policy), "capability_call")
+	other.wantVerdicts("read:allow write:allow share:allow delete:deny", "gemini", "notes")
+	// That is no setup of their own, which would make Gemini CLI the host that commands mean.
+	if r := other.Run("call", "notes__read_note"); r.Status == 0 {
+		t.Error("a command took one of the team's two hosts for the user's")
+	}
+	other.OK("setup", "--undo", "--yes")
+	other.wantUnchanged(before, "undo")
+}
+
 func TestRealHostOfATeammate(t *testing.T) {
 	for _, h := range []realhost.Host{claudeCode(), realhost.Codex("mock"), realhost.OpenCode(), realhost.Gemini()} {
 		t.Run(h.Name, func(t *testing.T) {
@@ -148,9 +183,6 @@ func TestRealHostOfATeammate(t *testing.T) {
 				"codex":  "[projects.'" + r.Dir + "']\ntrust_level = 'trusted'\n",
 			}[h.Name])
 			r.OK("trust", "--yes")
-			if h.Name == "gemini" { // it reads no project's policy, and without a terminal it drops what it would ask about
-				r.OK("setup", "--yes", "gemini")
-			}
 			requests := r.Ask("hello", false, realhost.GatewayCall("capability_call", fields{"name": "notes__read_note", "arguments": fields{"id": 12345}}))
 			testenv.Lacks(t, requests[0].Body, "Read a note from the notebook")
 			if n := strings.Count(requests[1].Body, "12345"); n < 2 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/hosts"
+	"github.com/skillgate/skillgate/internal/hosts/setup"
 )
 
 func trustCommand(a *app) *cobra.Command {
@@ -17,7 +18,8 @@ func trustCommand(a *app) *cobra.Command {
 		Use:   "trust",
 		Short: "Let this project start servers and pre-approve tools",
 		Long: "Show this project's " + config.ProjectFileName + " and ask whether to trust it. Until then the file is ignored,\n" +
-			"and so is allowed-tools in the project's skills. A changed file has to be trusted again.",
+			"and so is allowed-tools in the project's skills. A changed file has to be trusted again.\n" +
+			"If the team's setup of a host needs a file of your own, it offers to write that.",
 		Example: "  skillgate trust\n  skillgate trust --revoke",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -39,6 +41,11 @@ func trustCommand(a *app) *cobra.Command {
 					return err
 				}
 			}
+			if !revoke {
+				if err := a.joinTeam(cmd.Context(), yes); err != nil {
+					return err
+				}
+			}
 			return a.reportTrust(trusts[len(trusts)-1].Dir, !revoke)
 		},
 	}
@@ -57,6 +64,31 @@ func (a *app) grant(ctx context.Context, trust config.Trust, yes bool) error {
 		return err
 	}
 	return trust.Grant(ctx)
+}
+
+// joinTeam offers what the team's setup needs in the user's own files. The project is trusted either way.
+func (a *app) joinTeam(ctx context.Context, yes bool) error {
+	plan, err := setup.Join(a.machine())
+	if err != nil {
+		a.notef("skillgate: %v", err)
+		return nil
+	}
+	for _, r := range plan.Reports {
+		for _, change := range r.Changes {
+			a.notef("%s needs %s, to %s.", r.Title, strings.Join(r.Files, ", "), change)
+		}
+		for _, task := range r.ToDo {
+			a.notef("In %s, %s.", r.Title, task)
+		}
+	}
+	if plan.Empty() {
+		return nil
+	}
+	if err := a.confirm(yes, "Write it?"); err != nil {
+		a.notef("skillgate: %v", err)
+		return nil
+	}
+	return plan.Apply(ctx)
 }
 
 func (a *app) reportTrust(dir string, trusted bool) error {

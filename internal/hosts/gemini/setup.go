@@ -45,7 +45,7 @@ func (a *adapter) Install(moved []*setup.Server) {
 	a.register(a.settings, moved)
 	a.RestoreEntries(serversPath(), func(_ *setup.File, name string) { a.switchOff(name) })
 	a.Approve(func() {
-		a.Put(a.Host.Path("policies", host.ServerName+".toml"), []byte(policyFile))
+		a.Put(a.policyPath(), []byte(policyFile))
 		a.RetractFiles(host.ServerName + "-*.toml")
 	})
 	a.replaceIndex()
@@ -63,6 +63,9 @@ func (a *adapter) Share(moved []*setup.Server) {
 		}
 	})
 	a.register(a.OpenIn(a.Root, projectSettings), moved)
+	if !setup.Exists(a.policyPath()) {
+		a.ToDo("run `skillgate trust` too, or Gemini CLI asks you about the gateway's own tools")
+	}
 }
 
 func (a *adapter) register(settings *setup.File, moved []*setup.Server) {

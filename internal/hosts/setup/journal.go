@@ -21,6 +21,8 @@ type step struct {
 	Path string `json:"path"`
 	// Shared is the project, if the step was made for its whole team.
 	Shared string `json:"shared,omitempty"`
+	// Joined is set if the step only completes a team's setup, so that the user has none of their own.
+	Joined bool `json:"joined,omitempty"`
 	// FollowsRules is unset in the steps of the first release, which copied the host's rules.
 	FollowsRules bool `json:"follows_rules,omitempty"`
 	// Upgraded is set once a run has taken all of those copies back. Until then, each run tries.

@@ -12,7 +12,7 @@ func RecordedHosts() []string {
 	steps, _ := openJournal().Read() // status reports a journal that cannot be read
 	var names []string
 	for _, s := range steps {
-		if s.Host != "" && s.Shared == "" && !slices.Contains(names, s.Host) {
+		if s.Host != "" && s.Shared == "" && !s.Joined && !slices.Contains(names, s.Host) {
 			names = append(names, s.Host)
 		}
 	}
