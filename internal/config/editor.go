@@ -35,6 +35,9 @@ func OpenFile(path string) (*Editor, error) {
 		return nil, err
 	}
 	doc, err := edit.Parse(path, text)
+	if err == nil {
+		doc.RemoveLineComments() // left behind, one would seem to describe a neighbour
+	}
 	return &Editor{doc: doc, path: path, text: text, secrets: storedSecrets{}}, err
 }
 

@@ -57,6 +57,8 @@ type Doc struct {
 	changes []Change
 	err     error
 	indexes map[*hujson.Object]map[string]int // of large objects, until the next edit
+
+	removesLineComments bool
 }
 
 // Parse reads data as TOML if name ends in .toml, and as JSONC otherwise. An
@@ -197,9 +199,10 @@ func (d *Doc) remove(path Path) {
 }
 
 func (d *Doc) removeWhere(path Path, unwanted func(entry) bool) {
-	if text := d.syntax.remove(d.state, path, unwanted); text != d.text {
-		d.become(text)
+	if d.removesLineComments {
+		d.become(withoutLineComments(d.state, path, unwanted))
 	}
+	d.become(d.syntax.remove(d.state, path, unwanted))
 }
 
 // depth returns how many keys of path exist.
@@ -212,6 +215,9 @@ func (d *Doc) depth(path Path) int {
 }
 
 func (d *Doc) become(text string) {
+	if text == d.text {
+		return
+	}
 	old, now, err := d.syntax.reparse(&d.state, text)
 	if err != nil {
 		d.err = fmt.Errorf("%s: an edit would break the file: %w", d.name, err)
