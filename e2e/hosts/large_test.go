@@ -26,6 +26,38 @@ func BenchmarkProjectsThatShareAName(b *testing.B) {
 	}
 }
 
+func TestUndoOfManyServersAfterTheHostRewroteItsFile(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	state := func(indent string, settings fields) string {
+		data, _ := json.MarshalIndent(settings, "", indent)
+		return string(data)
+	}
+	projects := fields{}
+	for i := range 40 {
+		projects[m.Path(fmt.Sprint("~/project", i))] = fields{"mcpServers": fields{fmt.Sprint("db", i): fields{"command": "no-such-program"}}}
+	}
+	m.Write("~/.claude.json", state("  ", fields{"projects": projects}))
+	m.OK("setup", "--yes", "claude")
+
+	// The host gets another server of a moved one's name, so that one cannot go back.
+	var rewritten fields
+	if err := json.Unmarshal([]byte(m.Read("~/.claude.json")), &rewritten); err != nil {
+		t.Fatal(err)
+	}
+	theirs := fields{"mcpServers": fields{"db7": fields{"command": "theirs"}}}
+	rewritten["projects"].(fields)[m.Path("~/project7")] = theirs
+	projects[m.Path("~/project7")] = theirs
+	m.Write("~/.claude.json", state("\t", rewritten))
+
+	testenv.Contains(t, m.OK("setup", "--undo", "--yes"), `find the "db7"`)
+	if got, want := m.Read("~/.claude.json"), state("\t", fields{"projects": projects}); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+	testenv.Contains(t, m.Read(ownConfig), "db7")
+	testenv.Lacks(t, m.Read(ownConfig), "db8")
+}
+
 // BenchmarkSkills sets up hosts that hide skills one by one, and one that hides them all at once.
 func BenchmarkSkills(b *testing.B) {
 	for _, n := range []int{800, 8000} {

@@ -28,7 +28,6 @@ func (d *Doc) Each(paths []Path, edit func(i int, object *Doc)) {
 	var pieces []string // of the new text, the last first
 	var following string
 	end := len(d.text)
-	edits := len(d.changes)
 	for _, at := range places {
 		between := d.text[at.value.EndOffset:end]
 		following = firstContext(firstContext(between) + following)
@@ -48,11 +47,9 @@ func (d *Doc) Each(paths []Path, edit func(i int, object *Doc)) {
 		following = firstContext(edited) + following
 		end = at.value.StartOffset
 	}
-	if len(d.changes) > edits {
-		pieces = append(pieces, d.text[:end])
-		slices.Reverse(pieces)
-		d.become(strings.Join(pieces, ""))
-	}
+	pieces = append(pieces, d.text[:end])
+	slices.Reverse(pieces)
+	d.become(strings.Join(pieces, ""))
 }
 
 // part returns an object as a document. The lead before it shows the file's line ending, and the object's indentation.

@@ -186,10 +186,7 @@ func (d *Doc) set(path Path, value json.RawMessage) {
 	case find(&d.tree, path[:found]).Value.Kind() != '{':
 		d.fail(path[:found])
 	default:
-		for _, key := range slices.Backward(path[found+1:]) {
-			value = join([]entry{member(key, value)})
-		}
-		d.become(d.syntax.insert(d.state, path[:found], []entry{member(path[found], value)}))
+		d.become(d.syntax.insert(d.state, path[:found], []entry{nested(path[found:], value)}))
 	}
 }
 

@@ -92,13 +92,17 @@ func (jsonc) replace(s state, path Path, value json.RawMessage) string {
 
 func (jsonc) remove(s state, path Path, unwanted func(entry) bool) string {
 	text, siblings := s.text, entriesOf(find(&s.tree, path))
+	var finished []string // the lines below, which need not be copied again for each cut
 	// From the end, so that the offsets of those to come stay true.
 	for i, e := range slices.Backward(siblings) {
 		if unwanted(e) {
-			text = cutEntry(text, siblings, i)
+			below := nextLine(text, e.value.EndOffset+len(e.value.AfterExtra))
+			finished = append(finished, text[below:])
+			text = cutEntry(text[:below], siblings, i)
 		}
 	}
-	return text
+	slices.Reverse(finished)
+	return text + strings.Join(finished, "")
 }
 
 func cutEntry(text string, siblings []entry, i int) string {

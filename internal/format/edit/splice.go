@@ -56,12 +56,17 @@ func (s splice) places(text string) []int {
 	if from := s.At - len(s.Before); from >= 0 && from <= len(text) && strings.HasPrefix(text[from:], s.Before+s.New+s.After) {
 		places = append(places, s.At)
 	}
-	for _, around := range [][2]string{{s.Before, s.After}, {s.Before, ""}, {"", s.After}} {
+	for _, around := range s.contexts() {
 		if i := strings.Index(text, around[0]+s.New+around[1]); i >= 0 {
 			places = append(places, i+len(around[0]))
 		}
 	}
 	return places
+}
+
+// contexts returns the texts before and after it by which a splice is known, the surest first.
+func (s splice) contexts() [][2]string {
+	return [][2]string{{s.Before, s.After}, {s.Before, ""}, {"", s.After}}
 }
 
 func firstContext(text string) string { return text[:runeStart(text, min(len(text), contextSize))] }

@@ -150,13 +150,18 @@ func removeTOML(text string, path Path) string {
 		if !s.path.within(path) || s.nested && s.table >= len(path) {
 			continue
 		}
-		if s.nested {
-			s.start, s.end = withComma(text, s.start, s.end)
-		}
-		text = cut(text, s.start, s.end, s.comments)
-		if above := lineStart(text, max(0, min(s.start, len(text))-1)); s.header && startsGap(text[above:]) {
-			text = text[:above] + text[nextLine(text, above):]
-		}
+		text = cutStatement(text, s)
+	}
+	return text
+}
+
+func cutStatement(text string, s statement) string {
+	if s.nested {
+		s.start, s.end = withComma(text, s.start, s.end)
+	}
+	text = cut(text, s.start, s.end, s.comments)
+	if above := lineStart(text, max(0, min(s.start, len(text))-1)); s.header && startsGap(text[above:]) {
+		text = text[:above] + text[nextLine(text, above):]
 	}
 	return text
 }

@@ -22,6 +22,14 @@ func member(key string, value json.RawMessage) entry {
 	return entry{named: true, key: key, value: &tree}
 }
 
+// nested returns the member that has a value at the end of path.
+func nested(path Path, value json.RawMessage) entry {
+	for _, key := range slices.Backward(path[1:]) {
+		value = join([]entry{member(key, value)})
+	}
+	return member(path[0], value)
+}
+
 func entriesIn(values json.RawMessage) []entry { return entriesOf(member("", values).value) }
 
 func entriesOf(v *hujson.Value) []entry {

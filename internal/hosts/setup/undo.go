@@ -149,7 +149,15 @@ func (u *undoer) revertChanges(s step, current []byte) ([]byte, error) {
 	if err != nil {
 		return current, err
 	}
-	for _, c := range slices.Backward(s.Changes) {
+	var ordinary, special []edit.Change
+	for _, c := range s.Changes {
+		if u.staysBehind(s, c) || s.addsVersion(c) {
+			special = append(special, c)
+		} else {
+			ordinary = append(ordinary, c)
+		}
+	}
+	for _, c := range slices.Backward(append(special, doc.RevertBulk(ordinary)...)) {
 		u.revertChange(s, doc, c)
 	}
 	return doc.Bytes(), doc.Err()
@@ -167,11 +175,11 @@ func (u *undoer) revertWhole(s step, current []byte) []byte {
 
 func (u *undoer) revertChange(s step, doc *edit.Doc, c edit.Change) {
 	name := c.Path[len(c.Path)-1]
-	if s.isOwn() && u.displaced[name] && c.Op == edit.Set {
+	if u.staysBehind(s, c) {
 		u.report.toDo("find the %q that setup moved in %s, where it stays", name, config.Tilde(s.Path))
 		return
 	}
-	if slices.Equal(c.Path, edit.Path{"version"}) && s.Created != "" && len(doc.Keys()) > 1 {
+	if s.addsVersion(c) && len(doc.Keys()) > 1 {
 		return // what the user has added to the file needs it
 	}
 	if doc.Revert(c) || s.Host == "" || doc.Get(c.Path...) == nil {
@@ -185,6 +193,16 @@ func (u *undoer) revertChange(s step, doc *edit.Doc, c edit.Change) {
 	default:
 		u.report.toDo("look at %q in %s: it was edited after setup, so it is left as it is", name, config.Tilde(s.Path))
 	}
+}
+
+// staysBehind reports whether a change moved in a server that cannot go back.
+func (u *undoer) staysBehind(s step, c edit.Change) bool {
+	return c.Op == edit.Set && u.displaced[c.Path[len(c.Path)-1]] && s.isOwn()
+}
+
+// addsVersion reports whether a change gave a new file its version.
+func (s step) addsVersion(c edit.Change) bool {
+	return s.Created != "" && slices.Equal(c.Path, edit.Path{"version"})
 }
 
 // isOwn reports whether the step is in Skillgate's configuration.

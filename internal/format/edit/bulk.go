@@ -1,0 +1,128 @@
+package edit
+
+import (
+	"bytes"
+	"slices"
+)
+
+// bulkFrom is the number of changes from which it costs too much to read the file anew for each.
+const bulkFrom = 32
+
+// RevertBulk takes back many changes for the cost of reading the file a few times.
+// It returns those that it leaves to [Doc.Revert], oldest first: the ones that
+// somebody has overtaken, or all if they are few, as Revert restores more of their wording.
+func (d *Doc) RevertBulk(changes []Change) (left []Change) {
+	if len(changes) < bulkFrom {
+		return changes
+	}
+	return d.revertTogether(changes)
+}
+
+func (d *Doc) revertTogether(changes []Change) (left []Change) {
+	tree := d.tree.Clone() // edits of the text alter the document's own
+	want := &draft{entry: entry{value: &tree}}
+	var splices []splice
+	for _, c := range slices.Backward(changes) {
+		edited, ok := want.revert(c)
+		if edited {
+			splices = append(splices, c.Splice)
+		}
+		if !ok {
+			left = append(left, c)
+		}
+	}
+	slices.Reverse(left)
+
+	// Prefer the original wording, if it can be found and says the same.
+	if text, found := unsplice(d.text, splices); found {
+		if now, err := d.syntax.parse(text); err == nil && sameSettings(want.now().value, &now) {
+			d.swap(text, &d.tree, now)
+			return left
+		}
+	}
+	if _, isTOML := d.syntax.(tomlSyntax); isTOML {
+		d.become(followInTOML(d.text, want))
+	}
+	d.follow(nil, want)
+	return left
+}
+
+// follow edits the object or array at path until it says what its draft does.
+func (d *Doc) follow(path Path, want *draft) {
+	_, isJSON := d.syntax.(jsonc)
+	var (
+		added   []entry
+		objects []*draft
+		paths   []Path
+		removed = map[string]bool{}
+	)
+	for _, child := range want.inner {
+		switch {
+		case child.removed:
+			removed[child.identity()] = true
+		case child.added:
+			added = append(added, child.now())
+		case child.replaced:
+			d.set(path.To(child.key), child.json())
+		case !child.isOpen():
+		case isJSON && child.kind() == '{':
+			objects = append(objects, child)
+			paths = append(paths, path.To(child.key))
+		default:
+			d.follow(path.To(child.key), child)
+		}
+	}
+	d.Each(paths, func(i int, object *Doc) { object.follow(nil, objects[i]) })
+	if len(removed) > 0 {
+		d.removeWhere(path, func(e entry) bool { return removed[e.identity()] })
+	}
+	if len(added) > 0 {
+		slices.Reverse(added) // the last to have gone was the first to come back
+		d.add(path, join(added))
+	}
+}
+
+// followInTOML removes and replaces whole statements in one pass, as TOML has no parts to edit alone.
+func followInTOML(text string, want *draft) string {
+	for _, s := range slices.Backward(statements(text)) {
+		switch target, rest := want.walk(s.path); {
+		case s.nested:
+		case len(rest) > 0 && target.kind() == '{':
+			text = cutStatement(text, s)
+		case len(rest) == 0 && target.replaced && !s.header && len(s.comments) == 0:
+			text = text[:s.valueStart] + tomlValue(target.now().value) + text[s.end:]
+		}
+	}
+	return text
+}
+
+// unsplice takes back splices in a text that has been edited elsewhere since, if it finds them all.
+func unsplice(text string, splices []splice) (string, bool) {
+	data := []byte(text)
+	shift := 0 // by which the last one had moved, and so most likely the next
+	for _, s := range splices {
+		at := s.placeNear(data, s.At+shift)
+		if at < 0 {
+			return "", false
+		}
+		shift = at - s.At
+		data = slices.Replace(data, at, at+len(s.New), []byte(s.Old)...)
+	}
+	return string(data), true
+}
+
+// placeNear looks ever further from an offset for where the splice was made. It returns -1 if that is nowhere.
+func (s splice) placeNear(data []byte, guess int) int {
+	guess = min(max(guess, 0), len(data))
+	for _, around := range s.contexts() {
+		wanted := []byte(around[0] + s.New + around[1])
+		for reach := 0; reach <= 2*len(data); reach = 2*reach + 1 {
+			from := max(0, guess-reach-len(around[0]))
+			to := min(len(data), guess+reach+len(s.New)+len(around[1]))
+			if i := bytes.Index(data[from:to], wanted); i >= 0 {
+				return from + i + len(around[0])
+			}
+		}
+	}
+	return -1
+}
