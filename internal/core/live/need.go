@@ -1,10 +1,6 @@
 package live
 
-import (
-	"slices"
-
-	"github.com/skillgate/skillgate/internal/servers/pool"
-)
+import "github.com/skillgate/skillgate/internal/servers/pool"
 
 // A Need says how current a snapshot must be. The zero Need takes what is known.
 type Need struct {
@@ -54,8 +50,11 @@ func Unlisted(s *Snapshot) []string { return s.Unlisted() }
 
 // Due picks those too, and the servers whose listings are old.
 func Due(s *Snapshot) []string {
-	unlisted := s.Unlisted()
-	return s.Pool.Names(func(server *pool.Server) bool { return slices.Contains(unlisted, server.Name) || server.Due() })
+	unlisted := map[string]bool{}
+	for _, name := range s.Unlisted() {
+		unlisted[name] = true
+	}
+	return s.Pool.Names(func(server *pool.Server) bool { return unlisted[server.Name] || server.Due() })
 }
 
 // Provisional picks the servers that were still warming up when they were listed.
