@@ -6,36 +6,19 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/core/policy"
+	"github.com/skillgate/skillgate/internal/hosts/parent"
 )
 
 // flags are the values that Copilot CLI was started with, by flag. It has no
 // file for the rules that deny a tool.
-type flags map[string][]string
+type flags parent.Flags
 
 func parseFlags(commandLine []string) flags {
-	all := flags{}
-	var flag string // the one that the next value belongs to
-	for _, word := range commandLine {
-		isPrompt := slices.Contains([]string{"-p", "--prompt", "-i", "--interactive"}, flag)
-		switch {
-		case isPrompt: // text, even if it begins with a dash
-			flag = ""
-		case strings.HasPrefix(word, "-"):
-			name, value, hasValue := strings.Cut(word, "=")
-			all[name] = append(all[name], splitList(value)...)
-			flag = name
-			if hasValue && (name == "--prompt" || name == "--interactive") {
-				flag = ""
-			}
-		case flag != "":
-			all[flag] = append(all[flag], splitList(word)...)
-		}
+	all := parent.ParseFlags(commandLine, "-p", "--prompt", "-i", "--interactive")
+	for flag, lists := range all {
+		all[flag] = strings.FieldsFunc(strings.Join(lists, ","), func(r rune) bool { return r == ',' || r == ' ' })
 	}
-	return all
-}
-
-func splitList(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
+	return flags(all)
 }
 
 func (f flags) has(name string) bool {

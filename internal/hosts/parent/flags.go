@@ -1,6 +1,7 @@
 package parent
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/format/skillfile"
@@ -9,12 +10,16 @@ import (
 // Flags are the values on a command line, by the flag that they follow.
 type Flags map[string][]string
 
-// ParseFlags gives each flag the words up to the next one. A flag with none is there too.
-func ParseFlags(commandLine []string) Flags {
+// ParseFlags gives each flag the words up to the next one. A flag with none is there
+// too. The word after one of the flags that take a text is its value, even if it begins with a dash.
+func ParseFlags(commandLine []string, takeText ...string) Flags {
 	flags := Flags{}
-	var flag string
+	var flag, previous string
 	for _, word := range commandLine {
-		if strings.HasPrefix(word, "-") {
+		isText := slices.Contains(takeText, previous)
+		previous = ""
+		if strings.HasPrefix(word, "-") && !isText {
+			previous = word
 			flag, word, _ = strings.Cut(word, "=")
 			if flags[flag] == nil {
 				flags[flag] = []string{}
