@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
 	"github.com/skillgate/skillgate/internal/testenv/realhost"
 )
@@ -66,7 +67,7 @@ func (m machine) setting(file string, path ...string) string {
 
 func (m machine) wantSetting(want, file string, path ...string) {
 	m.t.Helper()
-	if got := m.setting(file, path...); got != want && (got == "" || want == "" || !edit.Equal(json.RawMessage(got), json.RawMessage(want))) {
+	if got := m.setting(file, path...); got != want && (got == "" || want == "" || !wire.Equal(json.RawMessage(got), json.RawMessage(want))) {
 		m.t.Errorf("%s %q is %s, want %s", file, path, got, want)
 	}
 }

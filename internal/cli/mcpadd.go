@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillgate/skillgate/internal/config"
-	"github.com/skillgate/skillgate/internal/format/edit"
 	"github.com/skillgate/skillgate/internal/format/plain"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts"
@@ -120,7 +119,7 @@ func (add *adder) save(ctx context.Context, servers []config.Pasted) (config.Ori
 		for _, server := range servers {
 			before := e.Server(target.Scope, server.Name)
 			variables := e.SetPrivateServer(target.Scope, server.Name, add.anchorFiles(server.Entry, c.Dir, target.File))
-			if before != nil && !add.force && !edit.Equal(before, e.Server(target.Scope, server.Name)) {
+			if before != nil && !add.force && !wire.Equal(before, e.Server(target.Scope, server.Name)) {
 				return fmt.Errorf("%s already has a server named %q; --force replaces it", placeOf(target), server.Name)
 			}
 			notes = append(notes, additionNotes(server, target, variables)...)

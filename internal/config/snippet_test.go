@@ -9,7 +9,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/skillgate/skillgate/internal/format/edit"
 	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
@@ -29,7 +28,7 @@ func TestSnippetsInTheirUsualShapes(t *testing.T) {
 		"[mcp_servers.it]\nurl = 'https://example.com/mcp'\nbearer_token_env_var = 'API_KEY'":                                        remote,
 	} {
 		got, err := ReadSnippet([]byte(snippet))
-		if err != nil || len(got) != 1 || got[0].Name != "it" || !edit.Equal(got[0].Entry.JSON(), json.RawMessage(want)) {
+		if err != nil || len(got) != 1 || got[0].Name != "it" || !wire.Equal(got[0].Entry.JSON(), json.RawMessage(want)) {
 			t.Errorf("%s\ngave %s, %v", snippet, got, err)
 		}
 	}
@@ -57,7 +56,7 @@ func TestWhatASharedFileMayHold(t *testing.T) {
 	} {
 		name, value, _ := strings.Cut(variable, "=")
 		entry := wire.Encode(map[string]any{"env": map[string]string{name: value}})
-		if hidden := (hider{"s", map[string]string{}}).entry(entry); edit.Equal(hidden, entry) != stays {
+		if hidden := (hider{"s", map[string]string{}}).entry(entry); wire.Equal(hidden, entry) != stays {
 			t.Errorf("%s became %s", variable, hidden)
 		}
 	}

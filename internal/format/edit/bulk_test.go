@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
@@ -108,7 +109,7 @@ func TestRevertingTenTimesAsManyTakesTenTimesTheWork(t *testing.T) {
 			return testing.AllocsPerRun(1, func() {
 				later := mustParse(t, tt.file, "\n"+rewrite.Replace(string(d.Bytes())))
 				revertAll(t, later, later.RevertBulk(d.Changes()))
-				if !Equal(later.Get(), mustParse(t, tt.file, original).Get()) {
+				if !wire.Equal(later.Get(), mustParse(t, tt.file, original).Get()) {
 					t.Errorf("%s: reverted to %s", name, later.Get())
 				}
 			})

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // An Op is a kind of change.
@@ -53,8 +55,8 @@ func (d *Doc) Redo(c Change) bool {
 		d.Add(c.Path, c.New)
 	case c.Op == Drop:
 		d.DropAll(c.Path, c.Old)
-	case Equal(current, c.New):
-	case !Equal(current, c.Old):
+	case wire.Equal(current, c.New):
+	case !wire.Equal(current, c.Old):
 		return false
 	case c.New == nil:
 		d.Remove(c.Path)
@@ -73,8 +75,8 @@ func (d *Doc) Revert(c Change) bool {
 		d.drop(c.Path, c.New)
 	case c.Op == Drop:
 		d.add(c.Path, c.Old)
-	case Equal(current, c.Old):
-	case !Equal(current, c.New):
+	case wire.Equal(current, c.Old):
+	case !wire.Equal(current, c.New):
 		return false
 	case c.Old == nil:
 		d.remove(c.Path)
@@ -122,7 +124,7 @@ func sameSettings(a, b *hujson.Value) bool {
 	case a.Value.Kind() == '[':
 		return slices.Equal(canonicals(a), canonicals(b))
 	case a.Value.Kind() != '{':
-		return Equal(plain(a), plain(b))
+		return wire.Equal(plain(a), plain(b))
 	}
 	pairs := map[string][2]*hujson.Value{}
 	for side, object := range []*hujson.Value{a, b} {

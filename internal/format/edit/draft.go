@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // A draft is a value apart from its text, so that an edit costs only what it
@@ -102,8 +104,8 @@ func (n *draft) revert(c Change) (edited, ok bool) {
 			return false, false
 		}
 		edited = target.add(c.Old)
-	case c.Op == Set && Equal(current, c.Old):
-	case c.Op == Set && !Equal(current, c.New), len(rest) > 0 && target.kind() != '{':
+	case c.Op == Set && wire.Equal(current, c.Old):
+	case c.Op == Set && !wire.Equal(current, c.New), len(rest) > 0 && target.kind() != '{':
 		return false, false
 	default:
 		n.set(c.Path, c.Old)

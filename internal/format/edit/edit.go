@@ -6,11 +6,9 @@
 package edit
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -180,7 +178,7 @@ func (d *Doc) drop(path Path, values json.RawMessage) {
 func (d *Doc) set(path Path, value json.RawMessage) {
 	switch found := d.depth(path); {
 	case found == len(path):
-		if !Equal(d.Get(path...), value) {
+		if !wire.Equal(d.Get(path...), value) {
 			d.become(d.syntax.replace(d.state, path, value))
 		}
 	case find(&d.tree, path[:found]).Value.Kind() != '{':
@@ -243,11 +241,6 @@ func (d *Doc) marshal(value any) json.RawMessage {
 		d.err = fmt.Errorf("%s: %w", d.name, err)
 	}
 	return data
-}
-
-// Equal reports whether two JSON values, either of which may be nil, say the same.
-func Equal(a, b json.RawMessage) bool {
-	return bytes.Equal(a, b) || a != nil && b != nil && reflect.DeepEqual(decode(a), decode(b))
 }
 
 func decode(data json.RawMessage) any {

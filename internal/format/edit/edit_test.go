@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/testenv"
 )
 
@@ -163,7 +164,7 @@ func TestRevertAfterReformatting(t *testing.T) {
 	want := mustParse(t, "f.json", sampleJSON)
 	want.Add(Path{"rules", "allow"}, []string{"theirs"})
 	want.Set(Path{"theme"}, "theirs")
-	if !Equal(later.Get(), want.Get()) {
+	if !wire.Equal(later.Get(), want.Get()) {
 		t.Errorf("got %s, want %s", later.Get(), want.Get())
 	}
 }
@@ -213,7 +214,7 @@ func TestAnyEditsRevertExactly(t *testing.T) {
 				want, _ = json.Marshal(rapid.SampledFrom(values).Draw(t, "value"))
 				d.Set(path, want)
 			}
-			if got := d.Get(path...); d.Err() != nil || !Equal(got, want) {
+			if got := d.Get(path...); d.Err() != nil || !wire.Equal(got, want) {
 				t.Fatalf("error %v, value %s, want %s in\n%s", d.Err(), got, want, d.Bytes())
 			}
 		}

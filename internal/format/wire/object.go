@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
 	"slices"
 	"unsafe"
 
@@ -154,6 +155,12 @@ func Quote(s string) json.RawMessage { return gjson.AppendJSONString(nil, s) }
 
 // Text decodes a JSON string. Anything else gives "".
 func Text(raw json.RawMessage) string { return gjson.ParseBytes(raw).Str }
+
+// Equal reports whether two JSON values, either of which may be absent, say the same.
+func Equal(a, b json.RawMessage) bool {
+	var x, y any
+	return bytes.Equal(a, b) || json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+}
 
 // IsNull reports whether a value is absent or null.
 func IsNull(raw json.RawMessage) bool { return len(raw) == 0 || string(raw) == "null" }

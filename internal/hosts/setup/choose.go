@@ -8,7 +8,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/core/policy"
-	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // choose returns the servers that can move intact, and gives each of the others its reason.
@@ -90,7 +90,7 @@ func (p *Planner) checkRules(s *Server) {
 // checkName keeps a server whose place in Skillgate's configuration is taken.
 func (p *Planner) checkName(s *Server) {
 	there := p.own.Get(p.scope(s.Project, "mcpServers", s.Name)...)
-	if there != nil && !s.Followed && !edit.Equal(there, s.Entry.JSON()) {
+	if there != nil && !s.Followed && !wire.Equal(there, s.Entry.JSON()) {
 		s.Stay("Skillgate's configuration has another server of this name")
 	}
 }

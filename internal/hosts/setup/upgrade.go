@@ -84,7 +84,7 @@ func (p *Planner) RetractDisabledSkills() {
 func (p *Planner) RetractToolLists() {
 	for _, c := range p.OldChanges(p.own) {
 		for _, key := range []string{"includeTools", "excludeTools"} {
-			if list := wire.ParseObject(c.New).Get(key); list != nil && edit.Equal(list, p.own.Get(c.Path.To(key)...)) {
+			if list := wire.ParseObject(c.New).Get(key); list != nil && wire.Equal(list, p.own.Get(c.Path.To(key)...)) {
 				p.own.Remove(c.Path.To(key))
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/edit"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/internal/hosts/copilot"
 	"github.com/skillgate/skillgate/internal/hosts/host"
 	"github.com/skillgate/skillgate/internal/hosts/setup"
@@ -84,7 +85,7 @@ func (a *adapter) Servers() []*setup.Server {
 // sameServer overlooks the folder, which each runtime chooses in its own way.
 func sameServer(a, b setup.Entry) bool {
 	a.Cwd, b.Cwd = "", ""
-	return edit.Equal(a.JSON(), b.JSON())
+	return wire.Equal(a.JSON(), b.JSON())
 }
 
 func (a *adapter) Install(moved []*setup.Server) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/skillgate/skillgate/internal/format/wire"
 )
 
 // After a second failed start in a row, the next waits firstBackoff, and twice
@@ -62,7 +64,7 @@ func (s *Server) obstacle(host, c Caller, keep bool) <-chan struct{} {
 		if !isClosed(current.attempted) {
 			return current.attempted // its failure is yet to count towards the back-off
 		}
-	case keep && !current.kept && !sameJSON(current.capabilities, declared(host, c)):
+	case keep && !current.kept && !wire.Equal(current.capabilities, declared(host, c)):
 		// Opened for a listing, it was told of other capabilities than this
 		// caller's, and a handshake cannot be repeated. It ends with the listing,
 		// unless another caller keeps it.

@@ -98,7 +98,7 @@ func (s *Server) Expect(c Caller) {
 	defer s.mu.Unlock()
 	if s.current == nil || s.current.ctx.Err() != nil {
 		s.expected = &c
-	} else if sameJSON(s.current.capabilities, capabilities) {
+	} else if wire.Equal(s.current.capabilities, capabilities) {
 		s.current.keep()
 	}
 }

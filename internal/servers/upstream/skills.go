@@ -77,7 +77,7 @@ func (s *Server) ReadSkillFile(ctx context.Context, entry json.RawMessage, file 
 	params := wire.Object{{Key: "uri", Value: wire.ParseObject(entry).Get("uri")}}
 	result, getErr := s.Request(ctx, "skills/get", params.JSON(), Caller{})
 	fresh := wire.ParseObject(result).Get("skill")
-	if getErr != nil || !sameJSON(wire.ParseObject(fresh).Get("uri"), params.Get("uri")) {
+	if getErr != nil || !wire.Equal(wire.ParseObject(fresh).Get("uri"), params.Get("uri")) {
 		return nil, err
 	}
 	return s.readSkillFile(ctx, fresh, file)
@@ -116,7 +116,7 @@ func (s *Server) readSkillFile(ctx context.Context, entry json.RawMessage, file 
 
 func hasFrontmatter(data []byte, want json.RawMessage) bool {
 	got, err := skill.Frontmatter(data)
-	return err == nil && sameJSON(got, want)
+	return err == nil && wire.Equal(got, want)
 }
 
 func (s *Server) readResource(ctx context.Context, uri string) ([]byte, error) {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -126,7 +125,7 @@ func (p *Plan) planServers(c *Change, of *plugin.Plugin, reinstate bool) error {
 		case now != nil && !p.force:
 			entry = merge(pinned[name], now, entry)
 		}
-		if sameJSON(now, entry) {
+		if wire.Equal(now, entry) {
 			continue
 		}
 		c.Servers = append(c.Servers, ServerChange{name, entry, now})
@@ -148,7 +147,7 @@ func (c *Change) dropServers(f *serverFile, pinned map[string]json.RawMessage) {
 		if c.pin.servers()[name] != nil || now == nil {
 			continue
 		}
-		if _, switchedOn := wire.Take(now, "disabled"); !sameJSON(switchedOn, pinned[name]) {
+		if _, switchedOn := wire.Take(now, "disabled"); !wire.Equal(switchedOn, pinned[name]) {
 			c.Discards = append(c.Discards, "server "+name)
 		}
 		c.Servers = append(c.Servers, ServerChange{name, nil, now})
@@ -174,7 +173,7 @@ func (f *serverFile) nameFor(server, folder string, entry json.RawMessage, pinne
 
 func (f *serverFile) isFree(name string, entry json.RawMessage) bool {
 	if now := f.Server(nil, name); now != nil {
-		return sameJSON(now, entry)
+		return wire.Equal(now, entry)
 	}
 	_, elsewhere := f.config.Servers[name]
 	return !elsewhere
@@ -182,7 +181,7 @@ func (f *serverFile) isFree(name string, entry json.RawMessage) bool {
 
 // merge returns the next value, but for what the user has changed of the last one.
 func merge(last, users, next json.RawMessage) json.RawMessage {
-	if sameJSON(last, users) {
+	if wire.Equal(last, users) {
 		return next
 	}
 	if !wire.View(users).IsObject() || !wire.View(next).IsObject() {
@@ -196,13 +195,6 @@ func merge(last, users, next json.RawMessage) json.RawMessage {
 		}
 	}
 	return merged.JSON()
-}
-
-func sameJSON(a, b json.RawMessage) bool {
-	var valueA, valueB any
-	_ = json.Unmarshal(a, &valueA) // no value stays nil
-	_ = json.Unmarshal(b, &valueB)
-	return reflect.DeepEqual(valueA, valueB)
 }
 
 // applyServers edits the configuration, and makes the folders where servers keep their data.
@@ -222,7 +214,7 @@ func (p *Plan) applyServers(ctx context.Context) error {
 		for _, c := range p.Changes {
 			for _, server := range c.Servers {
 				switch {
-				case !sameJSON(e.Server(nil, server.Name), server.old):
+				case !wire.Equal(e.Server(nil, server.Name), server.old):
 					return errChangedMeanwhile("server " + server.Name)
 				case server.Entry == nil:
 					e.RemoveServer(nil, server.Name)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/format/skillfile"
+	"github.com/skillgate/skillgate/internal/format/wire"
 	"github.com/skillgate/skillgate/skill"
 )
 
@@ -45,7 +46,7 @@ func (p pin) sameAs(old pin, files contents) bool {
 	}
 	// The first lock files recorded no modes, so for those the installed files have to tell.
 	sameModes := slices.Equal(p.Executable, old.Executable) || len(old.Executable) == 0 && hasModes
-	return sameFiles && sameModes && p.sameOrigin(old.Source) && p.Ref == old.Ref && maps.EqualFunc(p.servers(), old.servers(), sameJSON)
+	return sameFiles && sameModes && p.sameOrigin(old.Source) && p.Ref == old.Ref && maps.EqualFunc(p.servers(), old.servers(), wire.Equal)
 }
 
 // pinToHead pins a folder that is a repository to its commit too, if that holds the same.
