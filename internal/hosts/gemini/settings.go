@@ -164,11 +164,13 @@ func (r *rules) readSettings() {
 		add(f, policy.Deny, coreToolsPriority-10, "", "*", "tools", "core")
 	}
 
-	for _, f := range r.trusted {
-		for _, server := range wire.ParseObject(f.Get("mcpServers")) {
-			if entry, strongest := r.trusted.Find("mcpServers", server.Key); strongest == f && entry.Get("trust").True() {
+	seen := map[string]bool{} // only the strongest entry of a name counts
+	for _, f := range slices.Backward(r.trusted) {
+		for _, server := range slices.Backward(wire.ParseObject(f.Get("mcpServers"))) {
+			if !seen[server.Key] && host.Value(server.Value).Get("trust").True() {
 				add(f, policy.Allow, trustedServerPriority, server.Key, "*", "mcpServers", server.Key, "trust")
 			}
+			seen[server.Key] = true
 		}
 	}
 	allowed, f := r.trusted.Find("mcp", "allowed")
