@@ -97,31 +97,38 @@ func followInTOML(text string, want *draft) string {
 }
 
 // unsplice takes back splices in a text that has been edited elsewhere since, if it finds them all.
-func unsplice(text string, splices []splice) (string, bool) {
-	data := []byte(text)
+func unsplice(edited string, splices []splice) (string, bool) {
+	text := &gapText{head: []byte(edited)}
 	shift := 0 // by which the last one had moved, and so most likely the next
+	misses := 0
 	for _, s := range splices {
-		at := s.placeNear(data, s.At+shift)
-		if at < 0 {
+		at := -1
+		for _, around := range s.contexts() {
+			at = placeNear(text, s.At+shift, around[0], s.New+around[1])
+			if at >= 0 {
+				break
+			}
+			misses++
+		}
+		// Each miss reads the whole text, and many mean that it has been laid out anew.
+		if at < 0 || misses > bulkFrom {
 			return "", false
 		}
 		shift = at - s.At
-		data = slices.Replace(data, at, at+len(s.New), []byte(s.Old)...)
+		text.unsplice(s, at)
 	}
-	return string(data), true
+	return string(text.upTo(text.len())), true
 }
 
-// placeNear looks ever further from an offset for where the splice was made. It returns -1 if that is nowhere.
-func (s splice) placeNear(data []byte, guess int) int {
-	guess = min(max(guess, 0), len(data))
-	for _, around := range s.contexts() {
-		wanted := []byte(around[0] + s.New + around[1])
-		for reach := 0; reach <= 2*len(data); reach = 2*reach + 1 {
-			from := max(0, guess-reach-len(around[0]))
-			to := min(len(data), guess+reach+len(s.New)+len(around[1]))
-			if i := bytes.Index(data[from:to], wanted); i >= 0 {
-				return from + i + len(around[0])
-			}
+// placeNear looks ever further from a guess for an offset between two texts. It returns -1 if there is none.
+func placeNear(text *gapText, guess int, before, after string) int {
+	guess = min(max(guess, 0), text.len())
+	wanted := []byte(before + after)
+	for reach := 0; reach <= 2*text.len(); reach = 2*reach + 1 {
+		from := max(0, guess-reach-len(before))
+		to := min(text.len(), guess+reach+len(after))
+		if i := bytes.Index(text.upTo(to)[from:], wanted); i >= 0 {
+			return from + i + len(before)
 		}
 	}
 	return -1

@@ -93,20 +93,26 @@ func (jsonc) replace(s state, path Path, value json.RawMessage) string {
 func (jsonc) remove(s state, path Path, unwanted func(entry) bool) string {
 	text, siblings := s.text, entriesOf(find(&s.tree, path))
 	var finished []string // the lines below, which need not be copied again for each cut
+	// A list that ended without a comma does so still.
+	endsBare := len(siblings) > 0 && commaAfter(text, siblings[len(siblings)-1]) < 0
 	// From the end, so that the offsets of those to come stay true.
-	for i, e := range slices.Backward(siblings) {
+	for _, e := range slices.Backward(siblings) {
 		if unwanted(e) {
 			below := nextLine(text, e.value.EndOffset+len(e.value.AfterExtra))
 			finished = append(finished, text[below:])
-			text = cutEntry(text[:below], siblings, i)
+			text = cutEntry(text[:below], e)
+			continue
 		}
+		if comma := commaAfter(text, e); endsBare && comma >= 0 {
+			text = text[:comma] + text[comma+1:]
+		}
+		endsBare = false
 	}
 	slices.Reverse(finished)
 	return text + strings.Join(finished, "")
 }
 
-func cutEntry(text string, siblings []entry, i int) string {
-	e := siblings[i]
+func cutEntry(text string, e entry) string {
 	comments := commentsIn(e.value)
 	if e.named {
 		comments = slices.Concat(commentsOf(e.name.AfterExtra, e.value.BeforeExtra), comments)
@@ -114,12 +120,7 @@ func cutEntry(text string, siblings []entry, i int) string {
 	if comma := commaAfter(text, e); comma >= 0 {
 		return cut(text, e.start(), comma+1, append(comments, commentsOf(e.value.AfterExtra)...))
 	}
-	text = cut(text, e.start(), e.value.EndOffset, comments)
-	if i == 0 {
-		return text
-	}
-	comma := commaAfter(text, siblings[i-1])
-	return text[:comma] + text[comma+1:]
+	return cut(text, e.start(), e.value.EndOffset, comments)
 }
 
 func (e entry) start() int {

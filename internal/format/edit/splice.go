@@ -92,10 +92,9 @@ func (s splice) inWhole(before string, lead int, after string) splice {
 // they led to. Unlike [Doc.Revert] it need not parse, and so is quick for thousands.
 func Rewind(data []byte, changes []Change) []byte {
 	start := len(data) - len(bytes.TrimPrefix(data, []byte(byteOrderMark)))
-	data = bytes.Clone(data)
+	text := &gapText{head: bytes.Clone(data)}
 	for _, c := range slices.Backward(changes) {
-		at := start + c.Splice.At
-		data = slices.Replace(data, at, at+len(c.Splice.New), []byte(c.Splice.Old)...)
+		text.unsplice(c.Splice, start+c.Splice.At)
 	}
-	return data
+	return text.upTo(text.len())
 }
