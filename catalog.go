@@ -71,7 +71,7 @@ func (g *Gateway) recent() *live.Snapshot { return g.core.Snapshot(context.Backg
 func (g *Gateway) Entries(kind Kind) []Entry {
 	s := g.recent()
 	offers := g.core.NewRun().Offers(gateway.Caller{})
-	var entries []Entry
+	entries := make([]Entry, 0, s.Count(route.Kind(kind)))
 	for e := range s.All(route.Kind(kind)) {
 		// The user can still invoke a skill that the host keeps from the model.
 		if e.Kind == route.Skill || e.AppOnly || offers(e) {

@@ -67,21 +67,22 @@ type listedTool struct {
 }
 
 func newListing(g *skillgate.Gateway) listing {
-	l := listing{[]listedSkill{}, []listedTool{}, orEmpty(g.Check())}
-	for _, e := range g.Entries(skillgate.ToolKind) {
+	tools := g.Entries(skillgate.ToolKind)
+	l := listing{[]listedSkill{}, make([]listedTool, 0, len(tools)), orEmpty(g.Check())}
+	for _, e := range tools {
 		l.Tools = append(l.Tools, listedTool{e.Name, e.Server, e.Tool, e.Description})
 	}
 	for _, e := range g.Entries(skillgate.SkillKind) {
 		s := e.Skill
-		tools := append([]string{}, s.AllowedTools...)
+		allowed := append([]string{}, s.AllowedTools...)
 		for _, tool := range s.Preapproved {
-			if !slices.Contains(tools, tool) {
-				tools = append(tools, tool)
+			if !slices.Contains(allowed, tool) {
+				allowed = append(allowed, tool)
 			}
 		}
 		l.Skills = append(l.Skills, listedSkill{
 			Name: e.Name, Description: e.Description, WhenToUse: s.WhenToUse,
-			AllowedTools: tools, Restricted: s.AllowedTools != nil, ArgumentHint: s.ArgumentHint,
+			AllowedTools: allowed, Restricted: s.AllowedTools != nil, ArgumentHint: s.ArgumentHint,
 			UserInvocable: s.UserInvocable, ModelInvocable: s.ModelInvocable,
 			Priority: s.Priority, Model: s.Model, Triggers: orEmpty(s.Triggers),
 			Source: e.Source, Path: s.Path, Server: e.Server, Hides: e.Hides,

@@ -102,17 +102,27 @@ func (c *Catalog) Find(kind route.Kind, name string) (Entry, bool) {
 
 // All yields the entries of one kind, by name, or of both if kind is empty.
 func (c *Catalog) All(kind route.Kind) iter.Seq[Entry] {
-	from, to := 0, c.Len()
-	switch kind {
-	case route.Skill:
-		to = c.Skills
-	case route.Tool:
-		from = c.Skills
-	}
+	from, to := c.span(kind)
 	return func(yield func(Entry) bool) {
 		for i := from; i < to && yield(c.Entry(i)); i++ {
 		}
 	}
+}
+
+// Count returns how many entries [Catalog.All] yields.
+func (c *Catalog) Count(kind route.Kind) int {
+	from, to := c.span(kind)
+	return to - from
+}
+
+func (c *Catalog) span(kind route.Kind) (from, to int) {
+	switch kind {
+	case route.Skill:
+		return 0, c.Skills
+	case route.Tool:
+		return c.Skills, c.Len()
+	}
+	return 0, c.Len()
 }
 
 // Server returns the named server's share.

@@ -40,11 +40,15 @@ func (s *Server) Listing() (listing upstream.Listing, ok bool) {
 		return *unsaved, true
 	}
 	ok = s.listingEntry().ReadJSON(&listing) == nil
+	listing.Provisional = ok && s.savedHealth().Provisional
 	return listing, ok
 }
 
 // Save records what the server offers.
 func (s *Server) Save(listing upstream.Listing) {
+	if listing.Provisional {
+		s.saveHealth(Health{Provisional: true}) // first, so that the listing never passes for final
+	}
 	changed, err := s.listingEntry().WriteJSON(listing)
 	s.saveHealth(Health{Provisional: listing.Provisional})
 
@@ -95,13 +99,14 @@ type Health struct {
 	Checked time.Time     `json:"-"` // zero if there was none
 	Error   string        `json:",omitempty"`
 	Took    time.Duration `json:",omitempty"`
-	// Provisional is set if the server was still warming up.
+	// Provisional is set if the server was still warming up when it was last listed.
 	Provisional bool `json:",omitempty"`
 }
 
 // Health returns how the last attempt went, in any process.
 func (s *Server) Health() Health {
 	saved := s.savedHealth()
+	saved.Provisional = saved.Provisional && saved.Error == "" // one that fails is not asked again so soon
 	if a := s.latestAttempt(); a != nil && !a.running() && a.err != nil && !saved.Checked.After(a.started) {
 		return Health{Checked: a.started, Error: a.err.Error()} // the cache cannot be written
 	}
@@ -118,7 +123,7 @@ func (s *Server) savedHealth() Health {
 }
 
 func (s *Server) saveFailure(err error, took time.Duration) {
-	s.saveHealth(Health{Error: err.Error(), Took: took})
+	s.saveHealth(Health{Error: err.Error(), Took: took, Provisional: s.savedHealth().Provisional})
 }
 
 func (s *Server) saveHealth(health Health) {

@@ -1,8 +1,10 @@
 package pool
 
 import (
+	"errors"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/servers/upstream"
@@ -60,5 +62,25 @@ func TestAnOfflinePoolStartsNothing(t *testing.T) {
 	set.List(t.Context(), Order{Servers: []string{"s"}, Patience: Forever, Insist: true})
 	if err := echo(t, set.Get("s")); err == nil || len(journal.Starts()) > 0 {
 		t.Errorf("started as %v: %v", journal.Starts(), err)
+	}
+}
+
+func TestAWarmUpThatBringsNothingNewChangesNoListing(t *testing.T) {
+	changes := 0
+	p, definition, _ := open(t, Options{OnChange: func() { changes++ }})
+	s := newServer(p, "fake", definition)
+	isProvisional := func() bool {
+		listing, _ := s.Listing()
+		return listing.Provisional
+	}
+
+	s.Save(upstream.Listing{Title: "fake", Provisional: true})
+	s.saveFailure(errors.New("it crashed"), time.Second)
+	if !isProvisional() || s.Health().Provisional {
+		t.Errorf("after a failure, the listing must stay provisional and the server be left alone: %+v", s.Health())
+	}
+	s.Save(upstream.Listing{Title: "fake"})
+	if isProvisional() || changes != 1 {
+		t.Errorf("provisional is %v, after %d changes", isProvisional(), changes)
 	}
 }

@@ -34,8 +34,9 @@ type Listing struct {
 	Skills    []json.RawMessage
 
 	Problems []string // what was left out, and why
-	// Provisional says that the server was still warming up, and may offer more.
-	Provisional bool `json:",omitempty"`
+	// Provisional says that the server was still warming up, and may offer more. It is
+	// stored apart, so that a warm-up which brings nothing new has no catalog built again.
+	Provisional bool `json:"-"`
 }
 
 // A list describes one of a server's lists.
