@@ -45,7 +45,7 @@ func newMatcher(text, pattern string) matcher {
 	m.pattern = regexp.MustCompile(flags + pattern)
 
 	choices := strings.Split(pattern, "|")
-	if flags == "" && !slices.ContainsFunc(choices, func(choice string) bool { return regexp.QuoteMeta(choice) != choice }) {
+	if flags == "" && !slices.ContainsFunc(choices, func(choice string) bool { return choice == "" || regexp.QuoteMeta(choice) != choice }) {
 		m.literals = choices
 	}
 	return m
@@ -79,9 +79,32 @@ func (m matcher) find(line string, from int) []int {
 		}
 		return nil
 	}
+	if m.literals != nil {
+		return m.findLiterals(line, from)
+	}
 	var offsets []int
 	for _, match := range m.pattern.FindAllStringIndex(line[from:], maxLineMatches) {
 		offsets = append(offsets, from+match[0])
+	}
+	return offsets
+}
+
+// findLiterals finds what the pattern would, many times sooner.
+func (m matcher) findLiterals(line string, from int) (offsets []int) {
+	next := slices.Repeat([]int{-1}, len(m.literals)) // where each one is, or the line's end
+	for len(offsets) < maxLineMatches {
+		for i, literal := range m.literals {
+			if next[i] < from {
+				before, _, _ := strings.Cut(line[from:], literal)
+				next[i] = from + len(before)
+			}
+		}
+		first := slices.Min(next)
+		if first == len(line) {
+			break
+		}
+		offsets = append(offsets, first)
+		from = first + len(m.literals[slices.Index(next, first)])
 	}
 	return offsets
 }
