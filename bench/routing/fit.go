@@ -49,7 +49,10 @@ type fitter struct {
 }
 
 func newFitter(l library, m *model) fitter {
-	var f fitter
+	f := fitter{all: route.Weights{HintChance: route.WordHintChance}}
+	if m != nil {
+		f.all.HintChance = route.MeaningHintChance
+	}
 	f.rank, f.hint = trainingData(l, m)
 	f.all = f.without(func(example) bool { return false })
 	return f
@@ -61,7 +64,7 @@ func (f fitter) without(leftOut func(example) bool) route.Weights {
 		Rank: fitSignals(slices.DeleteFunc(slices.Clone(f.rank), leftOut), f.all.Rank, notForRank, chosenForRank),
 		Hint: fitSignals(slices.DeleteFunc(slices.Clone(f.hint), leftOut), f.all.Hint, notForHint, chosenForHint),
 
-		HintChance: route.HintChance,
+		HintChance: f.all.HintChance,
 	}
 }
 

@@ -13,9 +13,9 @@ func (ix *Index) weightsFor(r *reading) *Weights {
 		return ix.weights
 	}
 	if r.near != nil {
-		return meaningWeights.weights()
+		return meaningWeights.weights(MeaningHintChance)
 	}
-	return wordWeights.weights()
+	return wordWeights.weights(WordHintChance)
 }
 
 // WithWeights returns an index that uses other weights, to try them.
@@ -43,8 +43,8 @@ func (ix *Index) Measure(p Prompt) (measured []Measurement) {
 // A weightTable has a row for each signal, with its weight for [Weights.Rank] and for [Weights.Hint].
 type weightTable [signalTotal][2]float64
 
-func (t *weightTable) weights() *Weights {
-	w := Weights{HintChance: HintChance}
+func (t *weightTable) weights(hintChance float64) *Weights {
+	w := Weights{HintChance: hintChance}
 	for signal, row := range t {
 		w.Rank[signal] = row[0]
 		w.Hint[signal] = row[1]

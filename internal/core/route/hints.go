@@ -7,9 +7,11 @@ const maxMatches = 5
 
 // A line costs little and a miss much, so hints need far less than a clear match.
 // What costs is to speak up at all when nothing is wanted.
+// The first two are set for the same share of needless hints.
 const (
-	HintChance = 0.62 // that one of the hints is wanted
-	lineChance = 0.04 // that each is, if the likelier ones are not
+	WordHintChance    = 0.64 // that one of the hints is wanted
+	MeaningHintChance = 0.62 // the same, with a model
+	lineChance        = 0.04 // that each is, if the likelier ones are not
 )
 
 // withHints adds to what the tiers found the hints that there is room for.
