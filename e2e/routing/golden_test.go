@@ -136,7 +136,7 @@ func TestOrdinaryTalk(t *testing.T) {
 		}
 	}
 	compareGolden(t, "talk", strings.Join(golden, ""))
-	if len(golden)*100 > len(results)*7 || fired*100 > len(results) {
+	if len(golden)*100 > len(results)*4 || fired*100 > len(results) {
 		t.Errorf("%d of %d ordinary prompts add to the context, and %d fire", len(golden), len(results), fired)
 	}
 }

@@ -108,6 +108,12 @@ func (m *Model) Entry(text string) []float32 {
 	return m.embed(m.header.Entry+text, EntryTokens, 1)
 }
 
+// Reads reports whether the model knows a query's script, so that its vector means something.
+func (m *Model) Reads(text string) bool {
+	defer runtime.KeepAlive(m)
+	return m.file.Use() && m.tokenizer.Knows(text, QueryTokens)
+}
+
 func (m *Model) embed(text string, limit, threads int) []float32 {
 	defer runtime.KeepAlive(m)
 	if !m.file.Use() {

@@ -102,6 +102,15 @@ func TestPrefixes(t *testing.T) {
 	}
 }
 
+func TestAModelDoesNotReadAScriptThatItLacks(t *testing.T) {
+	m := open(t, pulled(t, tinymodel.New(tinymodel.WordPiece, 1, "sun", "rain", "天")))
+	for text, want := range map[string]bool{"sun and hail": true, "天 rain": true, "sun sun rain rain sun ✅": true, "明天下雨": false} {
+		if got := m.Reads(text); got != want {
+			t.Errorf("%q: got %v", text, got)
+		}
+	}
+}
+
 func TestDamageIsFoundAndNeverCrashes(t *testing.T) {
 	dir := pulled(t, tinymodel.New(tinymodel.Unigram, 1, words...))
 	sound, err := os.ReadFile(Path(dir))

@@ -262,6 +262,8 @@ type topicEmbedder [][]string
 
 func (topics topicEmbedder) Entry(text string) []float32 { return topics.Query(text) }
 
+func (topicEmbedder) Reads(text string) bool { return !strings.Contains(text, "ነ") }
+
 func (topics topicEmbedder) Query(text string) []float32 {
 	const width = 16 // dimensions for each topic, so that no part is out of range
 	vector := make([]float32, width*len(topics))
@@ -282,6 +284,9 @@ func TestMeaningFindsWhatWordsCannot(t *testing.T) {
 	ix := index(t, docs...).WithMeaning(func() *vectors.Set { return set })
 	if found := ix.Search(Query{Text: "天气"}).Matches; len(found) == 0 || found[0].Doc != 1 || found[0].Score < 0.5 {
 		t.Errorf("meaning found %v", found)
+	}
+	if found := ix.Search(Query{Text: "天气 ነ"}).Matches; len(found) > 0 {
+		t.Errorf("a text that the model cannot read found %v", found)
 	}
 }
 

@@ -79,7 +79,7 @@ func (c Cache) make(ctx context.Context, texts []string, progress Progress, want
 		if ctx.Err() != nil || !wanted() {
 			return nil, context.Cause(ctx)
 		}
-		vectors := parallel.Map(batch, func(text string) []int8 { return compact(c.Model.Entry(text)) })
+		vectors := parallel.Map(batch, func(text string) []int8 { return embed(c.Model, text) })
 		if slices.ContainsFunc(vectors, func(vector []int8) bool { return len(vector) == 0 }) {
 			return nil, errModelFailed
 		}

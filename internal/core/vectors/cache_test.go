@@ -35,7 +35,7 @@ func TestEachTextIsEmbeddedOnce(t *testing.T) {
 		mustMake(t, c, append(texts[:i+1:i+1], texts[0]))
 	}
 	set := mustMake(t, c, texts)
-	if got := int(model.entries.Load()); got != len(texts)+len(landmarks) {
+	if got := int(model.entries.Load()); got != len(texts)+len(ballast) {
 		t.Errorf("embedded %d texts for %d", got, len(texts))
 	}
 	if !slices.Equal(set.rows, Build(model, texts).rows) {

@@ -19,6 +19,8 @@ import (
 type Embedder interface {
 	Query(text string) []float32
 	Entry(text string) []float32
+	// Reads reports whether it can make sense of a query.
+	Reads(text string) bool
 }
 
 // A Set is a vector for each entry of a catalog. It is immutable.
@@ -53,8 +55,16 @@ const minVariance = 1e-4
 
 // Build embeds the texts, one for each entry, and keeps nothing on disk.
 func Build(embedder Embedder, texts []string) *Set {
-	vectors := parallel.Map(slices.Concat(texts, landmarks), func(text string) []int8 { return compact(embedder.Entry(text)) })
+	vectors := parallel.Map(slices.Concat(texts, landmarks), func(text string) []int8 { return embed(embedder, text) })
 	return open(embedder, encode(vectors))
+}
+
+// embed returns the vector of an entry or a landmark. Some models read a prompt with another prefix.
+func embed(embedder Embedder, text string) []int8 {
+	if slices.Contains(chores, text) || slices.Contains(errands, text) {
+		return compact(embedder.Query(text))
+	}
+	return compact(embedder.Entry(text))
 }
 
 // compact returns a vector's direction in a byte for each dimension.
@@ -142,8 +152,14 @@ func open(embedder Embedder, stored store.Blobs) *Set {
 // Len returns the number of entries.
 func (s *Set) Len() int { return len(s.scales) }
 
-// Embed returns the vector of a query, which is the same for any catalog, or nil if the model fails.
-func (s *Set) Embed(text string) []float32 { return s.embedder.Query(text) }
+// Embed returns the vector of a query, which is the same for any catalog, or nil
+// if the model fails or cannot read it.
+func (s *Set) Embed(text string) []float32 {
+	if !s.embedder.Reads(text) {
+		return nil
+	}
+	return s.embedder.Query(text)
+}
 
 // recenter turns a vector into its direction from the center, and returns its distance.
 func (s *Set) recenter(vector []float32) (distance float32) {

@@ -21,6 +21,8 @@ type bagOfWords struct {
 
 func (b *bagOfWords) Digest() string { return "bag" }
 
+func (b *bagOfWords) Reads(string) bool { return true }
+
 func (b *bagOfWords) Entry(text string) []float32 {
 	b.entries.Add(1)
 	return b.Query(text)
@@ -83,8 +85,13 @@ func TestAdvantageFollowsItsDefinition(t *testing.T) {
 	}
 }
 
+// prefixed reads entries as E5 does.
+type prefixed struct{ *bagOfWords }
+
+func (p prefixed) Entry(text string) []float32 { return p.Query("the passage is this: " + text) }
+
 func TestErrandsAndChoresLieOnEitherSide(t *testing.T) {
-	set := Build(&bagOfWords{width: 100}, numbered(9))
+	set := Build(prefixed{&bagOfWords{width: 100}}, numbered(9))
 	for want, prompts := range map[float64][]string{-0.5: chores, 0.5: errands} {
 		var average float64
 		for _, prompt := range prompts {

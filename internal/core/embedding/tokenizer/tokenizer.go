@@ -8,6 +8,7 @@ package tokenizer
 import (
 	"encoding/json"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/internal/platform/store"
 )
@@ -95,4 +96,21 @@ func (t *Tokenizer) Encode(text string, limit int) []int {
 	}
 	tokens = append(tokens[:min(len(tokens), room)], t.After...)
 	return tokens[:min(len(tokens), limit)]
+}
+
+// Knows reports whether few of a text's first tokens are unknown, as many are in a script that the model was not made for.
+func (t *Tokenizer) Knows(text string, limit int) bool {
+	const mostUnknown = 0.2
+	isASCII := len(text) == utf8.RuneCountInString(text)
+	if isASCII || t.Method == bytePairs {
+		return true
+	}
+	tokens := t.Encode(text, limit)
+	unknown := 0
+	for _, token := range tokens {
+		if token == t.Unknown {
+			unknown++
+		}
+	}
+	return float64(unknown) <= mostUnknown*float64(len(tokens)-len(t.Before)-len(t.After))
 }
