@@ -43,62 +43,51 @@ func (d *Doc) revertTogether(changes []Change) (left []Change) {
 	if _, isTOML := d.syntax.(tomlSyntax); isTOML {
 		d.become(followInTOML(d.text, want))
 	}
-	d.follow(nil, want)
+	logged := d.changes
+	d.Together(func() { d.follow(nil, want) })
+	d.changes = logged // as with Revert, to take a change back is not one
 	return left
 }
 
 // follow edits the object or array at path until it says what its draft does.
 func (d *Doc) follow(path Path, want *draft) {
-	_, isJSON := d.syntax.(jsonc)
-	var (
-		added   []entry
-		objects []*draft
-		paths   []Path
-		removed = map[string]bool{}
-	)
+	var added []entry
 	for _, child := range want.inner {
 		switch {
+		case child.removed && child.named:
+			d.Remove(path.To(child.key))
 		case child.removed:
-			removed[child.identity()] = true
+			d.Drop(path, child.json())
 		case child.added:
 			added = append(added, child.now())
 		case child.replaced:
-			d.set(path.To(child.key), child.json())
-		case !child.isOpen():
-		case isJSON && child.kind() == '{':
-			objects = append(objects, child)
-			paths = append(paths, path.To(child.key))
-		default:
+			d.Set(path.To(child.key), child.json())
+		case child.isOpen():
 			d.follow(path.To(child.key), child)
 		}
 	}
-	d.Each(paths, func(i int, object *Doc) { object.follow(nil, objects[i]) })
-	if len(removed) > 0 {
-		d.removeWhere(path, func(e entry) bool { return removed[e.identity()] })
-	}
-	if len(added) > 0 {
-		slices.Reverse(added) // the last to have gone was the first to come back
-		d.add(path, join(added))
+	// The last to have gone was the first to come back.
+	for _, e := range slices.Backward(added) {
+		d.Add(path, join([]entry{e}))
 	}
 }
 
-// followInTOML removes and replaces whole statements in one pass, as TOML has no parts to edit alone.
+// followInTOML removes whole statements in one pass, as a table's may be anywhere and so make no patch.
 func followInTOML(text string, want *draft) string {
+	edited := newGapText(text)
 	for _, s := range slices.Backward(statements(text)) {
-		switch target, rest := want.walk(s.path); {
-		case s.nested:
-		case len(rest) > 0 && target.kind() == '{':
-			text = cutStatement(text, s)
-		case len(rest) == 0 && target.replaced && !s.header && len(s.comments) == 0:
-			text = text[:s.valueStart] + tomlValue(target.now().value) + text[s.end:]
+		target, rest := want.walk(s.path)
+		goesWithItsTable := s.nested && len(s.path)-len(rest) < s.table
+		if len(rest) > 0 && target.kind() == '{' && !goesWithItsTable {
+			edited.apply(cutStatement(s))
 		}
 	}
-	return text
+	return edited.String()
 }
 
 // unsplice takes back splices in a text that has been edited elsewhere since, if it finds them all.
 func unsplice(edited string, splices []splice) (string, bool) {
-	text := &gapText{head: []byte(edited)}
+	text := newGapText(edited)
 	shift := 0 // by which the last one had moved, and so most likely the next
 	misses := 0
 	for _, s := range splices {
@@ -117,7 +106,7 @@ func unsplice(edited string, splices []splice) (string, bool) {
 		shift = at - s.At
 		text.unsplice(s, at)
 	}
-	return string(text.upTo(text.len())), true
+	return text.String(), true
 }
 
 // placeNear looks ever further from a guess for an offset between two texts. It returns -1 if there is none.

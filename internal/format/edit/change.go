@@ -34,13 +34,13 @@ type Change struct {
 }
 
 // log makes an edit and, if it altered the text, records it.
-func (d *Doc) log(c Change, edit func(Change)) {
+func (d *Doc) log(c Change, edit func()) {
 	if d.err != nil {
 		return
 	}
 	before := d.text
 	c.Depth = d.depth(c.Path)
-	edit(c)
+	edit()
 	if d.text != before {
 		c.Splice = spliceBetween(before, d.text)
 		d.changes = append(d.changes, c)
@@ -160,5 +160,5 @@ func (d *Doc) Retract(c Change) {
 	case Drop:
 		opposite.Op = Add
 	}
-	d.log(opposite, func(Change) { d.Revert(c) })
+	d.log(opposite, func() { d.Revert(c) })
 }

@@ -37,13 +37,14 @@ type syntax interface {
 	replace(s state, path Path, value json.RawMessage) string
 	// remove deletes the unwanted entries of the object or array at path.
 	remove(s state, path Path, unwanted func(entry) bool) string
+	// patcher reads s once, for any number of edits.
+	patcher(s state) patcher
 }
 
 // A state is a text together with what it says.
 type state struct {
 	text string
 	tree hujson.Value
-	unit string // one level of indentation, if the text is only part of a file
 }
 
 // A Doc is the text of a settings file. Its methods never touch the disk.
@@ -53,6 +54,7 @@ type Doc struct {
 	syntax  syntax
 	bom     string
 	changes []Change
+	queue   []Change // not nil during Together
 	err     error
 	indexes map[*hujson.Object]map[string]int // of large objects, until the next edit
 
@@ -118,22 +120,16 @@ func Value[T any](d *Doc, path ...string) T {
 }
 
 // Set makes value the value at path, creating the objects that lead to it.
-func (d *Doc) Set(path Path, value any) {
-	d.log(Change{Op: Set, Path: path, Old: d.Get(path...), New: d.marshal(value)}, func(c Change) {
-		d.set(path, c.New)
-	})
-}
+func (d *Doc) Set(path Path, value any) { d.edit(Change{Op: Set, Path: path, New: d.marshal(value)}) }
 
 // Remove deletes the value at path. Comments inside it stay in the file.
-func (d *Doc) Remove(path Path) {
-	d.log(Change{Op: Set, Path: path, Old: d.Get(path...)}, func(Change) { d.remove(path) })
-}
+func (d *Doc) Remove(path Path) { d.edit(Change{Op: Set, Path: path}) }
 
 // Add puts the members of an object, or the items of an array, into the one at
 // path, leaving out the keys and items that are already there.
 func (d *Doc) Add(path Path, values any) {
-	if missing := d.missing(path, d.marshal(values)); len(missing) > 0 {
-		d.log(Change{Op: Add, Path: path, New: join(missing)}, func(c Change) { d.add(path, c.New) })
+	if data := d.marshal(values); len(entriesIn(data)) > 0 {
+		d.edit(Change{Op: Add, Path: path, New: data})
 	}
 }
 
@@ -142,11 +138,38 @@ func (d *Doc) Drop(path Path, item json.RawMessage) { d.DropAll(path, []any{item
 
 // DropAll is the opposite of [Doc.Add]. It leaves a member whose value is another by now.
 func (d *Doc) DropAll(path Path, values any) {
-	present := canonicalSet(entriesOf(d.lookUp(path)))
-	found := slices.DeleteFunc(entriesIn(d.marshal(values)), func(e entry) bool { return !present[e.canonical()] })
-	if len(found) > 0 {
-		d.log(Change{Op: Drop, Path: path, Old: join(found)}, func(c Change) { d.drop(path, c.Old) })
+	if data := d.marshal(values); len(entriesIn(data)) > 0 {
+		d.edit(Change{Op: Drop, Path: path, Old: data})
 	}
+}
+
+// edit makes and logs as much of a change as is still to be made.
+func (d *Doc) edit(c Change) {
+	switch {
+	case d.queue != nil:
+		d.queue = append(d.queue, c)
+	case c.Op == Add:
+		if missing := d.missing(c.Path, c.New); len(missing) > 0 {
+			c.New = join(missing)
+			d.log(c, func() { d.add(c.Path, c.New) })
+		}
+	case c.Op == Drop:
+		if found := d.present(c.Path, c.Old); len(found) > 0 {
+			c.Old = join(found)
+			d.log(c, func() { d.drop(c.Path, c.Old) })
+		}
+	case c.New == nil:
+		c.Old = d.Get(c.Path...)
+		d.log(c, func() { d.remove(c.Path) })
+	default:
+		c.Old = d.Get(c.Path...)
+		d.log(c, func() { d.set(c.Path, c.New) })
+	}
+}
+
+func (d *Doc) present(path Path, values json.RawMessage) []entry {
+	there := canonicalSet(entriesOf(d.lookUp(path)))
+	return slices.DeleteFunc(entriesIn(values), func(e entry) bool { return !there[e.canonical()] })
 }
 
 func (d *Doc) missing(path Path, values json.RawMessage) []entry {

@@ -60,67 +60,98 @@ func (j jsonc) insert(s state, path Path, entries []entry) string {
 		s.text = endLine(s.text) + "{}" + newline(s.text)
 		s.tree, _ = j.parse(s.text)
 	}
-	text, container := s.text, find(&s.tree, path)
-	siblings := entriesOf(container)
-	closing := container.EndOffset - 1
-	at := len(strings.TrimRight(text[:closing], whitespace))
-
-	if len(siblings) == 0 {
-		outer := indentAt(text, container.StartOffset)
-		lines := layout(s, entries, outer+indentUnit(s))
-		return text[:at] + lines + newline(text) + outer + text[closing:]
-	}
-	last := siblings[len(siblings)-1]
-	end := last.value.EndOffset
-	if !startsLine(text, last.start()) {
-		inline := join(entries)
-		return text[:end] + ", " + string(inline[1:len(inline)-1]) + text[end:]
-	}
-	lines := layout(s, entries, indentAt(text, last.start()))
-	if commaAfter(text, last) >= 0 {
-		return text[:at] + lines + "," + text[at:]
-	}
-	return text[:end] + "," + text[end:at] + lines + text[at:]
+	p, _ := jsonPatcher{s}.insert(path, find(&s.tree, path), entries)
+	return p.applyTo(s.text)
 }
 
 func (jsonc) replace(s state, path Path, value json.RawMessage) string {
-	old := find(&s.tree, path)
-	indent := indentAt(s.text, old.StartOffset)
-	comments := append(commentsIn(old), indented(s, value, indent))
-	return s.text[:old.StartOffset] + strings.Join(comments, newline(s.text)+indent) + s.text[old.EndOffset:]
+	p, _ := jsonPatcher{s}.replace(path, find(&s.tree, path), value)
+	return p.applyTo(s.text)
 }
 
 func (jsonc) remove(s state, path Path, unwanted func(entry) bool) string {
-	text, siblings := s.text, entriesOf(find(&s.tree, path))
-	var finished []string // the lines below, which need not be copied again for each cut
+	text, siblings := newGapText(s.text), entriesOf(find(&s.tree, path))
 	// A list that ended without a comma does so still.
-	endsBare := len(siblings) > 0 && commaAfter(text, siblings[len(siblings)-1]) < 0
+	endsBare := len(siblings) > 0 && commaAfter(s.text, siblings[len(siblings)-1]) < 0
 	// From the end, so that the offsets of those to come stay true.
 	for _, e := range slices.Backward(siblings) {
 		if unwanted(e) {
-			below := nextLine(text, e.value.EndOffset+len(e.value.AfterExtra))
-			finished = append(finished, text[below:])
-			text = cutEntry(text[:below], e)
+			text.apply(cutEntry(s.text, e))
 			continue
 		}
-		if comma := commaAfter(text, e); endsBare && comma >= 0 {
-			text = text[:comma] + text[comma+1:]
+		if comma := commaAfter(s.text, e); endsBare && comma >= 0 {
+			text.replace(comma, comma+1, "")
 		}
 		endsBare = false
 	}
-	slices.Reverse(finished)
-	return text + strings.Join(finished, "")
+	return text.String()
 }
 
-func cutEntry(text string, e entry) string {
+func (jsonc) patcher(s state) patcher { return jsonPatcher{s} }
+
+type jsonPatcher struct{ state }
+
+func (j jsonPatcher) insert(_ Path, container *hujson.Value, entries []entry) (patch, bool) {
+	if j.tree.EndOffset == 0 { // there are no braces to put it in
+		return patch{}, false
+	}
+	closing := container.EndOffset - 1
+	at := len(strings.TrimRight(j.text[:closing], whitespace))
+
+	last, found := fromEnd(container, 0)
+	if !found {
+		outer := indentAt(j.text, container.StartOffset)
+		p := put(at, closing, layout(j.state, entries, outer+indentUnit(j.state))+newline(j.text)+outer)
+		p.alone = true
+		return p, true
+	}
+	end := last.value.EndOffset
+	if !startsLine(j.text, last.start()) {
+		inline := join(entries)
+		return put(end, end, ", "+string(inline[1:len(inline)-1])), true
+	}
+	lines := layout(j.state, entries, indentAt(j.text, last.start()))
+	if commaAfter(j.text, last) >= 0 {
+		return put(at, at, lines+","), true
+	}
+	p := put(end, at, ","+j.text[end:at]+lines)
+	p.alone = end < at
+	return p, true
+}
+
+func (j jsonPatcher) replace(_ Path, old *hujson.Value, value json.RawMessage) (patch, bool) {
+	indent := indentAt(j.text, old.StartOffset)
+	comments := append(commentsIn(old), indented(j.state, value, indent))
+	return put(old.StartOffset, old.EndOffset, strings.Join(comments, newline(j.text)+indent)), true
+}
+
+func (j jsonPatcher) remove(container *hujson.Value, e entry) (patch, bool) {
+	p := cutEntry(j.text, e)
+	previous, found := fromEnd(container, 1)
+	if !found || commaAfter(j.text, e) >= 0 {
+		return p, true
+	}
+	// A list that ended without a comma does so still.
+	comma := commaAfter(j.text, previous)
+	return patch{start: comma, end: p.end, alone: true, change: func(text string, at, end int) string {
+		text = p.change(text, at+p.start-comma, end)
+		return text[:at] + text[at+1:]
+	}}, true
+}
+
+func cutEntry(text string, e entry) patch {
 	comments := commentsIn(e.value)
 	if e.named {
 		comments = slices.Concat(commentsOf(e.name.AfterExtra, e.value.BeforeExtra), comments)
 	}
+	end := e.value.EndOffset
 	if comma := commaAfter(text, e); comma >= 0 {
-		return cut(text, e.start(), comma+1, append(comments, commentsOf(e.value.AfterExtra)...))
+		end = comma + 1
+		comments = append(comments, commentsOf(e.value.AfterExtra)...)
 	}
-	return cut(text, e.start(), e.value.EndOffset, comments)
+	return patch{start: e.start(), end: end, change: func(text string, start, end int) string {
+		return cut(text, start, end, comments)
+	}}
 }
 
 func (e entry) start() int {
@@ -138,7 +169,10 @@ func commaAfter(text string, e entry) int {
 	return -1
 }
 
-func startsLine(text string, at int) bool { return isBlank(text[lineStart(text, at):at]) }
+func startsLine(text string, at int) bool {
+	before := strings.TrimRight(text[:at], blanks+"\r")
+	return before == "" || strings.HasSuffix(before, "\n")
+}
 
 // layout writes entries on new lines.
 func layout(s state, entries []entry, indent string) string {
@@ -162,9 +196,6 @@ func indented(s state, value json.RawMessage, indent string) string {
 
 // indentUnit returns one level of the file's indentation.
 func indentUnit(s state) string {
-	if s.unit != "" {
-		return s.unit
-	}
 	if members := s.tree.Value.(*hujson.Object).Members; len(members) > 0 {
 		if indent := indentAt(s.text, members[0].Name.StartOffset); indent != "" {
 			return indent

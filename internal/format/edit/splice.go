@@ -73,21 +73,6 @@ func firstContext(text string) string { return text[:runeStart(text, min(len(tex
 
 func lastContext(text string) string { return text[runeStart(text, max(0, len(text)-contextSize)):] }
 
-// inWhole returns a splice of a part as one of the whole text, in which the
-// part, without its first lead bytes, stands between before and after.
-func (s splice) inWhole(before string, lead int, after string) splice {
-	inPart := s.At - lead
-	if inPart < len(s.Before) {
-		s.Before = lastContext(lastContext(before) + s.Before[len(s.Before)-inPart:])
-	}
-	// A context that is shorter than this has reached the end of the part.
-	if len(s.After) <= contextSize-utf8.UTFMax {
-		s.After = firstContext(s.After + after)
-	}
-	s.At = len(before) + inPart
-	return s
-}
-
 // Rewind returns the text that changes were made in, given exactly the text that
 // they led to. Unlike [Doc.Revert] it need not parse, and so is quick for thousands.
 func Rewind(data []byte, changes []Change) []byte {

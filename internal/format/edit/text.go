@@ -35,7 +35,14 @@ func nextLine(text string, at int) int {
 
 // indentAt returns the indentation of the line at offset at.
 func indentAt(text string, at int) string {
-	line := text[lineStart(text, at):]
+	// A file on one line has no indentation to look for.
+	const longestLine = 4096
+	from := max(0, at-longestLine)
+	start := lineStart(text[from:], at-from)
+	if start == 0 && from > 0 {
+		return ""
+	}
+	line := text[from+start:]
 	return line[:len(line)-len(strings.TrimLeft(line, blanks))]
 }
 

@@ -47,14 +47,13 @@ func (tomlSyntax) insert(s state, path Path, entries []entry) string {
 }
 
 func (tomlSyntax) replace(s state, path Path, value json.RawMessage) string {
-	e := member(path[len(path)-1], value)
-	for _, old := range statements(s.text) {
-		if !old.header && len(old.comments) == 0 && slices.Equal(old.path, path) {
-			return s.text[:old.valueStart] + tomlValue(e.value) + s.text[old.end:]
-		}
+	if p, ok := newTOMLPatcher(s.text).replace(path, nil, value); ok {
+		return p.applyTo(s.text)
 	}
-	return insertTOML(removeTOML(s.text, path), path[:len(path)-1], e)
+	return insertTOML(removeTOML(s.text, path), path[:len(path)-1], member(path[len(path)-1], value))
 }
+
+func (tomlSyntax) patcher(s state) patcher { return newTOMLPatcher(s.text) }
 
 func (tomlSyntax) remove(s state, path Path, unwanted func(entry) bool) string {
 	text := s.text
@@ -150,20 +149,22 @@ func removeTOML(text string, path Path) string {
 		if !s.path.within(path) || s.nested && s.table >= len(path) {
 			continue
 		}
-		text = cutStatement(text, s)
+		text = cutStatement(s).applyTo(text)
 	}
 	return text
 }
 
-func cutStatement(text string, s statement) string {
-	if s.nested {
-		s.start, s.end = withComma(text, s.start, s.end)
-	}
-	text = cut(text, s.start, s.end, s.comments)
-	if above := lineStart(text, max(0, min(s.start, len(text))-1)); s.header && startsGap(text[above:]) {
-		text = text[:above] + text[nextLine(text, above):]
-	}
-	return text
+func cutStatement(s statement) patch {
+	return patch{start: s.start, end: s.end, change: func(text string, start, end int) string {
+		if s.nested {
+			start, end = withComma(text, start, end)
+		}
+		text = cut(text, start, end, s.comments)
+		if above := lineStart(text, max(0, min(start, len(text))-1)); s.header && startsGap(text[above:]) {
+			text = text[:above] + text[nextLine(text, above):]
+		}
+		return text
+	}}
 }
 
 // startsGap reports whether text opens with a blank line that no longer separates anything.
@@ -173,7 +174,7 @@ func startsGap(text string) bool {
 
 // withComma widens a member of an inline table by the comma after it, or else the one before.
 func withComma(text string, start, end int) (int, int) {
-	if after := strings.TrimLeft(text[end:], whitespace); after[0] == ',' {
+	if after := strings.TrimLeft(text[end:], whitespace); strings.HasPrefix(after, ",") {
 		return start, len(text) - len(after) + 1
 	}
 	if before := strings.TrimRight(text[:start], blanks); strings.HasSuffix(before, ",") {
@@ -182,35 +183,9 @@ func withComma(text string, start, end int) (int, int) {
 	return start, end
 }
 
-// insertTOML adds e to the table at path, in the form that the table already has.
 func insertTOML(text string, path Path, e entry) string {
-	var home *statement // the last statement after which a key of this table may stand
-	for _, s := range statements(text) {
-		switch {
-		case s.inline && path.within(s.path):
-			home = &s
-		case s.nested:
-		case s.table <= len(path) && s.path.within(path):
-			home = &s
-		}
-	}
-	pair := func(table int) string { return tomlKey(path.To(e.key)[table:]) + " = " + tomlValue(e.value) }
-	switch nl := newline(text); {
-	case home != nil && home.inline && path.within(home.path):
-		at := home.valueStart + 1
-		if strings.TrimLeft(text[at:], whitespace)[0] == '}' {
-			return text[:at] + pair(len(home.path)) + text[at:]
-		}
-		return text[:at] + " " + pair(len(home.path)) + "," + text[at:]
-	case e.value.Value.Kind() == '{':
-		return appendTable(text, path.To(e.key), entriesOf(e.value))
-	case home != nil:
-		at := nextLine(text, home.end)
-		return endLine(text[:at]) + indentAt(text, home.start) + pair(home.table) + nl + text[at:]
-	case len(path) == 0:
-		return pair(0) + nl + text
-	}
-	return appendTable(text, path, []entry{e})
+	p, _ := newTOMLPatcher(text).insert(path, nil, []entry{e})
+	return p.applyTo(text)
 }
 
 func appendTable(text string, path Path, entries []entry) string {

@@ -51,6 +51,21 @@ func entriesOf(v *hujson.Value) []entry {
 	return entries
 }
 
+// fromEnd returns the entry of v that has n more after it.
+func fromEnd(v *hujson.Value, n int) (e entry, found bool) {
+	var tail hujson.Value
+	switch v := v.Value.(type) {
+	case *hujson.Object:
+		tail.Value = &hujson.Object{Members: v.Members[max(0, len(v.Members)-n-1):]}
+	case *hujson.Array:
+		tail.Value = &hujson.Array{Elements: v.Elements[max(0, len(v.Elements)-n-1):]}
+	}
+	if entries := entriesOf(&tail); len(entries) > n {
+		return entries[0], true
+	}
+	return entry{}, false
+}
+
 // identity tells entries apart: members by key, items by value.
 func (e entry) identity() string {
 	if e.named {

@@ -27,10 +27,13 @@ type adapter struct {
 	known    []string    // the projects in it
 	settings *setup.File
 	switches []projectSwitch // still to be made
+
+	off map[string]map[string]bool // the servers that are switched off, by project
 }
 
 func (installer) Open(p *setup.Planner) setup.Adapter {
 	a := &adapter{Planner: p, state: p.Open(stateFile()), settings: p.Open(p.Host.Path("settings.json"))}
+	a.off = map[string]map[string]bool{}
 	a.known = a.state.Keys("projects")
 	p.FindGateway(a.state, edit.Path{"mcpServers"})
 	p.FindGateway(p.Peek(p.Root, projectServers), edit.Path{"mcpServers"})

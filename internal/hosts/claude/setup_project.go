@@ -2,7 +2,6 @@ package claude
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/format/edit"
@@ -46,11 +45,11 @@ func (a *adapter) sharedServers(format setup.Format) []*setup.Server {
 
 // follow plans to switch a server off in projects, of which the first is the one that it is judged in.
 func (a *adapter) follow(s *setup.Server, name string, projects []string) {
-	off := a.state.List("projects", projects[0], offList)
+	off := a.offIn(projects[0])
 	s.Followed = true
 	s.SwitchOff = func() {} // all are made at once
-	if slices.Contains(off, name) {
-		s.Behind = slices.Contains(off, followMark+name) || a.Has(s.Project, s.Name)
+	if off[name] {
+		s.Behind = off[followMark+name] || a.Has(s.Project, s.Name)
 		s.Off("it is switched off")
 	}
 	a.switches = append(a.switches, projectSwitch{s, name, projects})
@@ -59,7 +58,6 @@ func (a *adapter) follow(s *setup.Server, name string, projects []string) {
 func (a *adapter) makeSwitches() {
 	names := map[string][]string{}
 	var projects setup.Settings
-	var paths []edit.Path
 	for _, sw := range a.switches {
 		if !sw.server.IsMoving() {
 			continue
@@ -67,20 +65,37 @@ func (a *adapter) makeSwitches() {
 		for _, project := range sw.projects {
 			if names[project] == nil {
 				projects = append(projects, setup.Setting{Key: project, Value: struct{}{}})
-				paths = append(paths, edit.Path{"projects", project})
 			}
 			names[project] = append(names[project], sw.name)
 		}
 	}
 	a.state.Add(edit.Path{"projects"}, projects)
-	a.state.Each(paths, func(i int, project *edit.Doc) {
-		for _, name := range names[projects[i].Key] {
-			// One that the user has switched off there gets no mark, and so stays off.
-			if !slices.Contains(edit.Value[[]string](project, offList), name) {
-				project.Add(edit.Path{offList}, []string{name, followMark + name})
-			}
+	a.state.Together(func() {
+		for _, project := range projects {
+			a.switchOff(project.Key, names[project.Key])
 		}
 	})
+}
+
+func (a *adapter) switchOff(project string, names []string) {
+	off := a.offIn(project)
+	for _, name := range names {
+		// One that the user has switched off there gets no mark, and so stays off.
+		if !off[name] {
+			a.state.Add(edit.Path{"projects", project, offList}, []string{name, followMark + name})
+		}
+	}
+}
+
+// offIn returns what was in a project's list before this plan.
+func (a *adapter) offIn(project string) map[string]bool {
+	if a.off[project] == nil {
+		a.off[project] = map[string]bool{}
+		for _, name := range a.state.List("projects", project, offList) {
+			a.off[project][name] = true
+		}
+	}
+	return a.off[project]
 }
 
 // followOldCopies has the gateway follow the servers that the first release copied.

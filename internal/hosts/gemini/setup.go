@@ -55,7 +55,7 @@ func (a *adapter) Install(moved []*setup.Server) {
 }
 
 func (a *adapter) Share(moved []*setup.Server) {
-	a.Edit(func() {
+	a.EditTogether(func() {
 		for _, s := range moved {
 			if a.trusted[s] {
 				a.Allow(s.Name + "__*")

@@ -155,6 +155,15 @@ func (all *files) Edit(edits func()) bool {
 	return all.countEdits() > before
 }
 
+// EditTogether is Edit for an edit of each of many servers. See [edit.Doc.Together].
+func (all *files) EditTogether(edits func()) {
+	for _, f := range all.opened {
+		inner := edits
+		edits = func() { f.Together(inner) }
+	}
+	all.Edit(edits)
+}
+
 func (all *files) countEdits() int {
 	n := 0
 	for _, f := range all.opened {

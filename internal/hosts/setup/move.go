@@ -8,33 +8,23 @@ import (
 	"github.com/skillgate/skillgate/internal/format/plugin"
 )
 
-// A scopedEdit is an edit inside one object of a file.
-type scopedEdit func(object *edit.Doc)
-
 // adopt writes the servers into Skillgate's configuration.
 func (p *Planner) adopt(moved []*Server) {
-	byProject := map[string][]scopedEdit{}
-	add := func(project string, e scopedEdit) {
+	adopted := slices.DeleteFunc(slices.Clone(moved), func(s *Server) bool { return s.Followed && !s.AlwaysOn })
+	if len(adopted) == 0 {
+		return
+	}
+	byProject := map[string][]*Server{}
+	for _, s := range adopted {
+		project := s.Project
 		if p.Sharing {
 			project = ""
 		}
-		byProject[project] = append(byProject[project], e)
-	}
-	for _, s := range moved {
-		path := edit.Path{"mcpServers", s.Name}
-		if !s.Followed {
-			add(s.Project, func(scope *edit.Doc) { scope.Set(path, s.Entry) })
-		}
-		if s.AlwaysOn {
-			add(s.Project, func(scope *edit.Doc) { scope.Add(edit.Path{"alwaysOn"}, []string{s.Name + "__*"}) })
-		}
-	}
-	if len(byProject) == 0 {
-		return
+		byProject[project] = append(byProject[project], s)
 	}
 
 	p.own.Add(edit.Path{"hosts"}, Settings{{p.Host.Name, struct{}{}}})
-	p.editScopes([]string{""}, byProject)
+	p.fillScopes([]string{""}, byProject)
 	delete(byProject, "")
 	projects := sortedKeys(byProject)
 	var empty Settings
@@ -42,41 +32,36 @@ func (p *Planner) adopt(moved []*Server) {
 		empty = append(empty, Setting{plugin.Literal(project), struct{}{}})
 	}
 	p.own.Add(p.scope("", "projects"), empty)
-	p.editScopes(projects, byProject)
+	p.fillScopes(projects, byProject)
 }
 
-func (p *Planner) editScopes(projects []string, edits map[string][]scopedEdit) {
-	var paths []edit.Path
-	for _, project := range projects {
-		path := p.scope(project)
-		if value := p.own.Get(path...); len(value) == 0 || value[0] != '{' {
-			p.Refuse("%s: %q must be an object", p.own.Name(), path[len(path)-1])
-		}
-		paths = append(paths, path)
-	}
-	p.own.Each(paths, func(i int, scope *edit.Doc) {
-		for _, do := range edits[projects[i]] {
-			do(scope)
+func (p *Planner) fillScopes(projects []string, servers map[string][]*Server) {
+	p.own.Together(func() {
+		for _, project := range projects {
+			scope := p.scope(project)
+			if value := p.own.Get(scope...); len(value) == 0 || value[0] != '{' {
+				p.Refuse("%s: %q must be an object", p.own.Name(), scope[len(scope)-1])
+			}
+			for _, s := range servers[project] {
+				if !s.Followed {
+					p.own.Set(scope.To("mcpServers", s.Name), s.Entry)
+				}
+				if s.AlwaysOn {
+					p.own.Add(scope.To("alwaysOn"), []string{s.Name + "__*"})
+				}
+			}
 		}
 	})
 }
 
 // leave takes the servers out of the host.
 func leave(moved []*Server) {
-	byFile := map[*File][]*Server{}
 	for _, s := range moved {
 		if s.SwitchOff != nil {
 			s.SwitchOff()
 		} else {
-			byFile[s.File] = append(byFile[s.File], s)
+			s.File.Remove(s.path)
 		}
-	}
-	for f, servers := range byFile {
-		var paths []edit.Path
-		for _, s := range servers {
-			paths = append(paths, s.path)
-		}
-		f.RemoveAll(paths)
 	}
 }
 

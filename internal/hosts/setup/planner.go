@@ -66,7 +66,7 @@ func (p *Planner) run(ctx context.Context) ([]write, error) {
 		adapter.Share(moved)
 		p.checkTrust()
 	}
-	p.Edit(func() { leave(moved) })
+	p.EditTogether(func() { leave(moved) })
 	p.reportServers(behind)
 	p.foreseeServers(moved)
 	if p.err != nil {
