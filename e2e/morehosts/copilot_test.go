@@ -51,7 +51,9 @@ func TestRealCopilotRunsTheSameToolsWithTheGatewayAsWithout(t *testing.T) {
 		"": {"look", "query"},
 		"--allow-tool db(drop) --deny-tool db(look)":            {"query", "drop"},
 		"--yolo --deny-tool db(drop) --excluded-tools db-query": {"look"},
-		"--allow-all-tools": {"look", "query", "drop"},
+		"--allow-tool shell(run,db,x),db(look)":                 {"look", "query"},
+		"--yolo --excluded-tools x[,db-drop,y(,db-query,z)":     {"look", "query"},
+		"--allow-all-tools":                                     {"look", "query", "drop"},
 	}
 	runAll := func(when string, call func(tool string) realhost.Move) {
 		for flags, want := range cases {

@@ -15,10 +15,35 @@ type flags parent.Flags
 
 func parseFlags(commandLine []string) flags {
 	all := parent.ParseFlags(commandLine, "-p", "--prompt", "-i", "--interactive")
-	for flag, lists := range all {
-		all[flag] = strings.FieldsFunc(strings.Join(lists, ","), func(r rune) bool { return r == ',' || r == ' ' })
+	// The flags that name a server take its name as it is.
+	for _, flag := range []string{"--allow-tool", "--deny-tool", "--available-tools", "--excluded-tools"} {
+		if lists, given := all[flag]; given {
+			all[flag] = itemsOf(lists)
+		}
 	}
 	return flags(all)
+}
+
+// itemsOf splits lists as the CLI does: at each comma before which as many parentheses
+// have closed as opened. Unlike in [parent.Flags.Items], spaces, quotes and brackets mean nothing.
+func itemsOf(lists []string) []string {
+	var items []string
+	for _, list := range lists {
+		start, depth := 0, 0
+		for i, r := range list {
+			switch {
+			case r == '(':
+				depth++
+			case r == ')':
+				depth--
+			case r == ',' && depth == 0:
+				items = append(items, strings.TrimSpace(list[start:i]))
+				start = i + 1
+			}
+		}
+		items = append(items, strings.TrimSpace(list[start:]))
+	}
+	return items
 }
 
 func (f flags) has(name string) bool {

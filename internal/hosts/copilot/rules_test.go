@@ -66,6 +66,37 @@ func TestFlags(t *testing.T) {
 	}
 }
 
+// Each row was seen in Copilot CLI 1.0.102.
+func TestAListIsSplitAtCommasOutsideParentheses(t *testing.T) {
+	project := machine(t, nil)
+	for _, c := range []struct {
+		flag, list string
+		want       policy.Verdict
+	}{
+		{"--allow-tool", "shell(run db x)", policy.Ask},
+		{"--allow-tool", "shell(run,db,x)", policy.Ask},
+		{"--allow-tool", "db(query,drop)", policy.Ask},
+		{"--allow-tool", "shell(a),db", policy.Allow},
+		{"--allow-tool", "x, db", policy.Allow},
+		{"--deny-tool", "shell(run,db,x)", policy.Ask},
+		{"--deny-tool", "shell(echo '),db", policy.Deny},
+		{"--excluded-tools", "x db-drop", policy.Ask},
+		{"--excluded-tools", "x[,db-drop", policy.Deny},
+		{"--excluded-tools", `"x,db-drop,y"`, policy.Deny},
+		{"--excluded-tools", "x((y),z),db-drop", policy.Deny},
+		{"--excluded-tools", "x((y),db-drop,z)", policy.Ask},
+		{"--excluded-tools", "x)(,db-drop", policy.Deny},
+		{"--available-tools", "x db-drop", policy.Deny},
+		{"--available-tools", "x(,db-drop,y)", policy.Deny},
+		{"--available-tools", "x),db-drop", policy.Deny},
+		{"--disable-mcp-server", "x,db", policy.Ask},
+	} {
+		if got := rulesFor(project, c.flag, c.list).Judge(toolUse("db", "drop")); got.Verdict != c.want {
+			t.Errorf("%s %q: got %+v, want %s", c.flag, c.list, got, c.want)
+		}
+	}
+}
+
 func TestAToolIsJudgedAsTheCLIWould(t *testing.T) {
 	project := machine(t, nil)
 	elsewhere := filepath.Join(filepath.Dir(project), "elsewhere")
