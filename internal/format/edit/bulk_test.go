@@ -87,9 +87,12 @@ func TestRevertingTenTimesAsManyTakesTenTimesTheWork(t *testing.T) {
 		file, frame, entry string
 		edit               func(d *Doc, name string)
 	}{
-		"servers":  {"f.json", "{\"servers\": {%s\n}}", "\n  %q: {\"command\": \"x\"},", func(d *Doc, name string) { d.Remove(Path{"servers", name}) }},
-		"projects": {"f.json", "{%s\n}", "\n  %q: {\"servers\": {\"db\": {}}},", func(d *Doc, name string) { d.Remove(Path{name, "servers", "db"}) }},
-		"rules":    {"f.json", "{\"list\": [%s\n]}", "\n  %q,", func(d *Doc, name string) { d.Add(Path{"list"}, []string{name + "*"}) }},
+		"servers":        {"f.json", "{\"servers\": {%s\n}}", "\n  %q: {\"command\": \"x\"},", func(d *Doc, name string) { d.Remove(Path{"servers", name}) }},
+		"projects":       {"f.json", "{%s\n}", "\n  %q: {\"servers\": {\"db\": {}}},", func(d *Doc, name string) { d.Remove(Path{name, "servers", "db"}) }},
+		"rules":          {"f.json", "{\"list\": [%s\n]}", "\n  %q,", func(d *Doc, name string) { d.Add(Path{"list"}, []string{name + "*"}) }},
+		"deleted tables": {"f.toml", "%s[servers.last]\n", "[servers.%s]\non = true\n", func(d *Doc, name string) { d.Remove(Path{"servers", name}) }},
+		"deleted keys":   {"f.toml", "%s", "[%s]\non = true\nby = 1\n", func(d *Doc, name string) { d.Remove(Path{name, "on"}) }},
+		"inline tables":  {"f.toml", "%s", "%s = { on = true }\n", func(d *Doc, name string) { d.Set(Path{name, "by"}, "us") }},
 		"tables": {"f.toml", "%s", "[%s]\non = true\n", func(d *Doc, name string) {
 			d.Set(Path{name, "on"}, false)
 			d.Set(Path{name, "by"}, "us")
@@ -103,9 +106,11 @@ func TestRevertingTenTimesAsManyTakesTenTimesTheWork(t *testing.T) {
 			}
 			original := fmt.Sprintf(tt.frame, entries.String())
 			d := mustParse(t, tt.file, original)
-			for i := range n {
-				tt.edit(d, fmt.Sprint("s", i))
-			}
+			d.Together(func() {
+				for i := range n {
+					tt.edit(d, fmt.Sprint("s", i))
+				}
+			})
 			return testing.AllocsPerRun(1, func() {
 				later := mustParse(t, tt.file, "\n"+rewrite.Replace(string(d.Bytes())))
 				revertAll(t, later, later.RevertBulk(d.Changes()))
@@ -114,7 +119,7 @@ func TestRevertingTenTimesAsManyTakesTenTimesTheWork(t *testing.T) {
 				}
 			})
 		}
-		for _, rewrite := range []*strings.Replacer{strings.NewReplacer(), strings.NewReplacer(" ", "  ")} {
+		for _, rewrite := range []*strings.Replacer{strings.NewReplacer(), strings.NewReplacer(" ", "  ", "\n", "\r\n")} {
 			if few, many := work(bulkFrom, rewrite), work(10*bulkFrom, rewrite); many > 12*few {
 				t.Errorf("%s: %.0f allocations, and %.0f for ten times as many", name, few, many)
 			}

@@ -47,23 +47,20 @@ func (d *Doc) log(c Change, edit func()) {
 	}
 }
 
-// Redo makes c in another version of the text that it was made in. It reports
-// false if the value that c replaced is another one here, which it leaves.
-func (d *Doc) Redo(c Change) bool {
-	switch current := d.Get(c.Path...); {
-	case c.Op == Add:
-		d.Add(c.Path, c.New)
-	case c.Op == Drop:
-		d.DropAll(c.Path, c.Old)
-	case wire.Equal(current, c.New):
-	case !wire.Equal(current, c.Old):
-		return false
-	case c.New == nil:
-		d.Remove(c.Path)
-	default:
-		d.Set(c.Path, c.New)
-	}
-	return true
+// Redo makes changes in another version of the text that they were made in. It stops
+// at the first that replaced a value which is another one here, and returns that change's path.
+func (d *Doc) Redo(changes []Change) (overtaken Path) {
+	want := &draft{entry: entry{value: &d.tree}}
+	d.Together(func() {
+		for _, c := range changes {
+			if _, ok := want.revert(c.opposite()); !ok {
+				overtaken = c.Path
+				return
+			}
+			d.edit(c)
+		}
+	})
+	return overtaken
 }
 
 // Revert takes c back, as far as it is still there. It reports false if
@@ -152,13 +149,15 @@ func canonicals(array *hujson.Value) []string {
 }
 
 // Retract is like [Doc.Revert], but is logged as a change of its own.
-func (d *Doc) Retract(c Change) {
-	opposite := Change{Op: Set, Path: c.Path, Old: c.New, New: c.Old}
+func (d *Doc) Retract(c Change) { d.log(c.opposite(), func() { d.Revert(c) }) }
+
+func (c Change) opposite() Change {
+	opposite := Change{Op: Set, Path: c.Path, Old: c.New, New: c.Old, Depth: len(c.Path)}
 	switch c.Op {
 	case Add:
 		opposite.Op = Drop
 	case Drop:
 		opposite.Op = Add
 	}
-	d.log(opposite, func() { d.Revert(c) })
+	return opposite
 }

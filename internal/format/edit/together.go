@@ -104,6 +104,7 @@ func (r *round) take(c Change) bool {
 	case !exists && target.kind() != '{':
 		return false
 	case !exists:
+		c.Old = nil
 		return r.insert(c, parent, []entry{nested(rest, c.New)})
 	case c.Op == Add:
 		return r.add(c, parent)

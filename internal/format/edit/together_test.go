@@ -69,6 +69,10 @@ func TestEditsTogetherAreAsOneByOne(t *testing.T) {
 		if diff := cmp.Diff(meanings(single.Changes()), meanings(together.Changes())); diff != "" {
 			t.Fatalf("changes (-single +together):\n%s", diff)
 		}
+		redone := mustParse(t, file, text)
+		if overtaken := redone.Redo(together.Changes()); overtaken == nil && !sameSettings(&redone.tree, &single.tree) || overtaken != nil && file == "f.json" {
+			t.Fatalf("redone, with %q overtaken:\n%s", overtaken, redone.Bytes())
+		}
 		if got := string(Rewind(together.Bytes(), together.Changes())); got != text {
 			t.Fatalf("rewound to\n%s", got)
 		}
@@ -96,11 +100,8 @@ func TestRedoKeepsWhatOthersWrote(t *testing.T) {
 	d.Set(Path{"b"}, 3)
 
 	other := mustParse(t, "f.json", `{"a": 1, "b": "theirs", "list": ["x", "theirs"]}`)
-	var done []bool
-	for _, c := range d.Changes() {
-		done = append(done, other.Redo(c))
-	}
-	if want := `{"b":"theirs","list":["x","theirs","ours"]}`; string(other.Get()) != want || !cmp.Equal(done, []bool{true, true, false}) {
-		t.Errorf("got %s and %v", other.Get(), done)
+	overtaken := other.Redo(d.Changes())
+	if want := `{"b":"theirs","list":["x","theirs","ours"]}`; string(other.Get()) != want || !slices.Equal(overtaken, Path{"b"}) {
+		t.Errorf("got %s, with %q overtaken", other.Get(), overtaken)
 	}
 }

@@ -45,10 +45,8 @@ func (s step) redo(current []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range s.Changes {
-		if !doc.Redo(c) {
-			return nil, fmt.Errorf("%s: %q was changed while setup ran", config.Tilde(s.Path), c.Path[len(c.Path)-1])
-		}
+	if path := doc.Redo(s.Changes); path != nil {
+		return nil, fmt.Errorf("%s: %q was changed while setup ran", config.Tilde(s.Path), path[len(path)-1])
 	}
 	return doc.Bytes(), doc.Err()
 }
