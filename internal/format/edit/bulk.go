@@ -66,9 +66,13 @@ func (d *Doc) follow(path Path, want *draft) {
 			d.follow(path.To(child.key), child)
 		}
 	}
-	// The last to have gone was the first to come back.
-	for _, e := range slices.Backward(added) {
-		d.Add(path, join([]entry{e}))
+	slices.Reverse(added) // the last to have gone was the first to come back
+	atOnce := max(1, len(added))
+	if _, isTOML := d.syntax.(tomlSyntax); isTOML {
+		atOnce = 1 // each has a place of its own
+	}
+	for entries := range slices.Chunk(added, atOnce) {
+		d.Add(path, join(entries))
 	}
 }
 

@@ -69,6 +69,7 @@ func TestEditsTogetherAreAsOneByOne(t *testing.T) {
 		if diff := cmp.Diff(meanings(single.Changes()), meanings(together.Changes())); diff != "" {
 			t.Fatalf("changes (-single +together):\n%s", diff)
 		}
+		// In TOML a table without a header goes with its last key, which a draft does not know.
 		redone := mustParse(t, file, text)
 		if overtaken := redone.Redo(together.Changes()); overtaken == nil && !sameSettings(&redone.tree, &single.tree) || overtaken != nil && file == "f.json" {
 			t.Fatalf("redone, with %q overtaken:\n%s", overtaken, redone.Bytes())

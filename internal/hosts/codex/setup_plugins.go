@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillgate/skillgate/internal/config"
 	"github.com/skillgate/skillgate/internal/format/edit"
@@ -76,11 +77,9 @@ func (a *adapter) pluginServers() (servers []*setup.Server, mentions []setup.Men
 		return nil, nil
 	}
 	servers = pluginServers(a.Dir)
+	switchOff := sync.OnceFunc(func() { a.switchOffMoving(servers) })
 	for _, s := range servers {
-		s.SwitchOff = func() {
-			a.config.Set(switchPath(s).To("enabled"), false)
-			a.config.Set(switchPath(s).To("by"), host.ServerName)
-		}
+		s.SwitchOff = switchOff
 		if a.config.Get(serversPath().To(s.Name)...) != nil {
 			s.Stay("%s has a server of the same name", a.config.Name())
 		}
@@ -92,4 +91,15 @@ func (a *adapter) pluginServers() (servers []*setup.Server, mentions []setup.Men
 		mentions = append(mentions, setup.HooksIn(a.Peek("", filepath.Join(p.Dir, "hooks", "hooks.json")))...)
 	}
 	return servers, mentions
+}
+
+// switchOffMoving makes all the tables before it adds to any, as only then can the edits be made together.
+func (a *adapter) switchOffMoving(ofPlugins []*setup.Server) {
+	for _, setting := range setup.Object("enabled", false).With("by", host.ServerName) {
+		for _, s := range ofPlugins {
+			if s.IsMoving() {
+				a.config.Set(switchPath(s).To(setting.Key), setting.Value)
+			}
+		}
+	}
 }

@@ -69,7 +69,7 @@ func (a *adapter) Install(moved []*setup.Server) {
 		for _, tool := range []string{gateway.Catalog, gateway.Discover, gateway.CallTool} {
 			a.setMode(tool, "allow")
 		}
-		a.keepAsking(moved)
+		a.settings.Together(func() { a.keepAsking(moved) })
 	})
 	a.InEffect("Zed keeps its own skill index. It has no hooks: activations lapse when idle, and restrictions are only stated")
 }
@@ -105,8 +105,9 @@ func (a *adapter) keepAsking(moved []*setup.Server) {
 	}
 	ids := a.settings.Keys(permissionsPath("tools")...)
 	for _, s := range moved {
+		prefix := toolID(s.Name, "")
 		for _, id := range ids {
-			if tool, isOwn := strings.CutPrefix(id, toolID(s.Name, "")); isOwn && rules.setFor(id).Verdict == policy.Ask {
+			if tool, isOwn := strings.CutPrefix(id, prefix); isOwn && rules.setFor(id).Verdict == policy.Ask {
 				a.setMode(plain.SafeName(s.Name+"__"+tool), "confirm")
 			}
 		}
