@@ -21,8 +21,9 @@ const followMark = host.ServerName + ":"
 func (r *rules) readBarred() {
 	r.barred = map[string]policy.Ruling{}
 	switchedOff := r.project.Get("disabledMcpServers").Texts()
+	isListed := setOf(switchedOff)
 	for _, name := range switchedOff {
-		if strings.HasPrefix(name, followMark) || slices.Contains(switchedOff, followMark+name) || r.copied.Get(name) != nil {
+		if strings.HasPrefix(name, followMark) || isListed[followMark+name] || r.copied.Get(name) != nil {
 			continue
 		}
 		ruling := r.state.Ruling(policy.Deny, "disabledMcpServers", filepath.ToSlash(r.root), "disabledMcpServers", name)
@@ -36,6 +37,14 @@ func (r *rules) readBarred() {
 			}
 		}
 	}
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }
 
 // A serverList names servers, each by its name, its command or its address.
@@ -134,8 +143,8 @@ func dropBarredServers(c *config.Config) {
 			by = denied.file
 		case allowed != nil && !allowed.admits(name, key, matches):
 			by = allowed.file
-		case filepath.Base(s.File) == ".skillgate.json" && r.rejection(name) != nil:
-			by = r.rejection(name) // it stands for a server of .mcp.json
+		case filepath.Base(s.File) == ".skillgate.json" && r.rejected[name] != nil:
+			by = r.rejected[name] // it stands for a server of .mcp.json
 		default:
 			continue
 		}

@@ -42,6 +42,11 @@ type rules struct {
 	// copied are the servers of the project that the user's Skillgate configuration has too.
 	copied host.Value
 
+	// Of the servers of .mcp.json.
+	approvesAll bool
+	approved    map[string]bool
+	rejected    map[string]*host.File // with the file in which the user has said so
+
 	permissions []permission             // deny, then ask, then allow
 	barred      map[string]policy.Ruling // by server
 	guards      host.Guards
@@ -83,6 +88,7 @@ func readWithFlags(files *host.Reader, dir string, commandLine []string) *rules 
 
 	r.permissions = r.readPermissions()
 	r.guards = host.GuardsIn(r.layers, "PreToolUse", toolPrefix)
+	r.readApprovals()
 	r.readBarred()
 	r.readOverrides()
 	return r
@@ -142,19 +148,31 @@ func (r *rules) readManaged(files *host.Reader) {
 
 // approves reports whether the user has approved a server of the project's .mcp.json.
 func (r *rules) approves(server string) bool {
-	if r.rejection(server) != nil {
-		return false
-	}
-	names := func(settings host.Value) bool {
-		return settings.Get("enableAllProjectMcpServers").True() || settings.Get("enabledMcpjsonServers").Holds(server)
-	}
-	return names(r.project) || slices.ContainsFunc(r.trusted, func(f *host.File) bool { return names(f.Value) })
+	return r.rejected[server] == nil && (r.approvesAll || r.approved[server])
 }
 
-// rejection returns the file in which the user has rejected a server of .mcp.json, or nil.
-func (r *rules) rejection(server string) *host.File {
-	if r.project.Get("disabledMcpjsonServers").Holds(server) {
-		return r.state
+// readApprovals notes what the user has said about the servers of .mcp.json.
+func (r *rules) readApprovals() {
+	r.approved = map[string]bool{}
+	approve := func(settings host.Value) {
+		r.approvesAll = r.approvesAll || settings.Get("enableAllProjectMcpServers").True()
+		for _, name := range settings.Get("enabledMcpjsonServers").Texts() {
+			r.approved[name] = true
+		}
 	}
-	return r.layers.Listing(server, "disabledMcpjsonServers")
+	approve(r.project)
+	for _, f := range r.trusted {
+		approve(f.Value)
+	}
+
+	r.rejected = map[string]*host.File{}
+	reject := func(settings host.Value, f *host.File) {
+		for _, name := range settings.Get("disabledMcpjsonServers").Texts() {
+			r.rejected[name] = cmp.Or(r.rejected[name], f)
+		}
+	}
+	reject(r.project, r.state)
+	for _, f := range r.layers {
+		reject(f.Value, f)
+	}
 }

@@ -13,20 +13,23 @@ import (
 // follow adds the servers of .mcp.json and of plugins that setup has switched off in this project.
 func follow(c *config.Config) {
 	r := readRules(c.Dir)
-	off := r.project.Get(offList).Texts()
-	isOurs := func(name string) bool { return slices.Contains(off, name) && slices.Contains(off, followMark+name) }
+	listed := r.project.Get(offList).Texts()
+	off := setOf(listed)
+	isOurs := func(name string) bool { return off[name] && off[followMark+name] }
 	if len(off) > 0 {
 		c.Stamps = append(c.Stamps, stamp.Take(stateFile()))
 	}
 
 	follower := setup.Follow(c)
+	isLocal := map[string]bool{}
 	for _, local := range wire.ParseObject(r.project.Get("mcpServers")) {
+		isLocal[local.Key] = true
 		follower.Yield(local.Key)
 	}
 	for _, file := range follower.ProjectFiles(projectServers) {
 		for _, name := range file.Keys("mcpServers") {
-			isOldCopy := slices.Contains(off, name) && r.copied.Get(name) != nil
-			isHidden := r.project.Get("mcpServers", name) != nil || c.Servers[name].Entry.Project != "" && !isOldCopy
+			isOldCopy := off[name] && r.copied.Get(name) != nil
+			isHidden := isLocal[name] || c.Servers[name].Entry.Project != "" && !isOldCopy
 			switch {
 			case !r.approves(name) || isHidden:
 			case isOurs(name) || isOldCopy:
@@ -37,7 +40,7 @@ func follow(c *config.Config) {
 		}
 	}
 
-	if !slices.ContainsFunc(off, func(name string) bool { return strings.HasPrefix(name, followMark+"plugin:") }) {
+	if !slices.ContainsFunc(listed, func(name string) bool { return strings.HasPrefix(name, followMark+"plugin:") }) {
 		return
 	}
 	for _, p := range enabledPlugins(c.Dir).Enabled {

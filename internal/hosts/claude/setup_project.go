@@ -90,10 +90,7 @@ func (a *adapter) switchOff(project string, names []string) {
 // offIn returns what was in a project's list before this plan.
 func (a *adapter) offIn(project string) map[string]bool {
 	if a.off[project] == nil {
-		a.off[project] = map[string]bool{}
-		for _, name := range a.state.List("projects", project, offList) {
-			a.off[project][name] = true
-		}
+		a.off[project] = setOf(a.state.List("projects", project, offList))
 	}
 	return a.off[project]
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/tidwall/gjson"
@@ -75,8 +76,9 @@ type File struct {
 	// Err says why it cannot be read. It then has the settings that it last had, if any.
 	Err error
 
-	text  []byte
-	stamp stamp.Stamp
+	text    []byte
+	stamp   stamp.Stamp
+	indexes sync.Map // of its large objects, by their first bytes' addresses
 }
 
 // ParseFile reads settings that do not come from the disk. They are TOML if the

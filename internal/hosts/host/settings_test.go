@@ -78,3 +78,12 @@ func FuzzParseFile(f *testing.F) {
 		}
 	})
 }
+
+func TestALargeFileAnswersAsASmallOne(t *testing.T) {
+	for _, padding := range []string{"", strings.Repeat(" ", indexFrom)} {
+		f := ParseFile("f.json", []byte(`{"a": {"k": 1}, "list": [`+padding+`], "a": {"k": 2, "k": 3`+padding+`}}`))
+		if got := string(f.Get("a", "k")); got != "3" || f.Get("k") != nil || f.Get("list", "k") != nil {
+			t.Errorf("with %d spaces: got %s, %s and %s", len(padding), got, f.Get("k"), f.Get("list", "k"))
+		}
+	}
+}
