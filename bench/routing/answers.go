@@ -8,7 +8,9 @@ import (
 
 // answer plays a row's conversation, and searches for its query.
 func (c indexed) answer(r row, past []route.Use) (a answer) {
-	a.ranked = c.idsOf(c.Search(route.Query{Text: r.Query, Past: past}).Matches)
+	found := c.Search(route.Query{Text: r.Query, Past: past})
+	a.ranked = c.idsOf(found.Matches)
+	a.weak = found.Weak
 	var earlier []route.Wording
 	var d route.Decision
 	for _, text := range slices.Concat(r.Before, []string{r.Query}) {

@@ -8,6 +8,7 @@ import (
 // An answer is what the router made of one row.
 type answer struct {
 	ranked []string // by a search for the query
+	weak   bool     // that search said that nothing fits well
 	named  []string // for any prompt of the conversation
 	last   []string // for the query
 	clear  string   // what was activated or recommended, if anything
@@ -36,14 +37,14 @@ func (s share) String() string {
 type tally struct {
 	name                                     string
 	first, topFive, reach, clear, clearRight share // of the rows that need something
-	noise, clearWrongly, emptySearch         share // of those that do not
+	noise, clearWrongly, saysSo              share // of those that do not
 }
 
 func (t *tally) add(r row, a answer) {
 	if len(r.Expect) == 0 {
 		t.noise.count(slices.ContainsFunc(a.last, func(id string) bool { return !slices.Contains(r.Fine, id) }))
 		t.clearWrongly.count(a.clear != "" && !slices.Contains(r.Fine, a.clear))
-		t.emptySearch.count(len(a.ranked) == 0)
+		t.saysSo.count(len(a.ranked) == 0 || a.weak)
 		return
 	}
 	place := slices.IndexFunc(a.ranked, func(id string) bool { return slices.Contains(r.Expect, id) })
@@ -60,11 +61,11 @@ func (t *tally) add(r row, a answer) {
 
 func printTable(title string, tallies ...tally) {
 	fmt.Printf("\n%s, in percent:\n\n", title)
-	fmt.Println("| set | Hit@1 | Hit@5 | reach | clear | of those, right | needing nothing: noise | clear | empty search |")
+	fmt.Println("| set | Hit@1 | Hit@5 | reach | clear | of those, right | needing nothing: noise | clear | a search says so |")
 	fmt.Println("|---|---|---|---|---|---|---|---|---|")
 	for _, t := range tallies {
 		fmt.Printf("| %s | %s | %s | %s | %s | %s | %s | %s | %s |\n",
-			t.name, t.first, t.topFive, t.reach, t.clear, t.clearRight, t.noise, t.clearWrongly, t.emptySearch)
+			t.name, t.first, t.topFive, t.reach, t.clear, t.clearRight, t.noise, t.clearWrongly, t.saysSo)
 	}
 }
 
