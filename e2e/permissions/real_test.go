@@ -113,11 +113,11 @@ func TestRealOpenCodeRunsTheSameTools(t *testing.T) {
 		trial{flags: []string{"--auto"}, files: map[string]string{"opencode.json": `{"permission": {"db_?nsert": "deny"}}`}, want: "query update drop pay"},
 	)
 
-	// Skillgate's own question is not OpenCode's to waive.
-	m.OK("permissions", "ask", "db__drop")
-	before := m.calls("drop")
-	requests, _ := r.Try(append(r.Host.Arguments("hello", false), "--auto"), discover("db__drop"), realhost.GatewayCall("db__drop", fields{}))
-	if m.calls("drop") != before {
+	// Skillgate's own question is not OpenCode's to waive, even if that would ask too.
+	m.OK("permissions", "ask", "db__pay")
+	before := m.calls("pay")
+	requests, _ := r.Try(append(r.Host.Arguments("hello", false), "--auto"), discover("db__pay"), realhost.GatewayCall("db__pay", fields{}))
+	if m.calls("pay") != before {
 		t.Error("--auto ran a tool that Skillgate's rules ask about")
 	}
 	testenv.Contains(t, requests[len(requests)-1].Body, "start it without --auto")
