@@ -82,7 +82,8 @@ func (s *session) wait(c *call) (json.RawMessage, error) {
 			for _, note := range notes {
 				c.caller.notify(c.ctx, note)
 			}
-			if settled {
+			// Cancelling withdraws a server's question, and its reply to that is no result.
+			if settled && c.ctx.Err() == nil {
 				return c.result, c.err
 			}
 		case <-expired:
