@@ -15,6 +15,7 @@ func dropAlways(t *testing.T, e *testenv.Env) string {
 	t.Helper()
 	e.OK("status", "--check")
 	c := e.Serve(testenv.Answering(testenv.Always))
+	defer c.Stop()
 	testenv.Lacks(t, c.Use("db__drop", `{}`), "ERROR")
 	return strings.Join(c.Questions(), "\n")
 }

@@ -18,6 +18,8 @@ import (
 // It is safe for concurrent use.
 type Client struct {
 	Guide string // the server's instructions
+	// Stop ends the gateway early. While it runs, it may write its servers' lists to the cache again.
+	Stop func()
 
 	t      testing.TB
 	stdin  io.Writer
@@ -55,14 +57,18 @@ func (e *Env) Serve(answer Answerer, args ...string) *Client {
 	if err := cmd.Start(); err != nil {
 		e.t.Fatal(err)
 	}
-	e.t.Cleanup(func() {
+	stop := sync.OnceFunc(func() {
+		_ = stdin.Close()
 		_ = cmd.Wait()
+	})
+	e.t.Cleanup(func() {
+		stop()
 		if e.t.Failed() && stderr.Len() > 0 || bytes.Contains(stderr.Bytes(), []byte("DATA RACE")) {
 			e.t.Errorf("the gateway's log:\n%s", &stderr)
 		}
 	})
 
-	c := &Client{t: e.t, stdin: stdin, answer: answer, pending: map[string]chan wire.Message{}}
+	c := &Client{Stop: stop, t: e.t, stdin: stdin, answer: answer, pending: map[string]chan wire.Message{}}
 	go c.receive(wire.NewReader(stdout))
 	capabilities := `{}`
 	if answer != nil {
