@@ -40,7 +40,7 @@ func isUnique(list []candidate) bool {
 // isWeak reports whether the matches are only the nearest that there are. In
 // another language, even the right one has a low score.
 func (r *reading) isWeak(list []candidate) bool {
-	if len(list) == 0 || r.near != nil && r.style.abroad {
+	if len(list) == 0 || r.crossesLanguages() {
 		return false
 	}
 	if slices.ContainsFunc(list, func(c candidate) bool { return isNamed(c) || isLearned(c) || hasEveryWord(c) }) {
@@ -48,6 +48,9 @@ func (r *reading) isWeak(list []candidate) bool {
 	}
 	return totalChance(list[:min(len(list), maxMatches)]) < weakChance
 }
+
+// crossesLanguages reports whether a text is in another language, and a model can read it.
+func (r *reading) crossesLanguages() bool { return r.near != nil && r.style.abroad }
 
 // offered returns a test for the documents of a kind that the model may see.
 func (ix *Index) offered(kind Kind) func(int) bool {
@@ -109,7 +112,7 @@ func (ix *Index) nothingFits(r *reading, list []candidate) bool {
 	}
 	needed := doubtful
 	switch {
-	case clauseCovered > 0.28, clauseCovered > 0 && slices.ContainsFunc(list, hasEveryWord), r.near != nil && r.style.abroad:
+	case clauseCovered > 0.28, clauseCovered > 0 && slices.ContainsFunc(list, hasEveryWord), r.crossesLanguages():
 		needed = hopeless
 	case covered > 0 || r.near != nil: // there is more to go by than parts of words
 		needed *= float64(ix.size()) / float64(ix.size()+smallCatalog)
@@ -124,7 +127,7 @@ func (r *reading) isStranger(c candidate) bool {
 	isSubject := func(word clue) bool {
 		return (word.kind == wordClue || word.kind == senseClue) && word.worth >= everyday.worth() && actionOf(word.text) == 0
 	}
-	if r.style.words > short || !slices.ContainsFunc(r.words, isSubject) || r.near != nil && r.style.abroad {
+	if r.style.words > short || !slices.ContainsFunc(r.words, isSubject) || r.crossesLanguages() {
 		return false
 	}
 	if c.chance >= likely || c.signals[signalAdvantage] >= near {
